@@ -1,0 +1,24 @@
+"""How small can a physics-informed network be, and how far can it be trusted?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pinnsweep.errors import CheckpointError, ExtrapolationWarning, InputError
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from pinnsweep.checkpoint.model import Model
+
+__version__ = "0.1.0"
+__all__ = ["CheckpointError", "ExtrapolationWarning", "InputError", "load"]
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a checkpoint. It holds all that the model needs."""
+    # Imported late: planning imports this package and must stay light.
+    from pinnsweep.checkpoint.model import Model
+    from pinnsweep.checkpoint.store import read_checkpoint
+
+    return Model(read_checkpoint(path))

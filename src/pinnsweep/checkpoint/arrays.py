@@ -1,0 +1,45 @@
+"""Arrays with a JSON record, as a safetensors file with a checksum. Nothing is pickled."""
+
+import hashlib
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from pinnsweep.errors import CheckpointError
+from pinnsweep.files import write_bytes
+
+
+def _checksum(arrays: dict[str, np.ndarray], record: str) -> str:
+    checksum = hashlib.sha256(record.encode())
+    for name, array in sorted(arrays.items()):
+        checksum.update(f"{name}{array.shape}{array.dtype}".encode())
+        checksum.update(array.reshape(-1).data)
+    return checksum.hexdigest()
+
+
+def write_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], record: dict[str, Any]) -> None:
+    arrays, text = {name: np.ascontiguousarray(array) for name, array in arrays.items()}, json.dumps(record)
+    metadata = {"pinnsweep": kind, "record": text, "sha256": _checksum(arrays, text)}
+    write_bytes(path, save(arrays, metadata), durable=True)
+
+
+def read_arrays(path: str | PathLike[str], kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    if not Path(path).is_file():
+        cause = "is a folder; give one of the files in it" if Path(path).is_dir() else "does not exist"
+        raise CheckpointError(f"{path} {cause}")
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("pinnsweep") != kind:
+                raise CheckpointError(f"{path} is a safetensors file, but not a pinnsweep {kind}")
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except SafetensorError as error:
+        raise CheckpointError(f"{path} is truncated, or not a pinnsweep {kind} ({error})") from None
+    if _checksum(arrays, metadata.get("record", "")) != metadata.get("sha256"):
+        raise CheckpointError(f"{path} is damaged: its checksum does not match")
+    return arrays, json.loads(metadata["record"])

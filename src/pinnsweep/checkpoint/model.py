@@ -1,0 +1,95 @@
+"""A trained network, as its user meets it."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pinnsweep.checkpoint.evaluator import Evaluator
+from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.errors import ExtrapolationWarning, InputError, suggestion
+from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.symbols import distance_outside
+
+if TYPE_CHECKING:
+    import torch
+
+CHUNK = 32_768
+"""Points evaluated at once: few enough to stay in cache, whatever the request."""
+
+
+@lru_cache(maxsize=16)
+def _parsed(source: str) -> Problem:
+    return parse_problem(json.loads(source))
+
+
+class Model:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self.problem = _parsed(json.dumps(checkpoint.problem))
+        self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
+        self.trust = checkpoint.trust
+
+    def __repr__(self) -> str:
+        net = self.checkpoint.settings.architecture
+        fields = ", ".join(f"{field}({', '.join(self.coordinates)})" for field in self.fields)
+        return f"<Model {fields}: {net.depth} x {net.width} {net.activation}, {net.parameters} parameters>"
+
+    def evaluate(self, expression: str, /, **coordinates: ArrayLike) -> np.ndarray:
+        """A field, a derivative such as `u_xx`, or any expression of the problem's language.
+
+        Coordinates broadcast against each other. A load is given by its name, and defaults to the last.
+        """
+        problem, checkpoint = self.problem, self.checkpoint
+        step = self._load_step(coordinates.pop(problem.load_name or "", None))
+        if unknown := set(coordinates) - set(self.coordinates):
+            raise InputError(
+                f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}"
+            )
+        if missing := [name for name in self.coordinates if name not in coordinates]:
+            raise InputError(f"give a value for {' and '.join(missing)}")
+        parsed = [problem.scope.scalar(expression)]
+        arrays = np.broadcast_arrays(*(np.asarray(coordinates[name], float) for name in self.coordinates))
+        points = np.stack([array.ravel() for array in arrays]).T
+        self._warn_if_untrusted(points)
+        values = np.empty(len(points))
+        for start in range(0, len(points), CHUNK):
+            chunk, net = slice(start, start + CHUNK), checkpoint.settings.architecture
+            evaluator = Evaluator(
+                problem, net, checkpoint.scaling, parsed, points[chunk], problem.loads[step]
+            )
+            values[chunk] = evaluator(checkpoint.weights[step])[0]
+        return values.reshape(arrays[0].shape)
+
+    def to_torch(self, load: float | None = None) -> torch.nn.Module:
+        """A module from [n, coordinates] to [n, fields], with the scaling and the ansatz inside."""
+        from pinnsweep.checkpoint.torch_module import FieldModule
+
+        return FieldModule(self.problem, self.checkpoint, self._load_step(load))
+
+    def _load_step(self, load: Any) -> int:
+        if load is None:
+            return -1
+        matches = np.flatnonzero(np.isclose(self.problem.loads, float(load), rtol=1e-9, atol=0))
+        if not len(matches):
+            trained = ", ".join(f"{each:g}" for each in self.problem.loads)
+            raise InputError(f"no network was trained at the load {load}; there is one at {trained}")
+        return int(matches[-1])
+
+    def _warn_if_untrusted(self, points: np.ndarray) -> None:
+        if self.trust is None:
+            return
+        # Rounding in a user's linspace must not count as leaving the range.
+        slack = 1e-9 * np.diff(self.problem.domain).max()
+        beyond = distance_outside(points, self.checkpoint.settings.box) > self.trust["distance"] + slack
+        beyond |= distance_outside(points, self.trust["measured_on"]) > slack
+        if beyond.any():
+            message = (
+                f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {self.trust['range']}"
+            )
+            warnings.warn(message, ExtrapolationWarning, stacklevel=3)

@@ -1,0 +1,83 @@
+"""The checkpoint format. docs/results.md describes it."""
+
+import os
+import platform
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pinnsweep import __version__
+from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
+from pinnsweep.config.settings import Settings
+from pinnsweep.engine.kernel.compiler import host_target
+from pinnsweep.errors import CheckpointError
+from pinnsweep.objective.scaling import Scaling
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    problem: dict[str, Any]
+    settings: Settings
+    scaling: Scaling
+    seed: int
+    weights: np.ndarray
+    """[loads, parameters]"""
+    losses: np.ndarray
+    """Of those weights, per load."""
+    history: np.ndarray
+    """Rows of step and loss."""
+    stop_reason: str
+    steps: int
+    seconds: float
+    provenance: dict[str, str]
+    trust: dict[str, Any] | None = None
+    """On a study's recommended network: its measured error and trusted range."""
+
+
+_ARRAYS = ("weights", "losses", "history")
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    record = {name: value for name, value in vars(checkpoint).items() if name not in _ARRAYS}
+    record |= {
+        "format": FORMAT_VERSION,
+        "settings": checkpoint.settings.to_json(),
+        "scaling": asdict(checkpoint.scaling),
+    }
+    write_arrays(path, "checkpoint", {name: getattr(checkpoint, name) for name in _ARRAYS}, record)
+
+
+def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
+    arrays, record = read_arrays(path, "checkpoint")
+    if (found := record.pop("format")) > FORMAT_VERSION:
+        raise CheckpointError(
+            f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it"
+        )
+    record |= {"settings": Settings.from_json(record["settings"]), "scaling": Scaling(**record["scaling"])}
+    return Checkpoint(**record, **arrays)
+
+
+@cache
+def provenance(engine: str, device: str) -> dict[str, str]:
+    """The versions and hardware that a run used."""
+    libraries = ["numpy", "scipy", "sympy", "numba", "llvmlite", *["torch"] * (engine == "torch")]
+    found = {"pinnsweep": __version__, "python": platform.python_version()} | {
+        name: version(name) for name in libraries
+    }
+    target = host_target("float64")
+    found |= {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": f"{target.cpu}, {8 * target.vector_bytes}-bit vectors, {os.cpu_count()} cores",
+    }
+    if device == "cuda":
+        import torch
+
+        found["gpu"] = torch.cuda.get_device_name()
+    return found

@@ -1,0 +1,54 @@
+"""A checkpoint as a PyTorch module."""
+
+import torch
+from torch import nn
+
+from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.engine.pytorch import torch_function
+from pinnsweep.objective.network import layers
+from pinnsweep.problem.calculus import substitute
+from pinnsweep.problem.evaluate import evaluate
+from pinnsweep.problem.functions import number
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, plain_jet
+
+
+class Sine(nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.sin(x)
+
+
+_ACTIVATIONS = {"tanh": nn.Tanh, "sin": Sine, "silu": nn.SiLU, "relu": nn.ReLU}
+
+
+class FieldModule(nn.Module):
+    """Its weights are float64. The result has the input's precision."""
+
+    centre: torch.Tensor
+    radius: torch.Tensor
+
+    def __init__(self, problem: Problem, checkpoint: Checkpoint, step: int) -> None:
+        super().__init__()
+        architecture, scaling = checkpoint.settings.architecture, checkpoint.scaling
+        modules: list[nn.Module] = []
+        for matrix, bias in layers(architecture, torch.tensor(checkpoint.weights[step])):
+            linear = nn.Linear(matrix.shape[1], matrix.shape[0], bias=bool(len(bias)), device="meta")
+            linear.weight = nn.Parameter(matrix.clone())
+            if len(bias):
+                linear.bias = nn.Parameter(bias.clone())
+            modules += [linear, _ACTIVATIONS[architecture.activation]()]
+        self.network = nn.Sequential(*modules[:-1])
+        self.register_buffer("centre", torch.tensor(scaling.centre, dtype=torch.float64))
+        self.register_buffer("radius", torch.tensor(scaling.radius, dtype=torch.float64))
+        at_load = {LOAD: number(problem.loads[step])}
+        self.formulas = [
+            substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()
+        ]
+        self.symbols = [coordinate(axis) for axis in range(problem.dimensions)]
+        self.symbols += [plain_jet(OUTPUT, i, problem.dimensions).symbol for i in range(problem.outputs)]
+
+    def forward(self, points: torch.Tensor) -> torch.Tensor:
+        x = points.to(self.centre.dtype)
+        outputs = self.network((x - self.centre) / self.radius)
+        known = dict(zip(self.symbols, [*x.unbind(-1), *outputs.unbind(-1)]))
+        return torch.stack(evaluate(self.formulas, known, torch_function), -1).to(points.dtype)

@@ -1,0 +1,1 @@
+"""What users write, checked strictly. Light enough to import while planning."""

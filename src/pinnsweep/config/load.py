@@ -1,0 +1,98 @@
+"""From a file to a validated config whose names all resolve."""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pinnsweep.config.presets import PRESETS
+from pinnsweep.config.schema import Config, ProblemConfig
+from pinnsweep.config.types import plain_word
+from pinnsweep.config.yaml_file import read_yaml
+from pinnsweep.errors import InputError, excerpt, suggestion, under
+
+BUILT_IN = {path.stem: path for path in sorted(Path(str(files(__package__) / "problems")).glob("*.yaml"))}
+
+
+def built_in(name: str) -> ProblemConfig:
+    return ProblemConfig.model_validate(read_yaml(BUILT_IN[name]))
+
+
+def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Later files, then `overrides`, are merged over earlier ones."""
+    data: Any = {}
+    for path in paths:
+        with under(str(path)):
+            data = _merged(data, read_yaml(path))
+    return validated(_merged(data, overrides) if overrides else data, paths[0].parent)
+
+
+def _merged(base: Any, update: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(update, Mapping)):
+        return update
+    return {**base, **{key: _merged(base.get(key), value) for key, value in update.items()}}
+
+
+def validated(data: Any, folder: Path = Path()) -> Config:
+    """`folder` is where the config's data files are looked for first."""
+    try:
+        config = Config.model_validate(data)
+    except ValidationError as error:
+        raise InputError("\n".join(dict.fromkeys(map(_message, error.errors()[:10])))) from None
+    _check_file_names("studies", config.studies)
+    _check_file_names("problems", config.problems)
+    for name, study in config.studies.items():
+        with under(f"studies.{name}.problem"):
+            study.problem = _resolved(study.problem, config.problems, BUILT_IN)
+        with under(f"studies.{name}.optimizer"):
+            study.optimizer = _resolved(study.optimizer, config.optimizers, PRESETS)
+        config.problems |= {each: built_in(each) for each in study.problem if each not in config.problems}
+    for problem in config.problems.values():
+        if problem.reference and problem.reference.file:
+            path = Path(problem.reference.file).expanduser()
+            problem.reference.file = str(folder / path if (folder / path).exists() else path)
+    for i, claim in enumerate(config.claims):
+        for name, measure in claim.measure.items():
+            if measure.study not in config.studies:
+                hint = suggestion(measure.study, config.studies)
+                raise InputError(f"claims[{i}].measure.{name}.study: no such study; {hint}")
+    return config
+
+
+def _message(error: Any) -> str:
+    key = "".join(
+        f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"] if str(part).strip()
+    )
+    cause = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "missing":
+        cause = "this key is required"
+    elif error["type"] in ("model_type", "dict_type"):
+        cause = f"keys with values are needed here, not {excerpt(error['input'])}"
+    elif error["type"] != "value_error" and not isinstance(error["input"], dict | list):
+        cause += f", not {excerpt(error['input'])}"
+    return f"{key.lstrip('.') or 'config'}: {cause[0].lower()}{cause[1:]}"
+
+
+def _resolved(names: list[str], own: Mapping[str, Any], provided: Mapping[str, Any]) -> list[str]:
+    result = [name if name in own else plain_word(name) for name in names]
+    for typed, name in zip(names, result):
+        if name not in own and name not in provided:
+            raise InputError(f"unknown name {excerpt(typed)}; {suggestion(typed, [*provided, *own])}")
+    if len(set(result)) < len(result):
+        raise InputError("a value is listed twice")
+    return result
+
+
+def _check_file_names(key: str, names: Mapping[str, Any]) -> None:
+    """These become parts of paths, on file systems that may ignore case."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not re.fullmatch(r"\w([\w .+-]{0,78}[\w+-])?", name):
+            raise InputError(
+                f"{key}: {excerpt(name)} cannot name a file; use up to 80 letters, digits, spaces and . + - _"
+            )
+        if seen.setdefault(name.casefold(), name) != name:
+            raise InputError(f"{key}: '{name}' and '{seen[name.casefold()]}' differ only in case")

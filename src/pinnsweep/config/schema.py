@@ -1,0 +1,234 @@
+"""Every key of the config, with its limits. docs/config.md explains them."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
+
+from pinnsweep.config.types import (
+    Expression,
+    Expressions,
+    Formulas,
+    Interval,
+    Positive,
+    Real,
+    Several,
+    Strict,
+    Whole,
+    listed,
+    one_of,
+    within,
+)
+
+MAX_SEEDS = 100_000
+MAX_WIDTH = 4096
+MAX_POINTS = 2_000_000
+METRICS = ("rel_l2", "rel_l1", "max_error", "curve_error", "rel_l2_largest", "rel_l1_largest")
+
+
+class LoadRange(Strict):
+    first: Expression = Field(alias="from")
+    to: Expression
+    steps: Annotated[Whole, within(2, 1000)]
+
+
+Loads = Annotated[
+    Annotated[LoadRange, Tag("")] | Annotated[Expressions, Field(min_length=1), Tag(" ")],
+    Discriminator(lambda value: "" if isinstance(value, dict | LoadRange) else " "),
+]
+
+
+class ReferenceConfig(Strict):
+    solver: Annotated[str, one_of("scipy", "network", "ritz", "cole_hopf", "cracked_bar")] | None = None
+    file: str | None = None
+    columns: dict[str, str] | None = None
+    axes: Several[str] | None = None
+    error: Annotated[Real, Field(ge=0)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_word(cls, data: Any) -> Any:
+        return {"file" if "." in data else "solver": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.solver is None) == (self.file is None):
+            raise ValueError("give either `file` or `solver`")
+        if self.solver and self.model_fields_set - {"solver"}:
+            raise ValueError("`columns`, `axes` and `error` go with `file`")
+        return self
+
+
+class ProblemConfig(Strict):
+    domain: Annotated[dict[str, Interval], Field(min_length=1, max_length=10)]
+    fields: Annotated[Several[str], Field(max_length=16)]
+    constants: Formulas = {}
+    definitions: Formulas = {}
+    equations: Expressions = []
+    energy: Expression | None = None
+    boundary_energy: Expressions = []
+    conditions: Expressions = []
+    ansatz: Formulas = {}
+    load: Annotated[dict[str, Loads], Field(max_length=1)] = {}
+    quantities: Formulas = {}
+    exact: Formulas = {}
+    reference: ReferenceConfig | None = None
+    published: Formulas = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_field_needs_no_name(cls, data: Any) -> Any:
+        if isinstance(data, dict) and len(fields := listed(data.get("fields", []))) == 1:
+            bare = [key for key in ("exact", "ansatz") if isinstance(data.get(key), str | int | float)]
+            return data | {key: {str(fields[0]): data[key]} for key in bare}
+        return data
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if bool(self.equations) == (self.energy is not None):
+            raise ValueError("give either `equations` or `energy`")
+        if self.boundary_energy and self.energy is None:
+            raise ValueError("`boundary_energy` goes with `energy`")
+        if self.exact and self.reference:
+            raise ValueError("give `exact` or `reference`, not both")
+        if unknown := set(self.published) - set(self.quantities):
+            raise ValueError(f"published: '{min(unknown)}' is not one of the `quantities`")
+        return self
+
+    def source(self) -> dict[str, Any]:
+        """As plain data. The coordinates' order has meaning, so it is also kept where sorting spares it."""
+        return self.model_dump(by_alias=True, exclude_defaults=True) | {"coordinates": list(self.domain)}
+
+
+class StageConfig(Strict):
+    method: Annotated[str, one_of("adam", "lbfgs", "lm", "ssbroyden")]
+    steps: Annotated[Whole, within(1, 10**9)] | None = None
+    lr: Positive | None = None
+    final_lr: Positive | None = None
+    tolerance: Annotated[Real, Field(ge=0)] | None = None
+    memory: Annotated[Whole, within(1, 1000)] | None = None
+
+    @model_validator(mode="after")
+    def _keys_of_the_method(self) -> Self:
+        own = {"adam": {"lr", "final_lr"}, "lbfgs": {"tolerance", "memory"}}.get(self.method, {"tolerance"})
+        if stray := self.model_fields_set - own - {"method", "steps"}:
+            raise ValueError(f"{self.method} has no `{min(stray)}`; it takes steps, {', '.join(sorted(own))}")
+        return self
+
+
+class StudyConfig(Strict):
+    problem: Several[str]
+    width: Several[Annotated[Whole, within(1, MAX_WIDTH)]] | None = [32]
+    """None stands for `auto`."""
+    depth: Several[Annotated[Whole, within(1, 100)]] = [2]
+    activation: Several[Annotated[str, one_of("tanh", "sin", "silu", "relu")]] = ["tanh"]
+    optimizer: Several[str] = ["auto"]
+    points: Several[Annotated[Whole, within(1, MAX_POINTS)]] | None = None
+    sampler: (
+        Several[Annotated[str, one_of("lhs", "sobol", "grid", "gauss", "adaptive", "shifted")]] | None
+    ) = None
+    train_on: Several[dict[str, Interval]] = [{}]
+    seeds: Several[Annotated[Whole, within(0, 2**32 - 1)]] = [0, 1, 2, 3, 4]
+    density: Positive | None = None
+    max_width: Annotated[Whole, within(1, MAX_WIDTH)] = 64
+    tolerance: Positive = 1e-3
+    metric: Annotated[str, one_of(*METRICS)] = "rel_l2"
+    share: Annotated[Positive, Field(le=1)] = 0.9
+    epsilons: Annotated[Several[Positive], Field(max_length=50)] = [1e-2, 1e-3]
+    sides: dict[str, Annotated[str, one_of("lower", "upper", "both")]] = {}
+    derivatives: Annotated[Whole, within(0, 4)] = 0
+    against_largest: bool = False
+    literature: Annotated[Whole, Field(gt=0)] | None = None
+    significance: Annotated[Positive, Field(lt=1)] = 0.01
+    markov_delta: Positive = 0.25
+    scale: bool = True
+    init: Annotated[str, one_of("spread", "glorot", "pytorch")] | None = None
+    output_bias: bool = True
+    precision: Annotated[str, one_of("float64", "float32")] = "float64"
+    device: Annotated[str, one_of("cpu", "cuda", "auto")] = "cpu"
+    engine: Annotated[str, one_of("kernel", "torch")] | None = None
+
+    @field_validator("width", mode="before")
+    @classmethod
+    def _auto_width(cls, value: Any) -> Any:
+        return None if [str(each).lower() for each in listed(value)] == ["auto"] else value
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _seed_count(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            return value
+        if (
+            isinstance(value, bool)
+            or not re.fullmatch(r"\d+(\.0)?", str(value))
+            or not 1 <= float(value) <= MAX_SEEDS
+        ):
+            raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
+        return list(range(int(float(value))))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.points and self.density:
+            raise ValueError("give `points` or `density`, not both")
+        if self.device == "cuda" and self.engine == "kernel":
+            raise ValueError("the kernel runs on CPUs only; with `device: cuda`, leave `engine` out")
+        if self.metric.endswith("_largest"):
+            self.against_largest = True
+        if self.against_largest and self.width is None:
+            raise ValueError("`width: auto` has no largest network to compare against; list the widths")
+        return self
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[\w.:,+-]+", text):
+        raise ValueError("use only letters, digits and . : , + - _")
+    return text
+
+
+Token = Annotated[str, AfterValidator(_token)]
+
+
+class ResourcesConfig(Strict):
+    gpus: Annotated[Whole, within(0, 64)] | None = None
+    gpu_memory_gb: Positive = 16
+    memory_gb: Positive = 4
+    account: Token | None = None
+    partition: Token | None = None
+    gpu_partition: Token | None = None
+    gpu_model: Token | None = None
+    job_minutes: Positive = 3
+
+
+class Measure(Strict):
+    """One number, from some rows of a study's table."""
+
+    study: str
+    table: Annotated[str, one_of("runs", "quantities", "sizes", "reach", "generalization", "tests", "markov")]
+    column: str
+    where: dict[str, Several[float | str]] = {}
+    take: Annotated[str, one_of("median", "mean", "min", "max", "std", "trend")] = "median"
+    along: str = "width"
+
+
+class Claim(Strict):
+    claim: str
+    measure: Annotated[dict[str, Measure], Field(min_length=1)]
+    criteria: Annotated[Expressions, Field(min_length=1)]
+
+
+class Config(Strict):
+    problems: dict[str, ProblemConfig] = {}
+    optimizers: dict[
+        str, Annotated[list[StageConfig], BeforeValidator(listed), Field(min_length=1, max_length=50)]
+    ] = {}
+    studies: Annotated[dict[str, StudyConfig], Field(min_length=1, max_length=1000)]
+    resources: ResourcesConfig = Field(default_factory=ResourcesConfig)
+    claims: list[Claim] = []

@@ -1,0 +1,63 @@
+"""What determines a trained network, with every default resolved. Jobs read nothing else."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+NUMERICS_VERSION = 1
+"""Part of every checkpoint's name. Raise it with any change to what training or a reference computes."""
+
+
+class Architecture(NamedTuple):
+    inputs: int
+    outputs: int
+    width: int
+    depth: int
+    activation: str = "tanh"
+    output_bias: bool = True
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.inputs, *[self.width] * self.depth, self.outputs]
+
+    @property
+    def parameters(self) -> int:
+        full = sum((fan_in + 1) * fan_out for fan_in, fan_out in zip(self.sizes, self.sizes[1:]))
+        return full if self.output_bias else full - self.outputs
+
+
+class Stage(NamedTuple):
+    """Keys that a method does not use stay at these values, so that they do not rename its runs."""
+
+    method: str
+    steps: int
+    lr: float = 0.0
+    final_lr: float = 0.0
+    tolerance: float = 0.0
+    memory: int = 0
+
+
+@dataclass(frozen=True)
+class Settings:
+    architecture: Architecture
+    box: tuple[tuple[float, float], ...]
+    stages: tuple[Stage, ...]
+    points: int
+    sampler: str
+    scale: bool = True
+    init: str = "spread"
+    precision: str = "float64"
+    engine: str = "kernel"
+    device: str = "cpu"
+
+    def to_json(self) -> dict[str, Any]:
+        named = {"architecture": self.architecture._asdict(), "stages": [s._asdict() for s in self.stages]}
+        return asdict(self) | named
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Settings":
+        typed = {
+            "architecture": Architecture(**data["architecture"]),
+            "box": tuple((low, high) for low, high in data["box"]),
+            "stages": tuple(Stage(**stage) for stage in data["stages"]),
+        }
+        return cls(**data | typed)

@@ -1,0 +1,72 @@
+"""What optimizers ask of an engine."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from pinnsweep.objective.forms import Form
+
+TILE_ENTRIES = 2**22
+"""The size of one tile of a Jacobian, which bounds the memory of second-order methods."""
+
+
+class Tile(NamedTuple):
+    """Some rows of a form's factors (see `Form.factors`), as float64 arrays of the engine's own kind.
+
+    Near the weights, they add 2 (left @ values) . step + step . (left @ right.T) @ step to the loss.
+    For a sum of squares, `right is left`.
+    """
+
+    left: Any  # [parameters, rows]
+    right: Any  # [parameters, rows]
+    values: Any  # [rows]
+
+
+class Algebra(Protocol):
+    """Dense linear algebra, where the engine keeps its arrays."""
+
+    def product(self, left: Any, right: Any, total: Any = None) -> Any:
+        """total + left @ right.T, known to be symmetric. Only `factor` may read the result."""
+
+    def factor(self, matrix: Any, damping: float) -> Any:
+        """Cholesky's factor of matrix + damping I, or None where that is not positive definite."""
+
+    def solve(self, factor: Any, vector: Any) -> Any: ...
+
+    def join(self, arrays: list[Any]) -> Any:
+        """Side by side, along the last axis."""
+
+    def from_numpy(self, array: np.ndarray) -> Any: ...
+
+    def to_numpy(self, array: Any) -> np.ndarray: ...
+
+
+class Engine(Protocol):
+    """A loss for each network of a stack, on that network's own points.
+
+    Weights are float64, [networks, parameters] or one row of that, whatever the engine's precision.
+    """
+
+    forms: Sequence[Form]
+
+    @property
+    def algebra(self) -> Algebra: ...
+
+    @property
+    def rows(self) -> int:
+        """The number of rows in all tiles."""
+
+    def loss(self, network: int, weights: np.ndarray) -> float: ...
+
+    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each network's loss and gradient."""
+
+    def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
+        """Past TILE_ENTRIES in all, a tile's matrices may be overwritten by a later tile's."""
+
+    def tile_values(self, network: int, weights: np.ndarray) -> list[Any]:
+        """Each tile's `values` alone."""
+
+    def values(self, network: int, weights: np.ndarray) -> np.ndarray:
+        """The first form's values [values, n], unweighted."""

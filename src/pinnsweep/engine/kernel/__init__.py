@@ -1,0 +1,1 @@
+"""The CPU engine: vector code generated from the problem, compiled by numba's LLVM and cached."""

@@ -1,0 +1,37 @@
+"""Dense linear algebra on the CPU, straight on BLAS and LAPACK: the matrices are often tiny."""
+
+from typing import Any
+
+import numpy as np
+
+
+class LapackAlgebra:
+    def __init__(self) -> None:
+        from scipy.linalg import blas, lapack  # Only second-order methods pay for the import.
+
+        self.blas, self.lapack = blas, lapack
+
+    def product(self, left: np.ndarray, right: np.ndarray, total: Any = None) -> np.ndarray:
+        # BLAS reads a row-major array, without a copy, as its transpose.
+        flip = left.flags.c_contiguous
+        summed = {} if total is None else {"beta": 1.0, "c": total, "overwrite_c": True}
+        if right is left:
+            return self.blas.dsyrk(1.0, left.T if flip else left, trans=flip, lower=True, **summed)
+        return self.blas.dgemm(1.0, left.T, right.T, trans_a=True, **summed)
+
+    def factor(self, matrix: np.ndarray, damping: float) -> np.ndarray | None:
+        damped = matrix.copy(order="F")
+        damped.reshape(-1, order="F")[:: len(matrix) + 1] += damping
+        factor, failed = self.lapack.dpotrf(damped, lower=True, clean=False, overwrite_a=True)
+        return None if failed else factor
+
+    def solve(self, factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        return self.blas.dtrsv(factor, self.blas.dtrsv(factor, vector, lower=True), lower=True, trans=1)
+
+    def join(self, arrays: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate(arrays, axis=-1)
+
+    def to_numpy(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+    from_numpy = to_numpy

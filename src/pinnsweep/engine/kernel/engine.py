@@ -1,0 +1,192 @@
+"""Lays out points and buffers for the generated code, and calls it."""
+
+import ctypes
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pinnsweep.config.settings import Architecture
+from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
+from pinnsweep.engine.kernel.algebra import LapackAlgebra
+from pinnsweep.engine.kernel.compiler import compiled, host_target
+from pinnsweep.engine.kernel.passes import Pass, write_pass
+from pinnsweep.engine.kernel.pointwise import write_pointwise
+from pinnsweep.engine.kernel.runtime import write_runtime
+from pinnsweep.engine.kernel.table import TABLE
+from pinnsweep.objective.forms import Form
+from pinnsweep.objective.loss import Points, Sample
+from pinnsweep.problem.evaluate import evaluate
+
+_POINTER, _INT = ctypes.c_void_p, ctypes.c_int64
+_RUN = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _INT, _INT)
+_LOSS = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _POINTER, _POINTER, _INT)
+TILE = 13
+"""The most vectors of points in a tile. Speed is level from 8 to 16."""
+
+
+def _aligned(shape: tuple[int, ...], precision: str) -> np.ndarray:
+    """A vector that straddles two cache lines costs two loads."""
+    size = int(np.prod(shape)) * np.dtype(precision).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(precision).reshape(shape)
+
+
+class _Call:
+    """One form's pass, ready to fill `out`."""
+
+    def __init__(self, table: np.ndarray, out: np.ndarray) -> None:
+        self.table, self.out = table, out
+        self.function, self.address = _RUN(int(table["run"][0])), table.ctypes.data
+
+    def run(self, reverse: bool) -> np.ndarray:
+        self.function(self.address, 0, reverse)
+        return self.out
+
+
+class KernelEngine:
+    def __init__(
+        self, architecture: Architecture, forms: Sequence[Form], samples: Sequence[Sample], precision: str
+    ) -> None:
+        self.architecture, self.forms, self.target = architecture, forms, host_target(precision)
+        self._runtime = compiled(write_runtime, self.target)
+        self.loss_address = self._runtime.get_function_address("loss")
+        self._loss = _LOSS(self.loss_address)
+        self._counts = [points.weights.shape[1] for points in samples[0]]
+        self._data = [[self._packed(points) for points in sample] for sample in samples]
+        self._weights = np.zeros(architecture._replace(output_bias=True).parameters, precision)
+        self._buffers = [np.zeros_like(self._weights)]  # The tables point into these.
+        self._scratch = np.empty(0)
+        self._tables: dict[int, np.ndarray] = {}
+        self._jacobians: dict[int, list[list[_Call]]] = {}
+        self._slots: dict[int, tuple[_Call, np.ndarray]] = {}
+
+    @cached_property
+    def algebra(self) -> Algebra:
+        return LapackAlgebra()
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(len(form.factors[0].values) * count for form, count in zip(self.forms, self._counts))
+
+    def tables_address(self, network: int) -> int:
+        """The first argument of the function at `loss_address`, for loops that are compiled too."""
+        if network not in self._tables:
+            rows = [
+                self._table(form, data, "gradient") for form, data in zip(self.forms, self._data[network])
+            ]
+            self._tables[network] = np.concatenate(rows)
+        return self._tables[network].ctypes.data
+
+    def loss(self, network: int, weights: np.ndarray) -> float:
+        return self._loss(
+            self.tables_address(network), np.ascontiguousarray(weights, float).ctypes.data, None, 0
+        )
+
+    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights, gradient = np.ascontiguousarray(weights, float), np.empty(weights.shape)
+        pairs = enumerate(zip(weights, gradient))
+        return np.array(
+            [self._loss(self.tables_address(i), w.ctypes.data, g.ctypes.data, 0) for i, (w, g) in pairs]
+        ), gradient
+
+    def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
+        for factors in self._tile_passes(network):
+            self._weights[: len(weights)] = weights
+            matrices = [each.run(reverse=True)[: len(weights)].astype(float, copy=False) for each in factors]
+            yield Tile(matrices[0], matrices[-1], factors[-1].out[-1].astype(float))
+
+    def tile_values(self, network: int, weights: np.ndarray) -> list[np.ndarray]:
+        self._weights[: len(weights)] = weights
+        return [factors[-1].run(reverse=False)[-1].astype(float) for factors in self._tile_passes(network)]
+
+    def _tile_passes(self, network: int) -> list[list[_Call]]:
+        if network not in self._jacobians:
+            self._jacobians = {network: list(self._plan_tiles(network))}
+        return self._jacobians[network]
+
+    def values(self, network: int, weights: np.ndarray) -> np.ndarray:
+        form, data, count = self.forms[0], self._data[network][0], self._counts[0]
+        if network not in self._slots:
+            out = _aligned((len(form.slots), data.shape[1] * self.target.lanes), self.target.precision)
+            columns = data[0, :, -1 - form.columns : -1].swapaxes(0, 1).reshape(form.columns, out.shape[1])
+            self._slots = {network: (_Call(self._table(form, data, "slots", out), out), columns)}
+        call, columns = self._slots[network]
+        self._weights[: len(weights)] = weights
+        known = dict(zip(form.symbols, [*call.run(reverse=False), *columns]))
+        values = np.empty((len(form.values), columns.shape[1]))
+        with np.errstate(all="ignore"):
+            for row, value in zip(values, evaluate(form.values, known)):
+                row[:] = value
+        return values[:, :count]
+
+    def _plan_tiles(self, network: int) -> Iterator[list[_Call]]:
+        """A call per tile and factor."""
+        net, height, lanes = self.architecture, len(self._weights) + 1, self.target.lanes
+        for form, data in zip(self.forms, self._data[network]):
+            per_vector = len(form.factors[0].values) * lanes
+            step = min(data.shape[1], -(-TILE_ENTRIES // (net.parameters * per_vector)))
+            buffers = [_aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
+            for start in range(0, data.shape[1], step):
+                piece = data[:1, start : start + step]
+                outs = [each[: height * piece.shape[1] * per_vector].reshape(height, -1) for each in buffers]
+                yield [
+                    _Call(self._table(f, piece, "jacobian", out), out) for f, out in zip(form.factors, outs)
+                ]
+
+    def _packed(self, points: Points) -> np.ndarray:
+        """[draws, vectors, fields, lanes]. The last point fills the last vector, with no weight."""
+        (draws, count), lanes = points.weights.shape, self.target.lanes
+        fields = np.concatenate(
+            [points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]], 1
+        )
+        fields = np.concatenate([fields, np.repeat(fields[..., -1:], -count % lanes, axis=2)], axis=2)
+        fields[:, -1, count:] = 0
+        packed = _aligned((draws, fields.shape[2] // lanes, fields.shape[1], lanes), self.target.precision)
+        with np.errstate(over="ignore"):
+            packed[:] = fields.reshape(draws, fields.shape[1], -1, lanes).swapaxes(1, 2)
+        return packed
+
+    def _table(self, form: Form, data: np.ndarray, result: str, out: np.ndarray | None = None) -> np.ndarray:
+        net, target, jacobian = self.architecture, self.target, result == "jacobian"
+        shape = Pass(
+            net.inputs, net.outputs, net.activation, net.depth > 1,
+            form.channels, form.sites, form.slots, result, len(form.values) if jacobian else 1,
+        )  # fmt: skip
+        tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] / TILE))
+        mixture = np.array(form.mixture, target.precision)
+        work = self._work(shape.work_size(net.width, net.depth) * tile * target.lanes)
+        self._buffers.append(mixture)
+        entries = {
+            "forms": len(self.forms),
+            "parameters": net.parameters,
+            "stored": len(self._weights),
+            "weights": self._weights.ctypes.data,
+            "gradient": self._buffers[0].ctypes.data,
+            "width": net.width,
+            "depth": net.depth,
+            "multiply": self._runtime.get_function_address("multiply"),
+            "accumulate": self._runtime.get_function_address("accumulate"),
+            "run": compiled(write_pass, target, shape).get_function_address("run"),
+            "mixture": mixture.ctypes.data,
+            "data": data.ctypes.data,
+            "fields": data.shape[2],
+            "vectors": data.shape[1],
+            "draws": data.shape[0],
+            "tile": tile,
+            "work": work.ctypes.data,
+        }
+        if out is not None:
+            entries |= {"out": out.ctypes.data, "stride": out.shape[1] // target.lanes}
+        if result != "slots":
+            pointwise = compiled(write_pointwise, target, form.without_mixture, net.inputs, jacobian)
+            entries["pointwise"] = pointwise.get_function_address("pointwise")
+        return np.array([tuple(entries.get(name, 0) for name in TABLE.names or ())], TABLE)
+
+    def _work(self, size: int) -> np.ndarray:
+        """Passes run one at a time, so any buffer that is large enough serves."""
+        if len(self._scratch) < size:
+            self._scratch = _aligned((size,), self.target.precision)
+            self._buffers.append(self._scratch)
+        return self._scratch

@@ -1,0 +1,301 @@
+"""The network's forward and reverse passes over one form's points, a tile at a time.
+
+A vector holds one number for several points. Width and depth are run-time values.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+
+from pinnsweep.engine.kernel.compiler import Target
+from pinnsweep.engine.kernel.elementary import Elementary
+from pinnsweep.engine.kernel.runtime import ACCUMULATE, MULTIPLY
+from pinnsweep.engine.kernel.table import POINTWISE, RUN, Table
+from pinnsweep.engine.kernel.vectors import DOUBLE, Code, Pointer, Value
+from pinnsweep.objective.chain_rule import Channels, chain_rule
+from pinnsweep.objective.forms import Slot
+
+STATES = 2
+"""Room per neuron for what the activation keeps for the reverse pass."""
+
+
+class Pass(NamedTuple):
+    """All that a pass's code depends on. Problems that agree on it share the code."""
+
+    inputs: int
+    outputs: int
+    activation: str
+    deep: bool
+    channels: Channels
+    sites: int
+    slots: tuple[Slot, ...]
+    result: str
+    """`slots`, `gradient` or `jacobian`."""
+    rows: int = 1
+    """The Jacobian's rows per point."""
+
+    def layer_size(self, width: Any) -> Any:
+        """Vectors of work space, per layer and vector of points."""
+        return width * (2 * self.channels.size + STATES)
+
+    def work_size(self, width: int, depth: int) -> int:
+        return (self.sites * depth + 1) * self.layer_size(width) + (self.rows + 1) * (len(self.slots) + 1)
+
+
+def write_pass(module: ir.Module, target: Target, shape: Pass) -> None:
+    _Writer(Code(module, "run", RUN, target.vector), shape).write()
+
+
+class _Layer(NamedTuple):
+    """A hidden layer at one site: its place among the weights, and its work space."""
+
+    first: bool
+    last: bool
+    matrix: Any
+    bias: Any
+    sums: Pointer  # [neuron, vector, channel], before the activation. The first layer keeps none.
+    outputs: Pointer  # Likewise, after it. The last layer keeps none.
+    states: Pointer  # [neuron, vector, state]
+
+
+class _Writer:
+    def __init__(self, code: Code, shape: Pass) -> None:
+        self.code, self.shape = code, shape
+        self.rule, self.channels = chain_rule(shape.activation, shape.channels), shape.channels.size
+        self.table = table = Table(code.arguments[0])
+        self.width, self.depth, self.tile = table["width"], table["depth"], table["tile"]
+        self.fields, self.out_stride = table["fields"], table["stride"]
+        self.weights, self.gradient = (table[name].pointer(code.scalar) for name in ("weights", "gradient"))
+        self.mixture = [
+            table["mixture"].pointer(code.scalar)[i].splat() for i in range(len(shape.channels.mixed))
+        ]
+        self.input_channels = [shape.channels.of_input(axis, self.mixture) for axis in range(shape.inputs)]
+        self.stride = self.tile * self.channels
+        self.output_bias = table["stored"] - shape.outputs
+        self.output_matrix = self.output_bias - self.width * shape.outputs
+        self.slots = table["work"].pointer(code.vector)
+        self.seeds = self.slots + self.tile * len(shape.slots)
+        self.values = self.seeds + self.tile * (shape.rows * len(shape.slots))
+        self.adjoints = self.values + self.tile * shape.rows  # Two layers' worth, used in turn.
+
+    def write(self) -> None:
+        code, shape, table = self.code, self.shape, self.table
+        _, draw, wanted = code.arguments
+        vectors, total = table["vectors"], code.variable(0.0, DOUBLE)
+        with code.loop(vectors, step=self.tile) as start:
+            self.count = (vectors - start).at_most(self.tile)
+            self.data = table["data"].pointer(code.vector) + (draw * vectors + start) * self.fields
+            out = table["out"].pointer(code.vector) + start
+            for site in range(shape.sites):
+                self._forward(site)
+            if shape.result == "slots":
+                self._copy_out(self.slots, len(shape.slots), out, self.out_stride)
+            else:
+                arguments = self.data, self.slots, self.seeds, self.values, self.count
+                total[0] += code.call(table["pointwise"], POINTWISE, *arguments)
+            if shape.result == "gradient":
+                with code.when(wanted.compare("!=", 0)):
+                    for site in range(shape.sites):
+                        self._reverse(site, 0)
+            elif shape.result == "jacobian":
+                self._copy_out(self.values, shape.rows, out + table["stored"] * self.out_stride, vectors)
+                with code.when(wanted.compare("!=", 0)), code.loop(shape.rows) as row:
+                    self.jacobian = out + row * vectors
+                    for site in range(shape.sites):
+                        self._reverse(site, row)
+        code.finish(total[0])
+
+    def _copy_out(self, source: Pointer, size: int, out: Pointer, stride: Value) -> None:
+        with self.code.loop(self.count) as v:
+            for i in range(size):
+                out[stride * i + v] = source[v * size + i]
+
+    def _layer(self, site: int, index: Any, first: bool = False, last: bool = False) -> _Layer:
+        width, inputs = self.width, self.shape.inputs
+        matrix = 0 if first else width * (inputs + 1) + width * (width + 1) * (index - 1)
+        sums = self.adjoints + (self.depth * site + index + 1) * self.tile * self.shape.layer_size(width)
+        outputs = sums + width * self.stride
+        bias = matrix + width * (inputs if first else width)
+        return _Layer(first, last, matrix, bias, sums, outputs, outputs + width * self.stride)
+
+    def _slots_at(self, site: int) -> list[tuple[int, Slot]]:
+        return [(i, slot) for i, slot in enumerate(self.shape.slots) if slot.site == site]
+
+    def _forward(self, site: int) -> None:
+        code, deep = self.code, self.shape.deep
+        with code.loop(self.count) as v:
+            for i, slot in self._slots_at(site):
+                bias = self.weights[self.output_bias + slot.output].splat()
+                self.slots[v * len(self.shape.slots) + i] = 0.0 if slot.channel else bias
+        self._activate(site, self._layer(site, 0, first=True, last=not deep))
+
+        def hidden(index: Value, last: bool) -> None:
+            layer, before = self._layer(site, index, last=last), self._layer(site, index - 1)
+            self._multiply(layer.sums, layer, before.outputs, self.width, 1)
+            self._activate(site, layer)
+
+        if deep:
+            with code.loop(self.depth - 1, start=1) as index:
+                hidden(index, last=False)
+            hidden(self.depth - 1, last=True)
+
+    def _multiply(self, out: Pointer, layer: _Layer, vectors: Pointer, *steps: Any) -> None:
+        extent = self.width, self.count * self.channels, self.stride
+        self.code.call(
+            self.table["multiply"], MULTIPLY, out, self.weights + layer.matrix, vectors, *extent, *steps
+        )
+
+    def _inputs(self, site: int, v: Value) -> list[Value]:
+        return [
+            self.data[v * self.fields + (site * self.shape.inputs + axis)]
+            for axis in range(self.shape.inputs)
+        ]
+
+    def _incoming(self, j: Value) -> list[Value]:
+        return [self.weights[j * self.shape.inputs + axis].splat() for axis in range(self.shape.inputs)]
+
+    def _outgoing(self, j: Value) -> list[Value]:
+        return [
+            self.weights[self.output_matrix + self.width * m + j].splat() for m in range(self.shape.outputs)
+        ]
+
+    def _derivatives(self, layer: _Layer, j: Value) -> Callable[[Value], list[Any]]:
+        """Neuron j's input channels after the first. In the first layer they are the same at every point."""
+        if layer.first:
+            incoming = self._incoming(j)
+            constant = [sum(w * c for w, c in zip(incoming, column)) for column in zip(*self.input_channels)]
+            return lambda v: constant
+        return lambda v: [self._at(layer.sums, j, v)[c] for c in range(1, self.channels)]
+
+    def _at(self, block: Pointer, j: Value, v: Value) -> Pointer:
+        return block + (j * self.stride + v * self.channels)
+
+    def _states_at(self, layer: _Layer, j: Value, v: Value) -> Pointer:
+        return layer.states + (j * self.tile + v) * len(self.rule.state_functions)
+
+    def _states(self, layer: _Layer, j: Value, v: Value) -> list[Value]:
+        return [self._states_at(layer, j, v)[i] for i in range(len(self.rule.state_functions))]
+
+    def _activate(self, site: int, layer: _Layer) -> None:
+        code = self.code
+        with code.loop(self.width) as j:
+            bias, derivatives = self.weights[layer.bias + j].splat(), self._derivatives(layer, j)
+            incoming, outgoing = self._incoming(j), self._outgoing(j)
+            with code.loop(self.count) as v:
+                if layer.first:
+                    value = sum((w * x for w, x in zip(incoming, self._inputs(site, v))), bias)
+                else:
+                    value = self._at(layer.sums, j, v)[0] + bias
+                states = self.rule.states(value, Elementary(code))
+                outputs = self.rule.forward(states, derivatives(v), self.mixture)
+                for i, state in enumerate(states):
+                    self._states_at(layer, j, v)[i] = state
+                if layer.last:
+                    for i, slot in self._slots_at(site):
+                        self.slots[v * len(self.shape.slots) + i] += (
+                            outgoing[slot.output] * outputs[slot.channel]
+                        )
+                else:
+                    for c, output in enumerate(outputs):
+                        self._at(layer.outputs, j, v)[c] = output
+
+    def _reverse(self, site: int, row: Any) -> None:
+        code, shape = self.code, self.shape
+
+        def seeds(v: Value) -> list[tuple[Slot, Value]]:
+            start = self.seeds + (v * shape.rows + row) * len(shape.slots)
+            return [(slot, start[i]) for i, slot in self._slots_at(site)]
+
+        def adjoints(index: Any) -> Pointer:
+            return self.adjoints + index % 2 * self.width * self.stride
+
+        def hidden(index: Value, last: bool) -> None:
+            layer, before = self._layer(site, index, last=last), self._layer(site, index - 1)
+            self._deactivate(site, layer, adjoints(index), seeds)
+            self._matrix_gradient(site, layer, adjoints(index), before.outputs)
+            self._multiply(adjoints(index - 1), layer, adjoints(index), 1, self.width)
+
+        self._deposit(
+            site,
+            [self.output_bias + m for m in range(shape.outputs)],
+            lambda v: [sum(s for slot, s in seeds(v) if slot[1:] == (m, 0)) for m in range(shape.outputs)],
+        )
+        if shape.deep:
+            hidden(self.depth - 1, last=True)
+            with code.loop(self.depth - 2) as done:
+                hidden(self.depth - 2 - done, last=False)
+        self._deactivate(site, self._layer(site, 0, first=True, last=not shape.deep), self.adjoints, seeds)
+
+    def _deactivate(
+        self, site: int, layer: _Layer, adjoints: Pointer, seeds: Callable[[Value], list[tuple[Slot, Value]]]
+    ) -> None:
+        """Turn the adjoints of the layer's outputs into those of its sums, in place.
+
+        The gradients of its bias, and of the narrow first and output matrices, fall out on the way.
+        """
+        shape = self.shape
+        with self.code.loop(self.width) as j:
+            derivatives, outgoing = self._derivatives(layer, j), self._outgoing(j)
+
+            def gradients(v: Value) -> list[Any]:
+                cell, channels = self._at(adjoints, j, v), range(self.channels)
+                known = self._states(layer, j, v), derivatives(v), self.mixture
+                found = seeds(v) if layer.last else []
+                if layer.last:
+                    above = [
+                        sum(outgoing[at.output] * s for at, s in found if at.channel == c) for c in channels
+                    ]
+                else:
+                    above = [cell[c] for c in channels]
+                own = self.rule.reverse(*known, above)
+                results = own[:1]
+                if layer.first:
+                    for x, constants in zip(self._inputs(site, v), self.input_channels):
+                        results.append(sum(a * c for a, c in zip(own, [x, *constants])))
+                else:
+                    for c in channels:
+                        cell[c] = own[c]
+                if layer.last:
+                    outputs = self.rule.forward(*known)
+                    for m in range(shape.outputs):
+                        results.append(sum(s * outputs[at.channel] for at, s in found if at.output == m))
+                return results
+
+            places = [layer.bias + j]
+            places += [j * shape.inputs + axis for axis in range(shape.inputs * layer.first)]
+            places += [self.output_matrix + self.width * m + j for m in range(shape.outputs * layer.last)]
+            self._deposit(site, places, gradients)
+
+    def _matrix_gradient(self, site: int, layer: _Layer, adjoints: Pointer, inputs: Pointer) -> None:
+        code = self.code
+        if self.shape.result == "gradient":
+            extent = self.width, self.count * self.channels, self.stride
+            code.call(
+                self.table["accumulate"], ACCUMULATE, self.gradient + layer.matrix, adjoints, inputs, *extent
+            )
+            return
+        with code.loop(self.width) as j, code.loop(self.width) as i:
+            self._deposit(
+                site,
+                [layer.matrix + j * self.width + i],
+                lambda v: [
+                    sum(self._at(adjoints, j, v)[c] * self._at(inputs, i, v)[c] for c in range(self.channels))
+                ],
+            )
+
+    def _deposit(self, site: int, places: list[Value], gradients: Callable[[Value], list[Any]]) -> None:
+        """Sum each point's `gradients` for the weights at `places`, or store them as Jacobian entries."""
+        code = self.code
+        if self.shape.result == "jacobian":
+            rows = [self.jacobian + place * self.out_stride for place in places]
+            with code.loop(self.count) as v:
+                for entries, gradient in zip(rows, gradients(v)):
+                    entries[v] = entries[v] + gradient if site else gradient
+            return
+        cells = [code.variable(0.0) for _ in places]
+        with code.loop(self.count) as v:
+            for cell, gradient in zip(cells, gradients(v)):
+                cell[0] += gradient
+        for place, total in zip(places, code.sums([cell[0] for cell in cells])):
+            self.gradient[place] += total

@@ -1,0 +1,101 @@
+"""Code that is the same for every problem: matrix products, and the sum over a loss's forms."""
+
+from collections.abc import Callable
+
+from llvmlite import ir
+
+from pinnsweep.engine.kernel.compiler import Target
+from pinnsweep.engine.kernel.table import RUN, Table
+from pinnsweep.engine.kernel.vectors import ADDRESS, DOUBLE, INT, VOID, Code, Value
+
+MULTIPLY = ir.FunctionType(VOID, [ADDRESS, ADDRESS, ADDRESS, INT, INT, INT, INT, INT])
+ACCUMULATE = ir.FunctionType(VOID, [ADDRESS, ADDRESS, ADDRESS, INT, INT, INT])
+LOSS = ir.FunctionType(DOUBLE, [ADDRESS, ADDRESS, ADDRESS, INT])
+
+
+def write_runtime(module: ir.Module, target: Target) -> None:
+    # The block of sums, and one row of operands, must fit in the registers.
+    block = (6, 4) if target.registers >= 32 else (6, 2)
+    _multiply(Code(module, "multiply", MULTIPLY, target.vector), *block)
+    _accumulate(Code(module, "accumulate", ACCUMULATE, target.vector), *block)
+    _loss(Code(module, "loss", LOSS, target.vector))
+
+
+def _in_blocks(code: Code, total: Value, size: int, body: Callable[[Value, int], None]) -> None:
+    """Cover range(total) by body(start, length), with each length known when it is written."""
+    whole = total - total % size
+    with code.loop(whole, step=size) as start:
+        body(start, size)
+    for length in range(1, size):
+        with code.when((total - whole).compare("==", length)):
+            body(whole, length)
+
+
+def _multiply(code: Code, rows: int, columns: int) -> None:
+    """out[j, :count] = sum over i of matrix[j * row_step + i * column_step] * vectors[i, :count]."""
+    out, matrix, vectors, width, count, stride, row_step, column_step = code.arguments
+
+    def block(j: Value, height: int, k: Value, length: int) -> None:
+        sums = [[code.variable(0.0) for _ in range(length)] for _ in range(height)]
+        starts = [matrix.pointer(code.scalar) + (j + row) * row_step for row in range(height)]
+        with code.loop(width) as i:
+            operands = [(vectors.pointer(code.vector) + (i * stride + k))[c] for c in range(length)]
+            for start, cells in zip(starts, sums):
+                factor = start[i * column_step].splat()
+                for cell, operand in zip(cells, operands):
+                    cell[0] += factor * operand
+        for row, cells in enumerate(sums):
+            for c, cell in enumerate(cells):
+                (out.pointer(code.vector) + ((j + row) * stride + k))[c] = cell[0]
+
+    _in_blocks(
+        code, count, columns, lambda k, n: _in_blocks(code, width, rows, lambda j, m: block(j, m, k, n))
+    )
+    code.finish()
+
+
+def _accumulate(code: Code, rows: int, columns: int) -> None:
+    """matrix[j, i] += the dot product of left[j, :count] and right[i, :count], over all lanes."""
+    matrix, left, right, width, count, stride = code.arguments
+
+    def block(j: Value, height: int, i: Value, length: int) -> None:
+        sums = [[code.variable(0.0) for _ in range(length)] for _ in range(height)]
+        lefts = [left.pointer(code.vector) + (j + row) * stride for row in range(height)]
+        rights = [right.pointer(code.vector) + (i + c) * stride for c in range(length)]
+        with code.loop(count) as k:
+            operands = [start[k] for start in rights]
+            for start, cells in zip(lefts, sums):
+                factor = start[k]
+                for cell, operand in zip(cells, operands):
+                    cell[0] += factor * operand
+        packed = code.lane_sums([cell[0] for cells in sums for cell in cells])
+        for row in range(height):
+            which, lane = divmod(row * length, code.lanes)
+            piece = code.shuffle(
+                packed[which], packed[min(which + 1, len(packed) - 1)], range(lane, lane + length)
+            )
+            (matrix.pointer(code.scalar) + ((j + row) * width + i)).to(piece.ir.type)[0] += piece
+
+    _in_blocks(
+        code, width, rows, lambda j, m: _in_blocks(code, width, columns, lambda i, n: block(j, m, i, n))
+    )
+    code.finish()
+
+
+def _loss(code: Code) -> None:
+    """(tables, weights, gradient or null, step) -> the loss. Weights and gradient are float64."""
+    tables, weights, gradient, step = code.arguments
+    first = Table(tables)
+    working, summed = first["weights"].pointer(code.scalar), first["gradient"].pointer(code.scalar)
+    parameters, wanted = first["parameters"], Value(code, code.builder.ptrtoint(gradient.ir, INT))
+    with code.loop(parameters) as i:
+        working[i] = weights.pointer(DOUBLE)[i].converted(code.scalar)
+    with code.loop(first["stored"]) as i:
+        summed[i] = 0.0
+    total = code.variable(0.0, DOUBLE)
+    with code.loop(first["forms"]) as form:
+        table = Table(tables, form)
+        total[0] += code.call(table["run"], RUN, table.cells, step % table["draws"], wanted)
+    with code.when(wanted.compare("!=", 0)), code.loop(parameters) as i:
+        gradient.pointer(DOUBLE)[i] = summed[i].converted(DOUBLE)
+    code.finish(total[0])

@@ -1,0 +1,40 @@
+"""Failures that the user can mend. They are shown without a traceback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user supplied is wrong; the message says what."""
+
+
+class CheckpointError(InputError):
+    """A file is not a whole pinnsweep checkpoint."""
+
+
+class ExtrapolationWarning(UserWarning):
+    """A recommended network was evaluated beyond its trusted range."""
+
+
+@contextmanager
+def under(key: str) -> Iterator[None]:
+    """Name the config key in any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word."""
+    by_lower_case = {name.lower(): name for name in known}
+    if close := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"did you mean '{by_lower_case[close[0]]}'?"
+    return "known are " + ", ".join(list(by_lower_case.values())[:30])
+
+
+def excerpt(text: object) -> str:
+    """User text, quoted and short enough for a message."""
+    text = str(text)
+    return repr(text if len(text) <= 80 else text[:77] + "...")

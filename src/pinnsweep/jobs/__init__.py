@@ -1,0 +1,1 @@
+"""What Snakemake runs: one module per rule, each driven by a spec file alone."""

@@ -1,0 +1,41 @@
+"""Runs one job: launch.py RULE SPEC LOG."""
+
+import gc
+import logging
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def main(rule: str, spec: str, log_path: str) -> int:
+    # One thread: with more, a sum's rounding would depend on the machine.
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    sys.path.append(str(Path(__file__).parents[2]))
+    from pinnsweep.errors import InputError
+    from pinnsweep.files import read_json
+
+    log = logging.getLogger("pinnsweep")
+    log.setLevel(logging.INFO)
+    terminal, file = logging.StreamHandler(), logging.FileHandler(log_path, "w", "utf-8")
+    terminal.setLevel(logging.WARNING)
+    terminal.setFormatter(logging.Formatter("pinnsweep: %(message)s"))
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.handlers = [terminal, file]
+    gc.set_threshold(100_000)  # Collecting during the imports costs a fifth of their time.
+    try:
+        import_module(f"pinnsweep.jobs.{rule}").run(read_json(Path(spec)) | {"job": Path(spec).stem})
+    except (InputError, OSError) as error:
+        log.error("%s", error)
+        return 1
+    except Exception:
+        log.exception("the %s job failed", rule)
+        return 1
+    gc.freeze()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

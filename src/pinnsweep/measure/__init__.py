@@ -1,0 +1,1 @@
+"""Compares one trained network with the reference."""

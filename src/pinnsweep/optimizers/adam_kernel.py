@@ -1,0 +1,54 @@
+"""Adam's loop, compiled around the CPU kernel."""
+
+import math
+
+import numpy as np
+
+from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.optimizers import adam_rule
+from pinnsweep.optimizers.adam_rule import LEAST_CAUTION, RECOVERY
+from pinnsweep.optimizers.compiled import dot, entry, inner, kernel_loss, set_scaled
+from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
+
+_rates, _update = inner(adam_rule.rates), inner(adam_rule.update)
+
+
+def run_on_kernel(
+    engine: KernelEngine, state: State, until: int, lr: float, decay: float, stride: int
+) -> None:
+    for i in np.flatnonzero(state["stop"] == RUNNING):
+        arrays = tuple(state[name][i] for name in ("weights", "mean", "square", "best", "history"))
+        progress = state["steps"][i], state["best_loss"][i], state["caution"][i]
+        state["steps"][i], state["best_loss"][i], state["caution"][i] = _run(
+            engine.loss_address, engine.tables_address(i), arrays, np.empty_like(arrays[0]),
+            *progress, until, lr, decay, stride,
+        )  # fmt: skip
+    state["stop"][state["caution"] < LEAST_CAUTION] = DIVERGED
+
+
+@entry
+def _run(
+    kernel: int, tables: int, arrays: tuple[np.ndarray, ...], gradient: np.ndarray,
+    step: int, best_loss: float, caution: float, until: int, lr: float, decay: float, stride: int,
+) -> tuple[int, float, float]:  # fmt: skip
+    weights, mean, square, best, history = arrays
+    while step < until and caution >= LEAST_CAUTION:
+        loss = kernel_loss(kernel, tables, weights, gradient, step)
+        if step % stride == 0:
+            history[step // stride] = loss
+        if math.isfinite(loss + dot(gradient, gradient)):
+            if loss < best_loss:
+                best_loss = loss
+                set_scaled(best, 1.0, weights)
+            rate, epsilon = _rates(float(step), lr * caution, decay)
+            for i in range(len(weights)):
+                weights[i], mean[i], square[i] = _update(
+                    weights[i], mean[i], square[i], gradient[i], rate, epsilon
+                )
+            caution = min(1.0, caution * RECOVERY)
+        else:
+            set_scaled(weights, 1.0, best)
+            set_scaled(mean, 0.0, best)
+            caution /= 2
+        step += 1
+    return step, best_loss, caution

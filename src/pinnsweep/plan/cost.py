@@ -1,0 +1,101 @@
+"""Estimates of time and memory, fitted to one core with AVX-512. They size jobs and decide nothing else."""
+
+from typing import Any
+
+from pinnsweep.config.schema import ResourcesConfig
+from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.errors import InputError
+
+BASE_BYTES = 500e6
+"""The interpreter, its libraries and a tile of the Jacobian."""
+TORCH_BYTES = {"cpu": 1e9, "cuda": 4e9}
+GPU_SPEED_UP = 20
+
+
+def gradient_seconds(settings: Settings, facts: dict[str, Any]) -> float:
+    net = settings.architecture
+    per_point = facts["channels"] * (0.3 * net.width * net.depth + 0.05 * net.parameters) + 4 * facts["rows"]
+    return 1e-9 * (
+        (settings.points + 8) * per_point * (0.55 if settings.precision == "float32" else 1)
+        + 2 * net.parameters
+    )
+
+
+def _system(settings: Settings, facts: dict[str, Any]) -> tuple[int, int]:
+    """The Jacobian's rows, and the size of the system that `lm` solves."""
+    rows, parameters = facts["rows"] * settings.points, settings.architecture.parameters
+    return rows, parameters if facts["energy"] else min(rows, parameters)
+
+
+def _step_seconds(stage: Stage, settings: Settings, facts: dict[str, Any]) -> float:
+    gradient, parameters = gradient_seconds(settings, facts), settings.architecture.parameters
+    if stage.method == "lm":
+        rows, size = _system(settings, facts)
+        factors = 2 if facts["energy"] else 1
+        return 6e-5 + 2 * gradient + 1e-9 * (factors * rows * parameters * (3 + size / 50) + size**3 / 80)
+    if stage.method == "ssbroyden":
+        return 2e-6 + 1.2 * gradient + 0.25e-9 * parameters**2
+    return gradient if stage.method == "adam" else 2e-6 + 1.2 * gradient + 0.8e-9 * stage.memory * parameters
+
+
+def train_seconds(settings: Settings, facts: dict[str, Any]) -> float:
+    """For one network, if no stage stops early."""
+    seconds = facts["loads"] * sum(
+        stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages
+    )
+    if settings.engine == "torch":
+        steps = facts["loads"] * sum(stage.steps for stage in settings.stages)
+        return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)
+    return 0.003 + seconds
+
+
+def measure_seconds(settings: Settings, facts: dict[str, Any]) -> float:
+    points = 2e4 if len(settings.box) == 1 else 1e5
+    return 0.002 + facts["loads"] * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
+
+
+def _stage_bytes(stage: Stage, settings: Settings, facts: dict[str, Any]) -> float:
+    parameters = settings.architecture.parameters
+    if stage.method == "lm":
+        rows, size = _system(settings, facts)
+        return 8.0 * (3 * size**2 + (2 * rows * parameters if size < parameters else 0))
+    # The state, and two copies while it is saved.
+    return (
+        24.0
+        * parameters
+        * {"adam": 8, "lbfgs": 12 + 2 * stage.memory, "ssbroyden": 12 + parameters / 2}[stage.method]
+    )
+
+
+def network_bytes(settings: Settings, facts: dict[str, Any]) -> float:
+    """What one network in training holds."""
+    net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive") else 1
+    data = 8.0 * draws * settings.points * 4 * (net.inputs + facts["channels"] + facts["rows"])
+    if settings.engine == "torch":
+        data += 8.0 * min(draws, 10) * settings.points * facts["channels"] * net.width * (2 * net.depth + 6)
+    return (
+        data
+        + 24 * facts["loads"] * net.parameters
+        + max(_stage_bytes(stage, settings, facts) for stage in settings.stages)
+    )
+
+
+def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
+    return 1e9 * (resources.gpu_memory_gb if settings.device == "cuda" else resources.memory_gb)
+
+
+def require_fit(settings: Settings, facts: dict[str, Any], resources: ResourcesConfig) -> None:
+    needed, allowed = network_bytes(settings, facts), allowed_bytes(settings, resources)
+    if needed > allowed:
+        worst = max(settings.stages, key=lambda stage: _stage_bytes(stage, settings, facts))
+        dense = worst.method in ("lm", "ssbroyden") and _stage_bytes(worst, settings, facts) > needed / 2
+        key = "gpu_memory_gb" if settings.device == "cuda" else "memory_gb"
+        raise InputError(
+            f"{worst.method} on {settings.architecture.parameters:,} parameters and {settings.points:,} points needs "
+            f"{needed / 1e9:.1f} GB, over the {allowed / 1e9:g} of `resources.{key}`; "
+            + (
+                "use `adam+lbfgs`, which keeps no dense matrix"
+                if dense
+                else "use a smaller network or fewer points"
+            )
+        )

@@ -1,0 +1,105 @@
+"""Checks a problem, and sums up what planning needs to know of it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from pinnsweep.errors import InputError, under
+from pinnsweep.files import digest
+from pinnsweep.objective.forms import make_form
+from pinnsweep.objective.loss import default_points
+from pinnsweep.objective.quadrature import probe, volume
+from pinnsweep.objective.terms import loss_terms
+from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.functions import Select
+from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.symbols import Box, nodes
+from pinnsweep.problem.wellposed import require_determined
+from pinnsweep.reference import reference_class, reference_kind
+
+MOST_REACH_DIMENSIONS = 4
+
+
+def inspect(
+    name: str, source: dict[str, Any], study: str, intervals: Sequence[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Facts for each `train_on` of a study."""
+    try:
+        problem = parse_problem(source)
+        require_determined(problem)
+        _require_finite(problem)
+    except InputError as error:
+        raise InputError(f"problems.{name}.{error}") from None
+    with under(f"studies.{study}.train_on"):
+        boxes = [problem.sub_box(each) for each in intervals]
+    kind = reference_kind(problem)
+    try:
+        reference_class(kind).check(problem, boxes)
+    except InputError as error:
+        raise InputError(f"problems.{name}.{error}") from None
+    with under(f"studies.{study}.train_on"):
+        if set(boxes) != {problem.domain} and not reference_class(kind).has_fields:
+            raise InputError(f"the reference of {name} has no fields to compare with outside")
+        if set(boxes) != {problem.domain} and problem.dimensions > MOST_REACH_DIMENSIONS:
+            raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
+    return [_facts(problem, box, kind) for box in boxes]
+
+
+def _require_finite(problem: Problem) -> None:
+    """Coefficients and data must have a value wherever training may look."""
+    for term in loss_terms(problem, problem.domain):
+        form, columns = make_form([term.expression], term.sites, False)
+        points = probe(problem.domain, term.sites[0])
+        for load in problem.loads:
+            finite = np.isfinite(on_points(columns, points, load)).all(axis=0)
+            guarded = any(isinstance(node, Select) for node in nodes(form.values))
+            if not finite.all() and not guarded:
+                where = ", ".join(
+                    f"{n} = {x:.4g}" for n, x in zip(problem.coordinates, points[np.argmin(finite)])
+                )
+                raise InputError(f"{term.key}: it has no finite value at {where}")
+
+
+def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
+    """The same for formulas that differ only in spacing, in names of constants or in 2 against 2.0."""
+    expressions, known = list(expressions), {}
+    for node in nodes(expressions):
+        label = repr(float(node)) if node.is_Number else node.name if node.is_Symbol else type(node).__name__
+        parts = [known[child] for child in node.args]
+        known[node] = digest([label, sorted(parts) if node.is_Add or node.is_Mul else parts])
+    return [known[expression] for expression in expressions]
+
+
+def _loss_identity(problem: Problem, box: Box) -> str:
+    terms = loss_terms(problem, box)
+    formulas = _fingerprint([*(term.expression for term in terms), *problem.ansatz.values()])
+    names = problem.coordinates, problem.fields, problem.load_name
+    return digest([names, box, problem.loads, [term.role for term in terms], formulas])
+
+
+def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
+    terms = loss_terms(problem, box)
+    inside = [term for term in terms if term.role == "equation"] or terms[:1]
+    form, _ = make_form([term.expression for term in inside], inside[0].sites, bool(problem.energies))
+    options = {key: value for key, value in problem.source.get("reference", {}).items() if key != "file"}
+    whole = _loss_identity(problem, problem.domain)
+    return {
+        "coordinates": problem.coordinates,
+        "domain": problem.domain,
+        "box": box,
+        "volume": volume(box),
+        "outputs": problem.outputs,
+        "energy": bool(problem.energies),
+        "loads": len(problem.loads),
+        "channels": form.channels.size,
+        "rows": len(form.factors[0].values),
+        "points": default_points(problem, box),
+        "has_curves": bool(problem.quantities) and kind != "file",
+        "reference_kind": kind,
+        "needs_reference": any(term.needs_reference for term in terms),
+        "loss": _loss_identity(problem, box),
+        "solution": digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
+        "measured": digest([whole, dict(zip(problem.quantities, _fingerprint(problem.quantities.values())))]),
+    }

@@ -1,0 +1,1 @@
+"""The problem language: text in, SymPy expressions out."""

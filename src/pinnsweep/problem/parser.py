@@ -1,0 +1,266 @@
+"""From a syntax tree to SymPy, through a list of allowed nodes."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+
+from pinnsweep.errors import InputError, excerpt, suggestion
+from pinnsweep.problem import matrices
+from pinnsweep.problem.calculus import at_site, total_derivative
+from pinnsweep.problem.functions import ELEMENTARY, SCALAR_FUNCTIONS, Select, number
+from pinnsweep.problem.jumps import refuse_jumps
+from pinnsweep.problem.symbols import MAX_ORDER, Box, coordinate, jets_in, nodes
+from pinnsweep.problem.syntax import MAX_NESTING, PRIME, name_of, parse_tree, sides
+
+MAX_EXPONENT = 1000
+MAX_SIZE = 100_000
+MAX_DEPTH = 100
+CONSTANTS = {"pi": math.pi, "\u03c0": math.pi, "e": math.e}
+FUNCTIONS = {**SCALAR_FUNCTIONS, **matrices.MATRIX_FUNCTIONS}
+
+Value = Any
+"""A SymPy expression or matrix."""
+
+
+@dataclass
+class Scope:
+    """What names mean. The user's names hide the language's own."""
+
+    coordinates: Sequence[str] = ()
+    domain: Box = ()
+    names: dict[str, Value] = field(default_factory=dict)
+
+    def value(self, text: str) -> Value:
+        return self._build(parse_tree(text), 0)
+
+    def scalar(self, text: str) -> sp.Expr:
+        return _scalar(self.value(text))
+
+    def constant(self, text: str) -> float:
+        value = self.scalar(text)
+        if not value.is_Number:
+            raise InputError(f"{excerpt(text)} must be a number")
+        return float(value)
+
+    def residuals(self, text: str) -> list[sp.Expr]:
+        """Left side minus right, per entry. `a = b = c` says that both a and b are c."""
+        *lefts, right = (self.value(side) for side in sides(text))
+        if not lefts:
+            raise InputError(f"{excerpt(text)} has no '='; write it as lhs = rhs")
+        return [_bounded(entry) for left in lefts for entry in matrices.differences(left, right)]
+
+    def _build(self, node: ast.expr, depth: int) -> Value:
+        if depth > MAX_NESTING:
+            raise InputError(f"nested more than {MAX_NESTING} deep")
+        return matrices.each(self._node(node, lambda child: self._build(child, depth + 1)), _bounded)
+
+    def _node(self, node: ast.expr, build: Callable[[ast.expr], Value]) -> Value:
+        match node:
+            case ast.Constant(value=int() | float() as value):
+                return number(float(value) if abs(value) < 1e308 else math.inf)
+            case ast.Name():
+                return self._name(name_of(node))
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return build(node.operand) * (-1 if isinstance(node.op, ast.USub) else 1)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return matrices.total([sign * build(term) for sign, term in _summands(node)])
+            case ast.BinOp(op=ast.Mult() | ast.MatMult()):
+                return matrices.product(build(node.left), build(node.right))
+            case ast.BinOp(op=ast.Div()):
+                return build(node.left) * _power(_scalar(build(node.right)), sp.S.NegativeOne)
+            case ast.BinOp(op=ast.Pow()):
+                return _power(_scalar(build(node.left)), _scalar(build(node.right)))
+            case ast.Compare():
+                values = [_scalar(build(child)) for child in (node.left, *node.comparators)]
+                return sp.Mul(*map(_comparison, node.ops, values, values[1:]))
+            case ast.BoolOp():
+                join = operator.mul if isinstance(node.op, ast.And) else operator.add
+                return Select(reduce(join, (_scalar(build(child)) for child in node.values)), 1, 0)
+            case ast.UnaryOp(op=ast.Not()):
+                return Select(_scalar(build(node.operand)), 0, 1)
+            case ast.IfExp():
+                return Select(*(_scalar(build(child)) for child in (node.test, node.body, node.orelse)))
+            case ast.List():
+                return matrices.from_rows([build(child) for child in node.elts])
+            case ast.Subscript():
+                indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+                return matrices.entry(build(node.value), [_scalar(build(child)) for child in indices])
+            case ast.Call(keywords=[]):
+                return self._call(node.func, [build(child) for child in node.args], build)
+            case ast.Tuple():
+                raise InputError("a comma stands outside a call; write decimals with a point, as in 0.5")
+        raise InputError("only numbers, names, + - * / ^, comparisons, matrices and calls are allowed")
+
+    def _name(self, name: str) -> Value:
+        if name in self.names:
+            return self.names[name]
+        if name in CONSTANTS:
+            return number(CONSTANTS[name])
+        if derivative := self.derivative_name(name):
+            return self._differentiate(self.names[derivative[0]], derivative[1])
+        if name in FUNCTIONS or name == "diff":
+            raise InputError(f"'{name}' is a function; call it as {name}(...)")
+        stem, underscore, _ = name.rpartition("_")
+        if PRIME in name and len(self.coordinates) > 1:
+            raise InputError("a prime is ambiguous with several coordinates; write u_x or diff(u, x)")
+        if underscore and stem in self.names:
+            raise InputError(f"unknown name '{name}'; derivatives are along {', '.join(self.coordinates)}")
+        known = [*self.names, *CONSTANTS, *FUNCTIONS, "diff"]
+        raise InputError(f"unknown name {excerpt(name)}; {suggestion(name, known)}")
+
+    def derivative_name(self, name: str) -> tuple[str, list[int]] | None:
+        """`u_xt` as u and its axes; `u''` too, where there is one coordinate."""
+        stem = name.rstrip(PRIME)
+        if stem != name and stem in self.names and len(self.coordinates) == 1:
+            return stem, [0] * (len(name) - len(stem))
+        for cut in range(len(name) - 1, 0, -1):
+            if name[cut] == "_" and name[:cut] in self.names and len(name) - cut < 200:
+                readings = self._readings(name[cut + 1 :], MAX_ORDER + 1)
+                if len({tuple(sorted(axes)) for axes in readings}) > 1:
+                    raise InputError(f"'{name}' can be read in several ways; write it with diff")
+                if readings and readings[0]:
+                    return name[:cut], readings[0]
+        return None
+
+    def _readings(self, suffix: str, most: int) -> list[list[int]]:
+        if not suffix or not most:
+            return [] if suffix else [[]]
+        return [
+            [axis, *rest]
+            for axis, name in enumerate(self.coordinates)
+            if suffix.startswith(name)
+            for rest in self._readings(suffix[len(name) :].removeprefix("_"), most - 1)
+        ]
+
+    def _differentiate(self, value: Value, axes: list[int]) -> Value:
+        def once(entry: sp.Expr, axis: int) -> sp.Expr:
+            refuse_jumps(entry, axis, self.domain, self.coordinates)
+            return _bounded(total_derivative(entry, axis))
+
+        too_high = InputError(f"derivatives go up to order {MAX_ORDER}")
+        if len(axes) > MAX_ORDER:
+            raise too_high
+        value = matrices.each(value, lambda entry: reduce(once, axes, entry))
+        if any(sum(jet.orders) > MAX_ORDER for jet in jets_in(*matrices.entries(value))):
+            raise too_high
+        return value
+
+    def _call(self, callee: ast.expr, arguments: list[Value], build: Callable[[ast.expr], Value]) -> Value:
+        name = name_of(callee) if isinstance(callee, ast.Name) else "the expression"
+        if name == "diff" and name not in self.names:
+            axes = self._axes(arguments[1:])
+            return self._differentiate(arguments[0], axes)
+        if name in FUNCTIONS and name not in self.names:
+            count, function = FUNCTIONS[name]
+            if len(arguments) != count:
+                raise InputError(f"{name} takes {count} argument(s), not {len(arguments)}")
+            return function(*(map(_scalar, arguments) if name in SCALAR_FUNCTIONS else arguments))
+        return self._evaluate_at(name, build(callee), arguments, isinstance(callee, ast.Name | ast.Call))
+
+    def _axes(self, arguments: list[Value]) -> list[int]:
+        symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
+        axes: list[int] = []
+        for argument in map(_scalar, arguments):
+            if argument in symbols:
+                axes.append(symbols.index(argument))
+            elif axes and argument.is_Integer and argument > 0:
+                axes += axes[-1:] * min(int(argument) - 1, MAX_ORDER)
+            else:
+                axes = []
+                break
+        if not axes:
+            raise InputError("diff takes an expression and coordinates, as in diff(u, x) or diff(u, x, 2)")
+        return axes
+
+    def _evaluate_at(self, name: str, value: Value, arguments: list[Value], callable_: bool) -> Value:
+        """`u(0, t)`: each argument is its own coordinate, or a number that fixes it."""
+        symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
+        if not callable_ or all(entry.is_Number or entry in symbols for entry in matrices.entries(value)):
+            raise InputError(f"{name} is not a function; write a product with *")
+        signature = f"({', '.join(self.coordinates)})"
+        if len(arguments) != len(symbols):
+            raise InputError(f"{name} takes {len(symbols)} argument(s), {signature}, not {len(arguments)}")
+        site: list[float | None] = []
+        for axis, argument in enumerate(map(_scalar, arguments)):
+            if argument != symbols[axis] and not argument.is_Number:
+                raise InputError(
+                    f"argument {axis + 1} of {name} must be {self.coordinates[axis]} or a number: the "
+                    f"order is {signature}. If you mean a product, write it with *"
+                )
+            site.append(self._inside(axis, float(argument)) if argument.is_Number else None)
+        return matrices.each(value, lambda entry: at_site(entry, tuple(site)))
+
+    def _inside(self, axis: int, value: float) -> float:
+        low, high = self.domain[axis]
+        for bound in (low, high):
+            if abs(value - bound) <= 1e-12 * (high - low):
+                return bound
+        if not low < value < high:
+            raise InputError(
+                f"{self.coordinates[axis]} = {value:g} is outside the domain [{low:g}, {high:g}]"
+            )
+        return value
+
+
+def _scalar(value: Value) -> sp.Expr:
+    if matrices.is_matrix(value):
+        raise InputError("a matrix stands where a single value is needed")
+    return value
+
+
+def _summands(node: ast.expr) -> list[tuple[int, ast.expr]]:
+    """A long sum is a deep tree to Python, but is not nested to the user."""
+    terms = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        terms.append((1 if isinstance(node.op, ast.Add) else -1, node.right))
+        node = node.left
+    return [(1, node), *reversed(terms)]
+
+
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if not exponent.is_Number:
+        return ELEMENTARY["exp"](exponent * ELEMENTARY["log"](base))
+    if base.is_Number:
+        try:
+            return number(math.pow(float(base), float(exponent)))
+        except (OverflowError, ValueError):
+            raise InputError("a power or a quotient here has no finite real value") from None
+    if abs(exponent) > MAX_EXPONENT:
+        raise InputError(f"an exponent is larger than {MAX_EXPONENT}")
+    return base**exponent
+
+
+def _comparison(relation: ast.cmpop, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+    """1 where it holds, else 0."""
+    match relation:
+        case ast.Gt() | ast.LtE():
+            excess = left - right
+        case ast.Lt() | ast.GtE():
+            excess = right - left
+        case _:
+            raise InputError("compare with <, <=, > or >=")
+    return Select(excess, 1, 0) if isinstance(relation, ast.Gt | ast.Lt) else Select(excess, 0, 1)
+
+
+def _bounded(expression: sp.Expr) -> sp.Expr:
+    """Refuse what has grown absurd, before the next operation multiplies it."""
+    extent: dict[sp.Expr, tuple[int, int]] = {}
+    for node in nodes([expression]):
+        if not node.args and not node.is_Symbol and not (node.is_Number and math.isfinite(float(node))):
+            raise InputError("a part of this has no finite real value")
+        if node.is_Rational and max(abs(node.p), node.q).bit_length() > 2000:
+            raise InputError("a number here is too large or too small")
+        if node.is_Pow and abs(node.exp) > MAX_EXPONENT:
+            raise InputError(f"an exponent is larger than {MAX_EXPONENT}")
+        children = [extent[child] for child in node.args] or [(0, 0)]
+        extent[node] = 1 + sum(size for size, _ in children), 1 + max(depth for _, depth in children)
+    size, depth = extent[expression]
+    if size > MAX_SIZE or depth > MAX_DEPTH:
+        raise InputError(f"written out, this has over {MAX_SIZE} parts or nests over {MAX_DEPTH} deep")
+    return number(float(expression)) if expression.is_Number else expression

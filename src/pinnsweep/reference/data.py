@@ -1,0 +1,108 @@
+"""A user's data. Errors are taken at its own points."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from pinnsweep.errors import InputError, suggestion, under
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import Box, distance_outside
+from pinnsweep.reference.base import Reference, relative_norms
+from pinnsweep.reference.tables import read_columns
+
+
+class Data(Reference):
+    has_derivatives = False
+
+    @classmethod
+    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+        if problem.load_name:
+            raise InputError("reference.file: a file holds one solution, and `load` asks for several")
+        points = cls.solve(problem).arrays["points"]
+        for box in boxes:
+            if not (distance_outside(points, box) == 0).any():
+                raise InputError(
+                    f"reference.file: none of its points lies in the training domain {list(map(list, box))}"
+                )
+
+    @classmethod
+    def solve(cls, problem: Problem) -> Self:
+        options, names = problem.source["reference"], [*problem.coordinates, *problem.fields]
+        path, renamed = Path(options["file"]), options.get("columns", {})
+        for name in renamed.keys() - set(names):
+            raise InputError(
+                f"reference.columns: '{name}' is no coordinate or field; {suggestion(name, names)}"
+            )
+        labels, count = [renamed.get(name, name) for name in names], problem.dimensions
+        with under(f"reference.file: {path}"):
+            axes = [renamed.get(name, name) for name in options.get("axes", ())]
+            table = read_columns(path, labels[:count], labels[count:], axes)
+            _require_cover(problem, table[:count])
+        table = np.unique(table, axis=1)  # The order of the rows must not matter, nor a repeated one.
+        low, high = np.array(problem.domain).T
+        inside = np.all(np.abs(table[:count].T - (low + high) / 2) <= (0.5 + 1e-6) * (high - low), axis=1)
+        values = table[count:, inside]
+        reference = cls(problem, {"points": np.clip(table[:count, inside].T, low, high), "values": values})
+        errors = np.array([_rounding(row) for row in values])
+        if "error" in options:
+            errors = np.maximum(errors, options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True)))
+        relative = float(relative_norms(errors, values).max())
+        reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": np.inf}
+        reference.description = f"the {values.shape[1]} points of {path.name}"
+        return reference
+
+    def own_points(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.arrays["points"], self.arrays["values"]
+
+    def quantities(self, box: Box) -> dict[str, np.ndarray]:
+        return {}
+
+    def fields(self, points: np.ndarray, load: float) -> np.ndarray:
+        """Interpolated: for pictures, and for the values on a face that `train_on` has moved."""
+        return self._interpolant(points).T
+
+    @cached_property
+    def _interpolant(self) -> Any:
+        from scipy.interpolate import RBFInterpolator, RegularGridInterpolator
+
+        points, first = np.unique(self.arrays["points"], axis=0, return_index=True)
+        values, axes = self.arrays["values"].T[first], [np.unique(column) for column in points.T]
+        if np.prod([float(len(axis)) for axis in axes]) == len(points):
+            method = "cubic" if min(map(len, axes)) > 3 else "linear"
+            grid = values.reshape(*map(len, axes), -1)
+            return RegularGridInterpolator(axes, grid, method, bounds_error=False, fill_value=None)
+        lengths = np.diff(self.problem.domain)[:, 0]
+        scattered = RBFInterpolator(
+            points / lengths, values, neighbors=min(len(points), 40), kernel="cubic", smoothing=1e-14
+        )
+        return lambda at: scattered(at / lengths)
+
+
+def _require_cover(problem: Problem, coordinates: np.ndarray) -> None:
+    for name, (low, high), column in zip(problem.coordinates, problem.domain, coordinates):
+        values = np.unique(column)
+        # Cell centres and random points stop short of the ends, by about their spacing.
+        gaps = np.diff(values[(values >= low) & (values <= high)])
+        allowed = min(max(1.5 * gaps.max(initial=0), (high - low) / 100), (high - low) / 10)
+        if values[0] > low + allowed or values[-1] < high - allowed or not len(gaps):
+            raise InputError(
+                f"it does not cover the domain: {name} runs from {values[0]:g} to {values[-1]:g}, not from {low:g} to {high:g}"
+            )
+
+
+def _rounding(values: np.ndarray) -> np.ndarray:
+    """Half a unit in the last digit that the values were written with."""
+    exponents = np.floor(np.log10(np.where(values == 0, np.abs(values).max() or 1, np.abs(values))))
+    finest = np.abs(values) * (2.0**-24 if np.array_equal(values, values.astype(np.float32)) else 2.0**-53)
+    for digits in range(1, 14):
+        # To a fixed number of decimals, or of significant digits.
+        for unit in (
+            np.full_like(values, 10 ** (exponents.max() + 1 - digits)),
+            10 ** (exponents + 1 - digits),
+        ):
+            if np.all(np.abs(values / unit - np.round(values / unit)) < 4e-16 * 10**digits):
+                return np.maximum(unit / 2, finest)
+    return finest

@@ -1,0 +1,153 @@
+"""An energy's minimiser among polynomials: the ansatz, with Legendre series in the network's place."""
+
+from collections.abc import Sequence
+from functools import cache, reduce
+from typing import Self
+
+import numpy as np
+import sympy as sp
+from numpy.polynomial import legendre
+
+from pinnsweep.objective.quadrature import composite_gauss, place, volume
+from pinnsweep.objective.terms import Term, loss_terms
+from pinnsweep.problem.calculus import differentiate, partial
+from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import Box, Index, Jet, free_axes, jets_in
+from pinnsweep.reference.base import Reference, Unsuited
+
+DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
+"""By dimension: the reference's degree, and that of the solution which gives its error."""
+
+
+def _factors(points: np.ndarray, domain: Box, degree: int, orders: Index) -> list[np.ndarray]:
+    """Per axis, the differentiated Legendre polynomials [points, degree + 1]."""
+    factors = []
+    for x, (low, high), order in zip(points.T, domain, orders):
+        derived = legendre.legder(np.eye(degree + 1), order, scl=2 / (high - low))
+        factors.append(legendre.legvander((2 * x - low - high) / (high - low), len(derived) - 1) @ derived)
+    return factors
+
+
+class _Integral:
+    """One term of the energy, as a function of the coefficients [outputs, basis]."""
+
+    def __init__(self, term: Term, domain: Box, degree: int) -> None:
+        site, self.jets = term.sites[0], jets_in(term.expression)
+        unit, weights = composite_gauss(len(free_axes(site)), 1, degree + 4)
+        self.points, self.weights = place(unit, domain, site), weights * volume(domain, site)
+        self.expression = term.expression
+        self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
+        self.curvatures = [partial(slope, jet.symbol) for slope in self.slopes for jet in self.jets]
+
+        @cache
+        def basis(orders: Index) -> np.ndarray:
+            factors = _factors(self.points, domain, degree, orders)
+            return reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), factors)
+
+        self.bases = [basis(jet.orders) for jet in self.jets]
+
+    def weighted(self, expressions: list[sp.Expr], coefficients: np.ndarray, load: float) -> np.ndarray:
+        jets = {jet.symbol: basis @ coefficients[jet.component] for jet, basis in zip(self.jets, self.bases)}
+        return on_points(expressions, self.points, load, jets) * self.weights
+
+    def add_gradient(self, gradient: np.ndarray, coefficients: np.ndarray, load: float) -> None:
+        for jet, basis, slope in zip(self.jets, self.bases, self.weighted(self.slopes, coefficients, load)):
+            gradient[jet.component] += slope @ basis
+
+    def add_hessian(self, hessian: np.ndarray, coefficients: np.ndarray, load: float) -> None:
+        curvatures = self.weighted(self.curvatures, coefficients, load).reshape(
+            len(self.jets), len(self.jets), -1
+        )
+        for jet, basis, row in zip(self.jets, self.bases, curvatures):
+            for output in {other.component for other in self.jets if other.component <= jet.component}:
+                mixed = sum(
+                    c[:, None] * b for o, b, c in zip(self.jets, self.bases, row) if o.component == output
+                )
+                hessian[jet.component, :, output] += basis.T @ mixed
+
+
+def _minimise(problem: Problem, degree: int) -> np.ndarray:
+    """Coefficients [loads, outputs, basis], by L-BFGS in variables that one Hessian has made round."""
+    from scipy.linalg import LinAlgError, cholesky, solve_triangular
+    from scipy.optimize import minimize
+
+    integrals = [_Integral(term, problem.domain, degree) for term in loss_terms(problem, problem.domain)]
+    start = np.zeros((problem.outputs, (degree + 1) ** problem.dimensions))
+    hessian = np.zeros(start.shape * 2)
+    for integral in integrals:
+        integral.add_hessian(hessian, start, problem.loads[0])
+    try:
+        root = cholesky(hessian.reshape(start.size, -1), lower=True)
+    except (LinAlgError, ValueError):
+        raise Unsuited("reference: ritz needs an energy that is convex where the network is zero") from None
+
+    def moved(step: np.ndarray) -> np.ndarray:
+        return start + solve_triangular(root, step, lower=True, trans="T", check_finite=False).reshape(
+            start.shape
+        )
+
+    def energy(step: np.ndarray, load: float) -> tuple[float, np.ndarray]:
+        coefficients, gradient = moved(step), np.zeros_like(start)
+        value = sum(each.weighted([each.expression], coefficients, load).sum() for each in integrals)
+        if not np.isfinite(value):
+            return 1e30, np.zeros(start.size)
+        for integral in integrals:
+            integral.add_gradient(gradient, coefficients, load)
+        return value, solve_triangular(root, gradient.ravel(), lower=True, check_finite=False)
+
+    results = []
+    for load in problem.loads:
+        # The first gradient is about the Newton step, so it sets the scale of the unknowns and the energy.
+        size = float(np.linalg.norm(energy(np.zeros(start.size), load)[1])) or 1.0
+
+        def scaled(step: np.ndarray, size: float = size, load: float = load) -> tuple[float, np.ndarray]:
+            value, gradient = energy(size * step, load)
+            return value / size**2, gradient / size
+
+        found = minimize(
+            scaled, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-15, "gtol": 1e-8}
+        )
+        if not np.linalg.norm(found.jac) < 1e-3 and size > 1e-12:
+            raise Unsuited(f"reference: ritz did not converge at the load {load:g}")
+        start = moved(size * found.x)
+        results.append(start)
+    return np.array(results)
+
+
+class Ritz(Reference):
+    description = "a Ritz solution in Legendre polynomials"
+
+    @classmethod
+    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+        terms = loss_terms(problem, problem.domain)
+        if (
+            any(term.role != "energy" or len(term.sites) > 1 for term in terms)
+            or problem.dimensions not in DEGREES
+        ):
+            raise Unsuited(
+                "reference: ritz needs an `energy` in up to three coordinates, whose `ansatz` meets all conditions"
+            )
+
+    @classmethod
+    def solve(cls, problem: Problem) -> Self:
+        fine, coarse = (
+            cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions]
+        )
+        return fine.compared_with(coarse)
+
+    def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        problem = self.problem
+        coefficients = self.arrays["coefficients"][problem.loads.index(load)]
+        formula, size = (
+            differentiate(problem.ansatz[jet.component], jet.orders),
+            round(coefficients.shape[1] ** (1 / problem.dimensions)),
+        )
+        outputs = {}
+        for output in jets_in(formula):
+            first, *others = _factors(points, problem.domain, size - 1, output.orders)
+            values = first @ coefficients[output.component].reshape(size, -1)
+            for factor in others:
+                values = np.einsum("nij,ni->nj", values.reshape(len(points), size, -1), factor)
+            outputs[output.symbol] = values[:, 0]
+        return on_points([formula], points, load, outputs)[0]

@@ -1,0 +1,1 @@
+"""From measurements to tables, tests and a verdict."""

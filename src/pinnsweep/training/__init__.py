@@ -1,0 +1,1 @@
+"""From settings and seeds to trained weights."""
