@@ -63,3 +63,9 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def workflow_folder() -> Path:
+    """Where the Snakefile is: inside an installed wheel, or at the top of a checkout."""
+    package = Path(__file__).parent
+    return package if (package / "Snakefile").exists() else package.parents[1]

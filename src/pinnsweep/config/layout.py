@@ -9,6 +9,7 @@ REFERENCES = RESULTS / "references"
 STUDIES = RESULTS / "studies"
 WORK = RESULTS / "work"
 REPORT = RESULTS / "report.html"
+CLAIMS = RESULTS / "claims.csv"
 TABLES = ("runs", "quantities", "sizes", "reach", "generalization", "markov", "tests")
 AXES = ("problem", "width", "depth", "activation", "optimizer", "points", "sampler", "train_on")
 

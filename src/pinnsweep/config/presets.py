@@ -8,6 +8,8 @@ LBFGS = Stage("lbfgs", 10_000, tolerance=1e-10, memory=50)
 LM = Stage("lm", 1000, tolerance=1e-10)
 SSBROYDEN = Stage("ssbroyden", 20_000, tolerance=1e-10)
 DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
+DENSE_UP_TO = 5000
+"""The most parameters for which `auto` keeps a dense matrix."""
 
 PRESETS: dict[str, tuple[Stage, ...]] = {
     "auto": (),
@@ -26,9 +28,18 @@ def stage_from(config: StageConfig) -> Stage:
     return {stage.method: stage for stage in (ADAM, LBFGS, LM, SSBROYDEN)}[config.method]._replace(**given)
 
 
-def automatic(parameters: int, energy: bool, loads: int) -> tuple[Stage, ...]:
-    """What `auto` stands for."""
-    return (LM,)
+def automatic(network: Architecture, energy: bool, loads: int) -> tuple[Stage, ...]:
+    """What `auto` stands for. Levenberg-Marquardt finds the right basin; self-scaled Broyden descends it fastest."""
+    size = network.parameters
+    if energy and loads > 1:
+        last = SSBROYDEN if size <= 700 else LBFGS
+        return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
+    if size > DENSE_UP_TO:
+        return PRESETS["adam+lbfgs"]
+    if energy:
+        return ADAM._replace(steps=2000, lr=3e-3), SSBROYDEN._replace(steps=3000)
+    cheap = network.inputs == 1 or size <= 200
+    return LM._replace(steps=300 if cheap else 40, march=True), SSBROYDEN._replace(steps=5000)
 
 
 def default_sampler(energy: bool) -> str:
@@ -41,14 +52,8 @@ def reference_settings(
     """The two networks that stand in for a missing solution."""
     options = []
     for width, depth in ((32, 2), (24, 3)):
-        architecture = Architecture(len(domain), outputs, width, depth)
-        options.append(
-            Settings(
-                architecture,
-                domain,
-                automatic(architecture.parameters, energy, loads),
-                2 * points,
-                default_sampler(energy),
-            )
-        )
+        network = Architecture(len(domain), outputs, width, depth)
+        *first, last = automatic(network, energy, loads)
+        stages = (*first, last._replace(steps=2 * last.steps))
+        options.append(Settings(network, domain, stages, 2 * points, default_sampler(energy)))
     return options

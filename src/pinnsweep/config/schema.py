@@ -115,12 +115,15 @@ class StageConfig(Strict):
     final_lr: Positive | None = None
     tolerance: Annotated[Real, Field(ge=0)] | None = None
     memory: Annotated[Whole, within(1, 1000)] | None = None
+    march: bool | None = None
 
     @model_validator(mode="after")
     def _keys_of_the_method(self) -> Self:
         own = {"adam": {"lr", "final_lr"}, "lbfgs": {"tolerance", "memory"}}.get(self.method, {"tolerance"})
-        if stray := self.model_fields_set - own - {"method", "steps"}:
-            raise ValueError(f"{self.method} has no `{min(stray)}`; it takes steps, {', '.join(sorted(own))}")
+        if stray := self.model_fields_set - own - {"method", "steps", "march"}:
+            raise ValueError(
+                f"{self.method} has no `{min(stray)}`; it takes steps, march, {', '.join(sorted(own))}"
+            )
         return self
 
 

@@ -34,6 +34,7 @@ class Stage(NamedTuple):
     final_lr: float = 0.0
     tolerance: float = 0.0
     memory: int = 0
+    march: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from pinnsweep.objective import samplers
 from pinnsweep.objective.forms import Form, make_form
 from pinnsweep.objective.quadrature import Rule, place
 from pinnsweep.objective.scaling import ReferenceValues, Scaling, balanced, reference_jets, unscaled
-from pinnsweep.objective.terms import loss_terms
+from pinnsweep.objective.terms import initial_face, loss_terms
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.functions import Select
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Site, free_axes
+from pinnsweep.problem.symbols import Box, Site, free_axes, nodes
 
 CANDIDATES = 10
 """Per point kept, how many the adaptive sampler looks at."""
@@ -105,6 +106,8 @@ class Loss:
         for form, part in pieces:
             self.parts.setdefault(form, []).append(part)
         self.forms = list(self.parts)
+        self.energy = bool(problem.energies)
+        self.start = initial_face(terms, box)
 
     def sample(
         self,
@@ -114,8 +117,17 @@ class Loss:
         random: np.random.Generator,
         draws: int = 1,
         residuals: Callable[[Points], np.ndarray] | None = None,
+        share: float = 1,
     ) -> Sample:
-        """With `residuals`, which measures the first form, its points gather where that is large."""
+        """With `residuals`, which measures the first form, its points gather where that is large.
+
+        With a `share` under 1, the points cover that much of the time from the initial conditions on.
+        """
+        box = list(self.box)
+        if self.start and share < 1:
+            axis, start = self.start
+            low, high = (start + share * (bound - start) for bound in box[axis])
+            box[axis] = low, high
 
         def rules(part: Part) -> list[Rule]:
             if part.dimensions < len(self.box):
@@ -124,18 +136,18 @@ class Loss:
             if residuals is None:
                 return [samplers.draw(sampler, count, part.dimensions, random) for _ in range(draws)]
             unit, weights = samplers.draw(sampler, CANDIDATES * count, part.dimensions, random)
-            sizes = residuals(self._points(part, [(unit, weights)], load))
+            sizes = residuals(self._points(part, [(unit, weights)], tuple(box), load))
             return [(unit[samplers.by_residual(sizes, count, random)], np.full(count, 1 / count))]
 
         sample = []
         for parts in self.parts.values():
-            pieces = [self._points(part, rules(part), load) for part in parts]
+            pieces = [self._points(part, rules(part), tuple(box), load) for part in parts]
             sample.append(Points(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pieces))))
         return sample
 
-    def _points(self, part: Part, rules: list[Rule], load: float) -> Points:
+    def _points(self, part: Part, rules: list[Rule], box: Box, load: float) -> Points:
         unit, weights = np.concatenate([rule[0] for rule in rules]), np.stack([rule[1] for rule in rules])
-        points = [place(unit, self.box, site) for site in part.sites]
+        points = [place(unit, box, site) for site in part.sites]
         return located(part, points, weights, self.scaling, load, self.reference)
 
 
@@ -145,5 +157,7 @@ def default_points(problem: Problem, box: Box) -> int:
     waves = np.prod(balanced(terms, box, problem.outputs, max(problem.loads, key=abs), None).wavenumbers)
     least = {1: 256, 2: 2048}.get(len(box), 4096)
     if problem.energies:
-        least = {1: 256, 2: 1024, 3: 1024}.get(len(box), 4096)
+        # No rule integrates across a jump in a coefficient to more than first order.
+        piecewise = any(isinstance(node, Select) for node in nodes(term.expression for term in terms))
+        least = {1: 256, 2: 1024, 3: 1024}.get(len(box), 4096) * (8 if piecewise else 1)
     return int(2 ** np.ceil(np.log2(np.clip(8 * waves, least, 4 * least))))

@@ -11,13 +11,13 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.objective.quadrature import place, probe, volume
-from pinnsweep.objective.terms import REFERENCE, Term
+from pinnsweep.objective.terms import REFERENCE, Term, initial_face
 from pinnsweep.problem.calculus import partial, substitute
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.symbols import OUTPUT, Box, Jet, coordinate, free_axes, jets_in, on_site
 
-CONDITION_WEIGHT = 100.0
+CONDITION_WEIGHT = 10.0
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
 
@@ -136,11 +136,13 @@ def balanced(
     ]
     probes = [each for group in residuals for each in group]
     shift, spread = _prescribed_range(probes, outputs)
-    wavenumbers = _wavenumbers(probes, shift, spread, radius)
+    start = initial_face(terms, box)
+    wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
     if any(term.role == "energy" for term in terms):
         gain, stiffness = _energy_gains(terms, box, shift, spread, wavenumbers, load)
     else:
         gain, stiffness = _gains(probes, shift, spread, wavenumbers), CONDITION_WEIGHT
+        gain *= _growth(probes, shift, gain, wavenumbers, start[0], 2 * radius[start[0]]) if start else 1
     weights = []
     for term, group in zip(terms, residuals):
         if term.role == "energy":
@@ -175,7 +177,11 @@ def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, n
 
 
 def _wavenumbers(
-    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray
+    probes: list[_Probe],
+    shift: np.ndarray,
+    spread: np.ndarray,
+    radius: np.ndarray,
+    start: tuple[int, float] | None,
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
@@ -184,9 +190,8 @@ def _wavenumbers(
             value, slope = each.at([expression, partial(expression, coordinate(axis))], shift)
             if _rms(value) > 0:
                 wavenumbers[axis] = max(wavenumbers[axis], _rms(slope) / _rms(value))
-    fixed = [each.term.sites for each in probes if each.term.role == "condition"]
     for axis in range(len(radius)):  # and as fast as the equation makes it.
-        initial_value = len({site[axis] for sites in fixed for site in sites} - {None}) == 1
+        initial_value = start is not None and start[0] == axis
         for each in probes:
             if each.term.role != "equation":
                 continue
@@ -222,6 +227,29 @@ def _gains(
             ]
             gain[output] = np.exp(np.mean(np.log(sizes))) if sizes else 0
     return np.where(gain > 0, gain, np.where(shift != 0, np.abs(shift), 1))
+
+
+def _growth(
+    probes: list[_Probe],
+    shift: np.ndarray,
+    gain: np.ndarray,
+    wavenumbers: np.ndarray,
+    axis: int,
+    duration: float,
+) -> float:
+    """By how much an ODE's unstable initial state grows, before its nonlinearity shows or time ends."""
+    equations, rate = [each for each in probes if each.term.role == "equation" and len(wavenumbers) == 1], 0.0
+    for each in equations:
+        slopes = dict(zip(each.jets, np.median(each.at(each.slopes, shift), axis=1)))
+        lead = max(each.jets, key=lambda jet: jet.orders[axis])
+        if lead.orders[axis] == 1 and slopes[lead]:
+            rate = max(rate, -slopes.get(lead._replace(orders=(0,)), 0) / slopes[lead])
+
+    def sizes(factor: float) -> np.ndarray:
+        return np.array([each.responses(shift, factor * gain, wavenumbers).sum() for each in equations])
+
+    factors = [f for f in (3, 10, 30, 100, 300, 1000) if np.log(f) < rate * duration]
+    return max([1, *(f for f in factors if np.all(sizes(f) < 1.5 * sizes(0)))])
 
 
 def _energy_gains(

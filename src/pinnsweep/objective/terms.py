@@ -46,6 +46,16 @@ def loss_terms(problem: Problem, box: Box) -> list[Term]:
     return terms
 
 
+def initial_face(terms: list[Term], box: Box) -> tuple[int, float] | None:
+    """The axis that is like time, because all conditions on it are at one value, and that value."""
+    sites = [site for term in terms if term.role == "condition" for site in term.sites]
+    for axis in reversed(range(len(box))):
+        values = {value for site in sites if (value := site[axis]) is not None}
+        if len(values) == 1 and terms[0].role == "equation":
+            return axis, values.pop()
+    return None
+
+
 def _clamped(site: Site, box: Box) -> Site:
     return tuple(
         None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box)

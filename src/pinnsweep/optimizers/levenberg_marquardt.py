@@ -28,7 +28,7 @@ from pinnsweep.optimizers.state import (
 
 PROBE, MOST_BEND = 0.1, 0.75
 MOST_TRIES = 14
-LEAST_DAMPING = 1e-17
+FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-17
 """Relative to the matrix's largest entry. Less would be lost in its rounding."""
 
 
@@ -110,7 +110,7 @@ def _step(
         return DIVERGED, loss, damping
     if slope <= tolerance * abs(loss):
         return CONVERGED, loss, damping
-    damping = max(damping or 1e-3 * (model.size or slope), LEAST_DAMPING * model.size)
+    damping = max(damping or FIRST_DAMPING * (model.size or slope), LEAST_DAMPING * model.size)
     for tries in range(1, MOST_TRIES + 1):
         if (factor := engine.algebra.factor(model.matrix, damping)) is not None:
             step = model.step(factor, model.target)

@@ -38,6 +38,11 @@ class Cell:
         solution = self.facts["solution"] if self.facts["needs_reference"] else None
         return digest([NUMERICS_VERSION, self.facts["loss"], solution, self.settings.to_json()])
 
+    def keys_on_any_device(self) -> list[str]:
+        """`device: auto` chooses by the machine, which need not be the one that trained."""
+        places = (("kernel", "cpu"), ("torch", "cpu"), ("torch", "cuda"))
+        return [replace(self, settings=replace(self.settings, engine=e, device=d)).key for e, d in places]
+
     @cached_property
     def reference(self) -> str:
         return digest([NUMERICS_VERSION, self.facts["solution"], self.facts["measured"]])
@@ -144,7 +149,7 @@ class Grid:
         if (name := axes["optimizer"]) in self.config.optimizers:
             stages = tuple(map(stage_from, self.config.optimizers[name]))
         else:
-            stages = PRESETS[name] or automatic(net.parameters, facts["energy"], facts["loads"])
+            stages = PRESETS[name] or automatic(net, facts["energy"], facts["loads"])
         settings = Settings(
             architecture=net,
             box=tuple((low, high) for low, high in facts["box"]),

@@ -5,15 +5,14 @@ different rounds cannot be compared, so a separate, finer sample judges each rou
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
-from pinnsweep.objective.loss import Loss, Points, Sample
+from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights, layers
 from pinnsweep.optimizers import optimizer
 from pinnsweep.optimizers.state import (
@@ -25,16 +24,12 @@ from pinnsweep.optimizers.state import (
     State,
     history_stride,
 )
+from pinnsweep.training.points import WEIGHTS_STREAM, PointSchedule
 
-MOVING_SAMPLERS = ("shifted", "adaptive")
-ROUND_STEPS = {"adam": 500, "lbfgs": 500, "ssbroyden": 500, "lm": 25}
-ADAM_DRAWS = 16
-"""Under `shifted`, how many rules the steps of one round of Adam take in turn."""
-JUDGE_FACTOR = 8
 RUNAWAY = 1e4
 """A run has diverged when it ends with this many times the loss of its untrained network."""
+IMPERFECTION = 1e-3
 SLICE_SECONDS = 0.5
-_WEIGHTS, _POINTS, _JUDGE = range(3)  # A seed's random streams.
 _OWN = "optimizer."
 
 
@@ -61,8 +56,7 @@ class Run:
         state: State | None = None,
     ) -> None:
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
-        self.moving = settings.sampler in MOVING_SAMPLERS
-        self._fixed: tuple[int, Engine] | None = None
+        self.points = PointSchedule(loss, loads, settings, seeds)
         self.state = state or self._initial_state()
 
     def slices(self) -> Iterator[None]:
@@ -99,11 +93,11 @@ class Run:
 
     def _initial_state(self) -> State:
         settings, count = self.settings, len(self.seeds)
-        streams = [np.random.default_rng([seed, _WEIGHTS]) for seed in self.seeds]
+        streams = [np.random.default_rng([seed, WEIGHTS_STREAM]) for seed in self.seeds]
         weights = np.stack(
             [initial_weights(settings.architecture, settings.init, self.loss.wavenumbers, r) for r in streams]
         )
-        judge, first = self._judge(0), np.empty(count)
+        judge, first = self.points.judge(0), np.empty(count)
         for i, own in enumerate(weights):
             # A network that starts outside the loss's domain (J < 0, say) is drawn towards zero.
             for _ in range(20):
@@ -129,28 +123,27 @@ class Run:
 
     def _stage(self, load: int, index: int) -> Iterator[None]:
         state, stage = self.state, self.settings.stages[index]
-        method, judge = optimizer(stage.method), self._judge(load)
+        method, judge = optimizer(stage.method), self.points.judge(load)
         own = {name.removeprefix(_OWN): array for name, array in state.items() if name.startswith(_OWN)}
         if not own:
-            own = method.start(stage, state["weights"])
+            own = method.start(stage, state["weights"] + self._imperfection(load, index))
             own["stop"][state["stop"] == DIVERGED] = DIVERGED
             state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
             state["anchor"][:] = state["weights"]
             state |= {_OWN + name: array for name, array in own.items()}
-        length = ROUND_STEPS[stage.method] if self.moving else stage.steps
-        done, size = int(state["position"][1]), 10 if stage.method == "lm" else 100
-        engine = None
+        length, engine = self.points.round_length(stage), None
+        done, size = int(state["position"][1]), 1 if stage.method == "lm" else 10
         while done < stage.steps and (own["stop"] == RUNNING).any():
-            engine = engine or (self._round_engine(load, index, done // length) if self.moving else judge)
+            engine = engine or self.points.engine(load, index, done // length, state["anchor"])
             end = min(stage.steps, (done // length + 1) * length)
-            started, done = time.perf_counter(), min(end, done + size)
-            method.advance(engine, stage, own, done)
-            size = int(np.clip(size * SLICE_SECONDS / (time.perf_counter() - started), 1, 30 * size))
+            started, steps = time.perf_counter(), min(end - done, size)
+            method.advance(engine, stage, own, done := done + steps)
+            size = int(np.clip(steps * SLICE_SECONDS / (time.perf_counter() - started), 1, 100 * size))
             if done == end or not (own["stop"] == RUNNING).any():
-                self._judge_round(
-                    judge, stage, own, last=done == stage.steps or not (own["stop"] == RUNNING).any()
-                )
-                engine = None
+                done, engine = end, None
+                self._end_round(judge, stage, own, last=end == stage.steps)
+                state["anchor"][:] = own["weights"]
+                method.points_changed(own)
             state["position"][1] = done
             yield
         state["stop"][:] = np.where(own["stop"] == RUNNING, MAX_STEPS, own["stop"])
@@ -158,57 +151,34 @@ class Run:
         for name in own:
             del state[_OWN + name]
 
-    def _judge_round(self, judge: Engine, stage: Stage, own: State, last: bool) -> None:
-        state, method = self.state, optimizer(stage.method)
-        energy = any(form.energy for form in self.loss.forms)
+    def _imperfection(self, load: int, index: int) -> np.ndarray | float:
+        """A new load may turn the last minimum into a saddle, which only Adam leaves unaided."""
+        if not (self.loss.energy and load and index == 0) or self.settings.stages[0].method == "adam":
+            return 0.0
+        size = self.settings.architecture.parameters
+        return np.stack(
+            [
+                np.random.default_rng([seed, WEIGHTS_STREAM, load]).normal(0, IMPERFECTION, size)
+                for seed in self.seeds
+            ]
+        )
+
+    def _end_round(self, judge: Engine, stage: Stage, own: State, last: bool) -> None:
+        """Keep the round's weights where they are the best so far."""
+        state, marching, energy = self.state, self.points.marches(stage), self.loss.energy
+        if marching and not last:
+            # Over the whole box a collapsed network may score better, so these rounds are not judged.
+            own["stop"][own["stop"] != DIVERGED] = RUNNING
+            return
         for i, current in enumerate(own["weights"]):
             loss = judge.loss(i, current)
             candidates = [(loss, current)]
-            if "best" in own and not self.moving:
+            if "best" in own and not self.points.redraws and not marching:
                 candidates.append((own["best_loss"][i], own["best"][i]))
             for value, weights in candidates:
                 if np.isfinite(value) and not value >= state["loss"][i]:
                     state["loss"][i], state["weights"][i] = value, weights
-            if last and not energy and loss > RUNAWAY * state["first_loss"][i] > 0 and len(self.loads) == 1:
+            if last and not energy and len(self.loads) == 1 and loss > RUNAWAY * state["first_loss"][i] > 0:
                 own["stop"][i] = DIVERGED
-            elif energy and self.moving and stage.method != "adam":
-                # A descent method soon learns to cheat a fixed rule; such a round is taken back.
-                current[:] = state["weights"][i]
-        state["anchor"][:] = own["weights"]
-        method.points_changed(own)
-
-    def _engine(self, samples: list[Sample]) -> Engine:
-        return make_engine(self.settings, self.loss.forms, samples)
-
-    def _judge(self, load: int) -> Engine:
-        """The engine whose loss picks the best weights. With fixed points it also trains."""
-        if self._fixed is None or self._fixed[0] != load:
-            stream, factor = (_JUDGE, JUDGE_FACTOR) if self.moving else (_POINTS, 1)
-            sampler, count = self.settings.sampler, factor * self.settings.points
-            streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
-            self._fixed = (
-                load,
-                self._engine([self.loss.sample(sampler, count, self.loads[load], r) for r in streams]),
-            )
-        return self._fixed[1]
-
-    def _round_engine(self, load: int, index: int, number: int) -> Engine:
-        settings, samples = self.settings, []
-        adaptive = settings.sampler == "adaptive"
-        draws = ADAM_DRAWS if settings.stages[index].method == "adam" and not adaptive else 1
-        for seed, anchor in zip(self.seeds, self.state["anchor"]):
-            random = np.random.default_rng([seed, _POINTS, load, index, number])
-            residuals = self._residuals(anchor) if adaptive else None
-            samples.append(
-                self.loss.sample(
-                    settings.sampler, settings.points, self.loads[load], random, draws, residuals
-                )
-            )
-        return self._engine(samples)
-
-    def _residuals(self, weights: np.ndarray) -> Callable[[Points], np.ndarray]:
-        def residuals(points: Points) -> np.ndarray:
-            values = make_engine(self.settings, self.loss.forms[:1], [[points]]).values(0, weights)
-            return np.abs(values).sum(axis=0)
-
-        return residuals
+            elif energy and self.points.redraws and stage.method != "adam":
+                current[:] = state["weights"][i]  # Takes back a round that only cheated its rule.

@@ -1,0 +1,39 @@
+"""Validates a config and its problems, and prints the grid with an estimate of its cost."""
+
+from pathlib import Path
+
+from pinnsweep.config import layout
+from pinnsweep.config.load import load_config
+from pinnsweep.plan.cost import train_seconds
+from pinnsweep.plan.planner import checked_grids
+from pinnsweep.plan.progress import duration
+
+REFERENCES = {
+    "exact": "the exact solution, which satisfies the problem",
+    "scipy": "SciPy's solution or, should that fail, a large network",
+    "network": "a large network, trained first",
+    "file": "the data file",
+}
+
+
+def run(config: Path) -> None:
+    # A config may be checked on a machine without GPUs, for a cluster that has them.
+    grids, costs = checked_grids(load_config(config), cache=None, cluster=True), {}
+    for name, grid in grids.items():
+        study, seconds = grid.study, [train_seconds(cell.settings, cell.facts) for cell in grid.cells]
+        costs |= {(cell.key, seed): each for cell, each in zip(grid.cells, seconds) for seed in study.seeds}
+        count = f"{len(grid.cells) * len(study.seeds):,} networks in {len(grid.cells):,} cells"
+        cost = f"about {duration(sum(seconds) * len(study.seeds))}"
+        print(
+            f"{name}: {count}, {cost}"
+            if study.width
+            else f"{name}: a search; its largest width would take {cost}"
+        )
+        for axis in layout.AXES:
+            values = ", ".join(dict.fromkeys(str(cell.axes[axis]) for cell in grid.cells))
+            print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")
+        kinds = dict.fromkeys(cell.facts["reference_kind"] for cell in grid.cells)
+        print(f"  {'reference':<11}{'; '.join(REFERENCES.get(kind, f'the solver {kind}') for kind in kinds)}")
+    print(
+        f"{config} is valid: {len(costs):,} distinct networks, about {duration(sum(costs.values()))} of training on one core."
+    )

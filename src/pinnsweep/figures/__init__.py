@@ -1,0 +1,1 @@
+"""A study's figures. Each module yields those that the study has data for."""

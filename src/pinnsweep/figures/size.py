@@ -1,0 +1,89 @@
+"""Error, loss and time against the network's size, and the course of training."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pinnsweep.figures.study import MOST_CELLS, Study
+from pinnsweep.figures.style import REFERENCE_LINE, Drawn, colours, legend, log_axis, panels, with_spread
+from pinnsweep.statistics.collect import scores
+from pinnsweep.statistics.wording import METRIC_NAMES, levels
+
+SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
+
+
+def error_against_size(study: Study) -> Iterator[Drawn]:
+    runs, metric = study.runs, study.manifest["metric"]
+    sizing = next((factor for factor in ("width", "depth") if factor in study.factors), None)
+    along = "parameters" if sizing or not study.factors else study.factors[0]
+    series = [factor for factor in study.factors if factor != (sizing or along)]
+    shown = {metric: METRIC_NAMES[metric]}
+    if study.manifest["against_largest"]:
+        twin = (
+            metric.removesuffix("_largest")
+            if metric.endswith("_largest")
+            else "rel_l1_largest"
+            if metric == "rel_l1"
+            else "rel_l2_largest"
+        )
+        shown[twin] = METRIC_NAMES[twin].replace(" to the", "\nto the")
+    if "test_rel_l2" in runs:
+        shown["test_rel_l2"] = "relative L2 error outside"
+    elif not study.problem.energies:
+        shown["test_loss"] = "loss on unseen points"
+    shown["train_seconds"] = "CPU seconds per network"
+    groups = list(runs.groupby(series, sort=False))[:MOST_CELLS] if series else [((), runs)]
+    figure, grid = panels(1, len(shown), width=2.9)
+    numeric = runs[along].dtype.kind in "if"
+    names = list(runs[along].unique())
+    for axes, (column, title) in zip(grid[0], shown.items()):
+        for i, ((_, group), colour) in enumerate(zip(groups, colours(len(groups), ordered=False))):
+            x = group[along] if numeric else group[along].map(names.index)
+            y = group[column] if column == "train_seconds" else scores(group, column)
+            with_spread(axes, x, y.where(y > 0), colour, i, levels(group.iloc[0], series) or None)
+            if runs[along].nunique() == 1:
+                axes.plot(x, y.where(np.isfinite(y) & (y > 0)), ".", color=colour, alpha=0.5)
+        if column == metric:
+            axes.axhline(study.manifest["tolerance"], label="tolerance", **REFERENCE_LINE)
+        if axes.dataLim.ymax > 0:
+            log_axis(axes, "y")
+        if not numeric:
+            axes.set_xticks(
+                range(len(names)),
+                names,
+                rotation=25 * (len(str(names)) > 40),
+                ha="right" if len(str(names)) > 40 else "center",
+            )
+        elif len(names) > 1:
+            log_axis(axes, "x")
+        else:
+            axes.set_xticks(names)
+        axes.set(xlabel=along.replace("train_on", "training domain"), ylabel=title)
+    legend(figure, grid[0])
+    yield Drawn(
+        "error",
+        f"Error and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}",
+        figure,
+    )
+
+
+def loss_curves(study: Study) -> Iterator[Drawn]:
+    figure, [[axes]] = panels(1, 1, width=5.2)
+    positive = True
+    for cell, colour in study.shown():
+        histories = [checkpoint.history for checkpoint in study.checkpoints[cell]]
+        steps = np.linspace(0, max(history[-1, 0] for history in histories), 400)
+        losses = np.array([np.interp(steps, *history.T) for history in histories])
+        losses[~np.isfinite(losses)] = np.finfo(np.float32).max
+        low, middle, high = np.ma.masked_greater(np.quantile(losses, [0, 0.5, 1], axis=0), 1e30)
+        axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+        axes.plot(steps, middle, color=colour, label=study.label(cell) if study.factors else None)
+        positive &= bool((losses > 0).all() and losses.min() < 1e30)
+    if positive:
+        log_axis(axes, "y")
+    axes.set(
+        xlabel="step, over all loads" if study.problem.load_name else "step",
+        ylabel="energy" if study.problem.energies else "loss",
+    )
+    legend(figure, [axes])
+    yield Drawn("loss", f"The loss on the training points. {SPREAD}", figure)

@@ -1,0 +1,188 @@
+"""Networks against the reference."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from pinnsweep.checkpoint.store import read_checkpoint
+from pinnsweep.figures.study import Study
+from pinnsweep.figures.style import REFERENCE_LINE, SHADE, Drawn, colours, legend, panels
+
+MOST_FIELDS = 3
+
+
+def solution(study: Study) -> Iterator[Drawn]:
+    if study.problem.dimensions > 1:
+        yield _maps(study)
+    elif not study.reference.has_fields:
+        yield _examples(study)
+    else:
+        yield _bands(study, "solution", [0])
+        if order := study.manifest["derivatives"]:
+            yield _bands(study, "derivatives", list(range(1, order + 1)))
+
+
+def _at_last_load(study: Study) -> str:
+    problem = study.problem
+    return f" At {problem.load_name} = {problem.loads[-1]:g}." if problem.load_name else ""
+
+
+def _shade(axes: Axes, study: Study, cell: int) -> None:
+    if study.cells[cell]["region"]:
+        axes.axvspan(*study.cells[cell]["settings"]["box"][0], color=SHADE, zorder=0, label="training domain")
+
+
+def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
+    """A column per training domain, or else values beside errors."""
+    problem, cells = study.problem, list(study.shown())
+    jets = [problem.field(i, (n,)) for n in orders for i in range(min(len(problem.fields), MOST_FIELDS))][:4]
+    symbols, x = [jet.symbol for jet in jets], np.linspace(*problem.domain[0], 801)
+    truth = study.reference.evaluate(symbols, x[:, None], problem.loads[-1])
+    boxes = list(dict.fromkeys(study.cells[cell]["axes"]["train_on"] for cell, _ in cells))
+    figure, grid = panels(
+        len(jets),
+        max(2, len(boxes)),
+        width=3.6 if len(boxes) < 4 else 2.3,
+        height=2.4 if len(jets) < 3 else 1.8,
+        sharex=True,
+    )
+    for cell, colour in cells:
+        predicted = study.predict(study.checkpoints[cell], symbols, x[:, None])
+        column, label = (
+            boxes.index(study.cells[cell]["axes"]["train_on"]),
+            None if study.factors == ["train_on"] else study.label(cell),
+        )
+        for row, values, exact in zip(grid, predicted.swapaxes(0, 1), truth):
+            with np.errstate(all="ignore"):
+                mean, spread = values.mean(axis=0), values.std(axis=0)
+            row[column].fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0)
+            row[column].plot(x, mean, color=colour, label=label)
+            _shade(row[column], study, cell)
+            if len(boxes) == 1:
+                row[1].plot(
+                    x,
+                    np.log10(np.maximum(np.median(np.abs(values - exact), axis=0), 1e-17)),
+                    color=colour,
+                    linewidth=0.8,
+                )
+                _shade(row[1], study, cell)
+    for row, jet, exact in zip(grid, jets, truth):
+        title, finite = problem.derivative_name(jet.component, jet.orders), exact[np.isfinite(exact)]
+        margin = (np.ptp(finite) or 1) * (
+            0.6 if any(cell["region"] for cell in study.cells.values()) else 0.1
+        )
+        for axes in row[: len(boxes)]:
+            axes.plot(x, exact, label="reference", **REFERENCE_LINE)
+            axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
+        row[0].set(ylabel=title)
+        if len(boxes) == 1:
+            row[1].set(ylabel=f"log10 median error in {title}")
+    for axes, box in zip(grid[0], boxes * (len(boxes) > 1)):
+        axes.set(title=box)
+    for axes in grid[-1]:
+        axes.set(xlabel=problem.coordinates[0])
+    legend(figure, grid[0])
+    return Drawn(
+        name,
+        f"The mean prediction over the seeds, in a band of one standard deviation.{_at_last_load(study)}",
+        figure,
+    )
+
+
+def _examples(study: Study) -> Drawn:
+    problem, runs = study.problem, study.small_and_large()
+    x, symbols = np.linspace(*problem.domain[0], 2001), problem.field_symbols[:MOST_FIELDS]
+    figure, [row] = panels(1, len(symbols))
+    for run, colour, line in zip(runs, colours(2, ordered=False), ("-", "--")):
+        for axes, values in zip(
+            row, study.predict([read_checkpoint(run["checkpoint"])], symbols, x[:, None])[0]
+        ):
+            axes.plot(
+                x,
+                values,
+                line,
+                color=colour,
+                label=f"{study.label(run['cell'])}\n({run['parameters']} parameters)",
+            )
+    for axes, field in zip(row, problem.fields):
+        axes.set(xlabel=problem.coordinates[0], ylabel=field)
+    legend(figure, row)
+    return Drawn(
+        "solution",
+        f"The fields of a small network and a large one, each its cell's median seed.{_at_last_load(study)}",
+        figure,
+    )
+
+
+def _maps(study: Study) -> Drawn:
+    """The first and last coordinates; any others are held at their middles."""
+    problem, runs = study.problem, study.small_and_large()
+    across, up = (np.linspace(*problem.domain[axis], count) for axis, count in ((0, 161), (-1, 121)))
+    points = np.tile(np.mean(problem.domain, axis=1), (len(up) * len(across), 1))
+    points[:, 0], points[:, -1] = (each.ravel() for each in np.meshgrid(across, up))
+    symbols = problem.field_symbols[:MOST_FIELDS]
+    truth = study.reference.evaluate(symbols, points, problem.loads[-1])
+    predictions = [study.predict([read_checkpoint(run["checkpoint"])], symbols, points)[0] for run in runs]
+    figure, grid = panels(len(symbols), 2 + len(runs), width=2.6, height=2.4, sharex=True, sharey=True)
+
+    def paint(axes: Axes, values: np.ndarray, title: str, **options: Any) -> Any:
+        axes.set(title=title)
+        return axes.imshow(
+            values.reshape(len(up), -1),
+            origin="lower",
+            aspect="auto",
+            extent=(*across[[0, -1]], *up[[0, -1]]),
+            **options,
+        )
+
+    for i, (row, field) in enumerate(zip(grid, problem.fields)):
+        scale = {"cmap": "cividis", "vmin": np.nanmin(truth[i]), "vmax": np.nanmax(truth[i])}
+        paint(row[0], truth[i], f"{field}, reference", **scale)
+        figure.colorbar(
+            paint(row[1], predictions[0][i], f"{field}, {runs[0]['parameters']} parameters", **scale),
+            ax=row[1],
+        )
+        errors = np.log10(
+            np.clip(np.nan_to_num(np.abs(np.array(predictions)[:, i] - truth[i]), nan=1e30), 1e-17, 1e30)
+        )
+        for axes, run, error in zip(row[2:], runs, errors):
+            image = paint(
+                axes,
+                error,
+                f"error, {run['parameters']} parameters",
+                cmap="magma",
+                vmin=np.quantile(errors, 0.02),
+                vmax=errors.max(),
+            )
+            if study.cells[run["cell"]]["region"]:
+                (left, right), *_, (bottom, top) = study.cells[run["cell"]]["settings"]["box"]
+                axes.add_patch(
+                    Rectangle(
+                        (left, bottom),
+                        right - left,
+                        top - bottom,
+                        fill=False,
+                        edgecolor="#56b4e9",
+                        linestyle="--",
+                        linewidth=2,
+                    )
+                )
+        figure.colorbar(image, ax=row[-1], label="log10 absolute error")
+        row[0].set(ylabel=problem.coordinates[-1])
+    for axes in grid[-1]:
+        axes.set(xlabel=problem.coordinates[0])
+    cut = " Other coordinates are at their middles." if problem.dimensions > 2 else ""
+    outline = (
+        " The dashed box is the training domain."
+        if any(cell["region"] for cell in study.cells.values())
+        else ""
+    )
+    which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
+    return Drawn(
+        "solution",
+        f"The reference, and the median seed of {which}.{cut}{outline}{_at_last_load(study)}",
+        figure,
+    )

@@ -1,0 +1,71 @@
+"""One problem of one study, as the figures read it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sympy as sp
+
+from pinnsweep.checkpoint.evaluator import Evaluator
+from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint
+from pinnsweep.figures.style import colours
+from pinnsweep.problem.model import parse_problem
+from pinnsweep.reference import read_reference
+from pinnsweep.statistics.collect import AXES, scores
+from pinnsweep.statistics.wording import levels
+
+MOST_CELLS = 8
+MOST_SEEDS = 100
+"""That a figure of predictions or of losses draws on."""
+
+
+class Study:
+    def __init__(self, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], name: str) -> None:
+        self.manifest, self.problem = manifest, parse_problem(manifest["problems"][name])
+        self.factors = [factor for factor in manifest["factors"] if factor != "problem"]
+        self.cells = {i: cell for i, cell in enumerate(manifest["cells"]) if cell["axes"]["problem"] == name}
+        index = pd.DataFrame([cell["axes"] | {"cell": i} for i, cell in self.cells.items()])
+        self.tables = {
+            key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()
+        }
+        self.runs = self.tables["runs"].assign(score=scores(self.tables["runs"], manifest["metric"]))
+        self.reference = read_reference(Path(next(iter(self.cells.values()))["reference"]), self.problem)
+
+    def label(self, cell: int) -> str:
+        return levels(self.cells[cell]["axes"], self.factors) or "networks"
+
+    def shown(self) -> Iterator[tuple[int, Any]]:
+        """A few cells, evenly spread over the grid, each with its colour."""
+        cells = list(self.cells)
+        chosen = [cells[i] for i in np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))]
+        return zip(
+            chosen,
+            colours(len(chosen), ordered=self.factors in (["width"], ["depth"], ["points"], ["train_on"])),
+        )
+
+    @cached_property
+    def checkpoints(self) -> dict[int, list[Checkpoint]]:
+        paths = self.runs.groupby("cell")["checkpoint"]
+        return {cell: [*map(read_checkpoint, paths.get_group(cell)[:MOST_SEEDS])] for cell, _ in self.shown()}
+
+    def predict(
+        self, checkpoints: Sequence[Checkpoint], expressions: Sequence[sp.Expr], points: np.ndarray
+    ) -> np.ndarray:
+        """[networks, expressions, points] of one cell, at the last load."""
+        net, scaling = checkpoints[0].settings.architecture, checkpoints[0].scaling
+        evaluator = Evaluator(self.problem, net, scaling, expressions, points, self.problem.loads[-1])
+        return np.array([evaluator(checkpoint.weights[-1]) for checkpoint in checkpoints])
+
+    def small_and_large(self) -> list[pd.Series]:
+        """The median seeds of the smallest sufficient cell, or else the smallest, and of the largest."""
+        ordered = self.runs.sort_values("score")
+        typical = pd.DataFrame([group.iloc[(len(group) - 1) // 2] for _, group in ordered.groupby("cell")])
+        enough = typical[typical["meets_tolerance"]]
+        small = (enough if len(enough) else typical).sort_values(["parameters", "score"]).iloc[0]
+        large = typical.sort_values(["parameters", "score"], ascending=[False, True]).iloc[0]
+        if small["cell"] == large["cell"]:
+            small = typical.sort_values(["parameters", "score"]).iloc[0]
+        return [small] if small["cell"] == large["cell"] else [small, large]

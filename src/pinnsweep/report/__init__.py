@@ -1,0 +1,1 @@
+"""The one page to open."""

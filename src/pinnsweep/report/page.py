@@ -1,0 +1,161 @@
+"""Gathers the studies' results into one HTML file."""
+
+import base64
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from PIL import Image
+
+from pinnsweep.config import layout
+from pinnsweep.files import read_json
+from pinnsweep.report.mathml import typeset
+from pinnsweep.statistics.collect import AXES, scores
+from pinnsweep.statistics.csv_file import read_table
+from pinnsweep.statistics.wording import METRIC_NAMES, levels, short
+
+MOST_ROWS = 200
+"""Of each table, so that the page stays quick. The CSV files are whole."""
+
+
+def render(studies: Sequence[str], claims: pd.DataFrame) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["short"] = short
+    template = environment.get_template("report.html")
+    return template.render(
+        studies=[_study(name) for name in studies],
+        claims=_table("Claims", claims, "claims.csv"),
+        metrics=METRIC_NAMES,
+    )
+
+
+def _study(name: str) -> dict[str, Any]:
+    folder = layout.STUDIES / name
+    summary = read_json(folder / "summary.json")
+    manifest, read = (
+        summary["manifest"],
+        {key: read_table(folder / f"{key}.csv") for key in ("runs", "sizes", "generalization", "tests")},
+    )
+    runs, factors = read["runs"], manifest["factors"]
+    failed = runs.loc[
+        ~runs["meets_tolerance"],
+        [*AXES, "seed", "status", "stop_reason", "loss", "test_loss", manifest["metric"], "checkpoint"],
+    ]
+    shown = {
+        "Smallest sufficient width": (read["sizes"], "sizes"),
+        "Each cell": (_cells(runs, manifest["metric"]), "runs"),
+        "Generalization level": (read["generalization"], "generalization"),
+        "Tests": (
+            read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"),
+            "tests",
+        ),
+        "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
+    }
+    fixed = [axis for axis in AXES if axis not in factors]
+    captions = read_json(folder / "figures" / "captions.json")
+    return summary | {
+        "name": name,
+        "problems": {problem: list(_formulas(source)) for problem, source in manifest["problems"].items()},
+        "figures": [
+            _figure(folder / "figures" / f"{figure}.png") | {"caption": caption}
+            for figure, caption in captions.items()
+        ],
+        "tables": [
+            _table(title, table.drop(columns=fixed, errors="ignore"), f"studies/{quote(name)}/{file}.csv")
+            for title, (table, file) in shown.items()
+            if len(table)
+        ],
+        "settings": _settings(manifest, runs),
+    }
+
+
+def _cells(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
+    return (
+        runs.assign(score=scores(runs, metric))
+        .groupby(AXES, sort=False)
+        .agg(
+            parameters=("parameters", "first"),
+            seeds=("seed", "size"),
+            passed=("meets_tolerance", "sum"),
+            least_error=("score", "min"),
+            median_error=("score", "median"),
+            greatest_error=("score", "max"),
+            train_seconds=("train_seconds", "mean"),
+        )
+        .reset_index()
+    )
+
+
+def _table(title: str, table: pd.DataFrame, link: str) -> dict[str, Any]:
+    def text(value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        return (
+            (f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.3g}")
+            if isinstance(value, float)
+            else str(value)
+        )
+
+    rows = [[text(value) for value in row] for row in table.head(MOST_ROWS).itertuples(index=False)]
+    return {"title": title, "columns": list(table), "rows": rows, "count": len(table), "link": link}
+
+
+def _figure(path: Path) -> dict[str, Any]:
+    """With a palette, a plot takes a third of the bytes."""
+    image, buffer = Image.open(path).convert("RGB"), io.BytesIO()
+    image.quantize(256, Image.Quantize.FASTOCTREE).save(buffer, "PNG")
+    return {
+        "data": base64.b64encode(buffer.getvalue()).decode(),
+        "width": image.width,
+        "height": image.height,
+    }
+
+
+def _formulas(source: Mapping[str, Any]) -> Iterator[tuple[str, list[Markup]]]:
+    yield "domain", [typeset(f"{low} <= {name} <= {high}") for name, (low, high) in source["domain"].items()]
+    for key in (
+        "equations",
+        "energy",
+        "boundary_energy",
+        "conditions",
+        "ansatz",
+        "definitions",
+        "constants",
+        "quantities",
+        "exact",
+    ):
+        entries = source.get(key, [])
+        if isinstance(entries, dict):
+            yield key, [typeset(text, name) for name, text in entries.items()]
+        elif entries:
+            yield key.replace("_", " "), [*map(typeset, [entries] if isinstance(entries, str) else entries)]
+
+
+def _settings(manifest: Mapping[str, Any], runs: pd.DataFrame) -> dict[str, str]:
+    settings = {axis: ", ".join(map(str, runs[axis].unique()[:30])) for axis in AXES}
+    settings |= {"networks": str(len(runs))} | {
+        key: str(manifest[key]) for key in ("metric", "tolerance", "share")
+    }
+    for key in ("scale", "init", "precision", "engine", "device"):
+        settings[key] = ", ".join(dict.fromkeys(str(cell["settings"][key]) for cell in manifest["cells"]))
+    plans: dict[tuple[str, str], str] = {}
+    for cell in manifest["cells"]:
+        stages = [
+            " ".join(f"{k}={v}" for k, v in stage.items() if v).removeprefix("method=")
+            for stage in cell["settings"]["stages"]
+        ]
+        plans.setdefault((cell["axes"]["optimizer"], ", then ".join(stages)), levels(cell["axes"], ["width"]))
+    for (name, stages), first in plans.items():
+        settings[f"stages of {name}, from {first}"] = stages
+    return settings

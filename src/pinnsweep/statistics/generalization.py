@@ -1,0 +1,58 @@
+"""How far can the network be trusted: the generalization level G_l, and Markov's bounds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from pinnsweep.statistics.collect import AXES
+
+MOMENTS = range(1, 6)
+_LEVEL_COLUMNS = [
+    "epsilon", "level", "relative_level", "distance", "censored", "distance_censored",
+    "median_reach", "seeds", "confidence", "train_size", "train_seconds", "train_seconds_std", "cell",
+]  # fmt: skip
+
+
+def levels(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) -> pd.DataFrame:
+    rows, seconds = [], runs.groupby("cell")["train_seconds"].agg(["mean", "std"])
+    for (cell, epsilon), group in reach.groupby(["cell", "epsilon"], sort=False):
+        level, distance = (group[name].min(skipna=False) for name in ("reach", "distance"))
+        size, count = manifest["cells"][cell]["volume"], len(group)
+        # The least is only a lower bound if every network that attains it is censored.
+        censored = [
+            group.loc[group[name] == least, flag]
+            for name, least, flag in (
+                ("reach", level, "censored"),
+                ("distance", distance, "distance_censored"),
+            )
+        ]
+        values = [
+            epsilon,
+            level,
+            level / size,
+            distance,
+            *(bool(len(flags) and flags.all()) for flags in censored),
+        ]
+        values += [group["reach"].quantile(0.5), count, count / (count + 1), size, *seconds.loc[cell], cell]
+        rows.append(manifest["cells"][cell]["axes"] | dict(zip(_LEVEL_COLUMNS, values)))
+    return pd.DataFrame(rows, columns=AXES + _LEVEL_COLUMNS)
+
+
+def markov(manifest: Mapping[str, Any], reach: pd.DataFrame) -> pd.DataFrame:
+    """P(g >= delta) <= E[g^m] / delta^m, with the sample's moments, beside the share observed."""
+    rows, delta = [], manifest["markov_delta"]
+    for (cell, epsilon), group in reach.dropna(subset="reach").groupby(["cell", "epsilon"], sort=False):
+        ratio = group["reach"].to_numpy() / delta
+        rows += [
+            [
+                *manifest["cells"][cell]["axes"].values(),
+                epsilon,
+                delta,
+                m,
+                (ratio**m).mean(),
+                (ratio >= 1).mean(),
+            ]
+            for m in MOMENTS
+        ]
+    return pd.DataFrame(rows, columns=[*AXES, "epsilon", "delta", "moment", "bound", "observed"])

@@ -1,0 +1,138 @@
+"""Does a factor matter? Kruskal-Wallis over its levels, and Mann-Whitney for each pair."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pinnsweep.statistics.collect import AXES, others, scores
+
+SMALL_GROUP = 8
+"""Below this size the large-sample p-values mislead where there are ties, so labels are permuted instead."""
+ALL_PAIRS_UP_TO = 20
+"""With more levels than this, only neighbours are compared."""
+_COLUMNS = [
+    "outcome",
+    "epsilon",
+    "factor",
+    "test",
+    "groups",
+    "statistic",
+    "p_value",
+    "p_adjusted",
+    "effect_size",
+]
+_EXTRA = ["significant", "note", "first", "second"]
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Tests that could not be made, NaN, do not count."""
+    p = np.asarray(p_values, float)
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
+    return adjusted
+
+
+def _untestable(samples: Sequence[np.ndarray]) -> dict[str, Any] | None:
+    pooled = np.concatenate(samples)
+    if np.isnan(pooled).any():
+        cause = "epsilon is below the reference's own error"
+    elif min(map(len, samples)) < 2:
+        cause = "a group has a single seed"
+    elif (pooled == pooled[0]).all():
+        cause = "all values are tied"
+    else:
+        return None
+    return {"statistic": np.nan, "p_value": np.nan, "effect_size": np.nan, "note": f"not testable: {cause}"}
+
+
+def _permuted(samples: Sequence[np.ndarray]) -> float:
+    """The p-value of Kruskal's statistic, which for two groups is Mann-Whitney's two-sided one."""
+    from scipy import stats
+
+    ranks = np.split(stats.rankdata(np.concatenate(samples)), np.cumsum([len(each) for each in samples])[:-1])
+
+    def spread(*groups: np.ndarray, axis: int) -> np.ndarray:
+        return np.sum([group.sum(axis) ** 2 / group.shape[axis] for group in groups], axis=0)
+
+    options = {"n_resamples": 9999, "alternative": "greater", "batch": 1000, "rng": 0}
+    return float(stats.permutation_test(ranks, spread, **options).pvalue)
+
+
+def kruskal(samples: Sequence[np.ndarray]) -> dict[str, Any]:
+    """The effect size is epsilon squared: the share of the ranks' variance that the factor explains."""
+    if refusal := _untestable(samples):
+        return refusal
+    from scipy import stats
+
+    statistic, p_value = stats.kruskal(*samples)
+    if min(map(len, samples)) < SMALL_GROUP:
+        p_value = _permuted(samples)
+    return {
+        "statistic": statistic,
+        "p_value": p_value,
+        "effect_size": statistic / (sum(map(len, samples)) - 1),
+    }
+
+
+def mann_whitney(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
+    """The effect size is the rank-biserial correlation: 1 where all of `first` exceed all of `second`."""
+    if refusal := _untestable([first, second]):
+        return refusal
+    from scipy import stats
+
+    statistic, p_value = stats.mannwhitneyu(first, second)
+    tied = len(np.unique(np.concatenate([first, second]))) < len(first) + len(second)
+    if tied and min(len(first), len(second)) < SMALL_GROUP:
+        p_value = _permuted([first, second])
+    return {
+        "statistic": statistic,
+        "p_value": p_value,
+        "effect_size": 2 * statistic / (len(first) * len(second)) - 1,
+    }
+
+
+def _one_factor(samples: Mapping[Any, np.ndarray]) -> Iterator[dict[str, Any]]:
+    yield {"test": "kruskal", "groups": " | ".join(map(str, samples))} | kruskal(list(samples.values()))
+    pairs = list(combinations(samples, 2) if len(samples) <= ALL_PAIRS_UP_TO else pairwise(samples))
+    results = [mann_whitney(samples[first], samples[second]) for first, second in pairs]
+    for (first, second), result, adjusted in zip(
+        pairs, results, holm([result["p_value"] for result in results])
+    ):
+        names = {"test": "mannwhitney", "groups": f"{first} | {second}", "first": first, "second": second}
+        yield names | result | {"p_adjusted": adjusted}
+
+
+def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) -> pd.DataFrame:
+    """Cells share their seeds, so pooling them would count a seed twice: the other axes are held fixed."""
+    metric, rows = manifest["metric"], []
+    outcomes = {
+        metric: runs.assign(value=scores(runs, metric), epsilon=np.nan),
+        "reach": reach.assign(value=reach["reach"]),
+    }
+    for factor in (factor for factor in manifest["factors"] if factor != "problem"):
+        for outcome, table in outcomes.items():
+            for _, held in table.groupby(others(manifest["factors"], factor), sort=False):
+                if held[factor].nunique() < 2:
+                    continue
+                shared = {axis: held[axis].iloc[0] for axis in AXES if held[axis].nunique() == 1}
+                family = []
+                for epsilon, group in held.groupby("epsilon", sort=False, dropna=False):
+                    samples = {
+                        level: each.to_numpy(float)
+                        for level, each in group.groupby(factor, sort=False)["value"]
+                    }
+                    start = shared | {"outcome": outcome, "epsilon": epsilon, "factor": factor}
+                    family += [start | row for row in _one_factor(samples)]
+                overall = [row for row in family if row["test"] == "kruskal"]
+                for row, adjusted in zip(overall, holm([row["p_value"] for row in overall])):
+                    row["p_adjusted"] = adjusted
+                rows += family
+    table = pd.DataFrame(rows, columns=AXES + _COLUMNS + _EXTRA, dtype=object)
+    table = table.astype(
+        dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float)
+    )
+    return table.assign(significant=table["p_adjusted"] < manifest["significance"])

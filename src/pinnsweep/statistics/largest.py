@@ -1,0 +1,53 @@
+"""Rowan's own yardstick: each network against the best of the widest."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pinnsweep.checkpoint.evaluator import Evaluator
+from pinnsweep.checkpoint.store import read_checkpoint
+from pinnsweep.measure.errors import norms
+from pinnsweep.objective.quadrature import measuring_rule, place
+from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.statistics.collect import others
+
+
+def against_largest(
+    manifest: Mapping[str, Any], runs: pd.DataFrame, quantities: pd.DataFrame
+) -> pd.DataFrame:
+    """Columns for `runs`. A problem with load steps and quantities is compared on its loading curves."""
+    found = {}
+    for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):
+        ranked = sweep.sort_values(["width", "status", "test_loss"], ascending=[False, False, True])
+        problem = parse_problem(manifest["problems"][sweep["problem"].iloc[0]])
+        if problem.load_name and problem.quantities:
+            weights, values = None, _curves(ranked, problem, quantities)
+        else:
+            unit, weights = measuring_rule(problem.dimensions)
+            values = _fields(ranked, problem, unit)
+        largest = None
+        for index, own in zip(ranked.index, values):
+            if largest is None:
+                largest = own if ranked["status"].iloc[0] == "ok" else own * np.nan
+            errors = norms(own, largest, weights)
+            found[index] = {f"{name}_largest": errors[name] for name in ("rel_l1", "rel_l2")}
+    return pd.DataFrame.from_dict(found, orient="index")
+
+
+def _curves(runs: pd.DataFrame, problem: Problem, quantities: pd.DataFrame) -> Iterator[np.ndarray]:
+    by_network = quantities.groupby(["cell", "seed"])["value"]
+    for network in zip(runs["cell"], runs["seed"]):
+        yield by_network.get_group(network).to_numpy().reshape(len(problem.loads), -1).T
+
+
+def _fields(runs: pd.DataFrame, problem: Problem, unit: np.ndarray) -> Iterator[np.ndarray]:
+    for _, cell in runs.groupby("cell", sort=False):
+        evaluator = None
+        for checkpoint in map(read_checkpoint, cell["checkpoint"]):
+            net, points = checkpoint.settings.architecture, place(unit, checkpoint.settings.box)
+            evaluator = evaluator or Evaluator(
+                problem, net, checkpoint.scaling, problem.field_symbols, points, problem.loads[-1]
+            )
+            yield evaluator(checkpoint.weights[-1])

@@ -1,0 +1,97 @@
+"""How small can the network be: the smallest sufficient width, and where the error stops improving."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from pinnsweep.statistics.collect import AXES, others, scores
+
+PLATEAU_FACTOR = 2
+USELESS = 0.5
+"""A relative error from which a network is little better than zero."""
+
+
+def share_interval(passed: int, count: int, confidence: float = 0.95) -> tuple[float, float]:
+    """Clopper and Pearson's exact interval."""
+    tail = (1 - confidence) / 2
+    low = betaincinv(passed, count - passed + 1, tail) if passed else 0.0
+    high = betaincinv(passed + 1, count - passed, 1 - tail) if passed < count else 1.0
+    return float(low), float(high)
+
+
+def plateau(medians: pd.Series, relative: pd.Series, tolerance: float) -> int | None:
+    """The smallest width from which all median errors are within a factor of two of the least.
+
+    There is none where the error still falls at the largest width, or where the widths only fail alike.
+    """
+    errors = medians.to_numpy()
+    level = np.maximum.accumulate(errors[::-1])[::-1] <= PLATEAU_FACTOR * errors.min()
+    # A wide network that trained badly does not undo a plateau that narrower ones reached.
+    start = (
+        int(np.argmax(level)) if level[:-1].any() else int(np.argmax(errors <= PLATEAU_FACTOR * errors.min()))
+    )
+    failing = errors[start] > tolerance and (start == 0 or relative.iloc[start] > USELESS)
+    return (
+        None if start == len(errors) - 1 or failing or np.isinf(errors[start]) else int(medians.index[start])
+    )
+
+
+def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
+    rows, search = [], manifest.get("search")
+    runs = runs.assign(score=scores(runs, manifest["metric"]), relative=scores(runs, "rel_l2"))
+    for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):
+        axes = {axis: sweep[axis].iloc[0] for axis in AXES if axis != "width"}
+        by_width = sweep.groupby("width")
+        shares, medians, parameters = (
+            by_width["meets_tolerance"].mean(),
+            by_width["score"].median(),
+            by_width["parameters"].first(),
+        )
+        if search:
+            smallest = next(
+                (each["width"] for each in search["winners"] if axes.items() <= each.items()), None
+            )
+        else:
+            smallest = next(iter(shares.index[shares >= manifest["share"] - 1e-9]), None)
+        # Where no width suffices, the shares are those of the width that came closest.
+        shown = smallest or min(shares.index, key=lambda width: (-shares[width], medians[width]))
+        judged = sweep[sweep["width"] == shown]
+        if search and smallest:
+            judged = judged[judged["seed"].isin(search["fresh_seeds"])]
+        passed = int(judged["meets_tolerance"].sum())
+        flat = plateau(medians, by_width["relative"].median(), manifest["tolerance"])
+        row = axes | {
+            "smallest_width": smallest,
+            "parameters": parameters.get(smallest),
+            "pass_share": passed / len(judged),
+        }
+        row |= dict(zip(("pass_share_low", "pass_share_high"), share_interval(passed, len(judged))))
+        row |= {
+            "plateau_width": flat,
+            "plateau_parameters": parameters.get(flat),
+            "plateau_error": medians.get(flat),
+        }
+        row |= {
+            "shown_width": shown,
+            "passed": passed,
+            "seeds": len(judged),
+            "median_error": judged["score"].median(),
+        }
+        row |= {
+            "least_median_error": medians.min(),
+            "narrowest_tried": shares.index.min(),
+            "widest_tried": shares.index.max(),
+        }
+        rows.append(row)
+    table = pd.DataFrame(rows).astype(
+        dict.fromkeys(("smallest_width", "parameters", "plateau_width", "plateau_parameters"), "Int64")
+    )
+    if literature := manifest["literature"]:
+        table["literature_parameters"] = literature
+        table["ratio"], table["plateau_ratio"] = (
+            literature / table[name].astype(float) for name in ("parameters", "plateau_parameters")
+        )
+    return table

@@ -1,0 +1,56 @@
+"""Numbers and places as a verdict words them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+METRIC_NAMES = {
+    "rel_l2": "relative L2 error",
+    "rel_l1": "relative L1 error",
+    "max_error": "largest error",
+    "curve_error": "error of the loading curves",
+    "rel_l2_largest": "relative L2 distance to the largest network",
+    "rel_l1_largest": "relative L1 distance to the largest network",
+}
+
+
+def short(value: float) -> str:
+    """Two digits: 0.14, 1e-3, 2.5e-5."""
+    if not math.isfinite(value) or value == 0 or 0.02 <= abs(value) < 1e4:
+        return f"{float(f'{value:.2g}'):g}"
+    mantissa, exponent = f"{value:.1e}".split("e")
+    return f"{mantissa.removesuffix('.0')}e{int(exponent)}"
+
+
+def rounded_down(value: float) -> str:
+    """A promise is never rounded up."""
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1) if value > 0 else 1
+    return short(math.floor(value / unit + 1e-9) * unit)
+
+
+def stated(value: float) -> str:
+    """A user's own threshold, with all its digits."""
+    return short(value) if float(short(value)) == value else f"{value:g}"
+
+
+def seeds(count: int) -> str:
+    return "1 seed" if count == 1 else f"{count} seeds"
+
+
+def levels(row: Mapping[str, Any], factors: Sequence[str]) -> str:
+    """`width 8, lm`: what sets a cell apart."""
+    named = {"width": "width {}", "depth": "depth {}", "points": "{} points", "train_on": "trained on {}"}
+    return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)
+
+
+def faces(
+    coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]
+) -> str:
+    """`t = 1`: where the training domain ends and the outside begins."""
+    ends = [
+        f"{name} = {a:.4g}"
+        for name, own, whole in zip(coordinates, box, region)
+        for a, b in zip(own, whole)
+        if a != b
+    ]
+    return " and ".join(ends) if len(ends) <= 2 else "the training domain"

@@ -1,0 +1,76 @@
+"""Which points each round of training sees, as engines ready to use."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.engine import make_engine
+from pinnsweep.engine.interface import Engine
+from pinnsweep.objective.loss import Loss, Points
+
+WEIGHTS_STREAM, _POINTS_STREAM, _JUDGE_STREAM = range(3)
+"""A seed's random streams are separate, so that it sees the same points at every width."""
+ROUND_STEPS = {"adam": 500, "lbfgs": 500, "ssbroyden": 500, "lm": 25}
+ENERGY_ROUND_STEPS = {"adam": 500, "lbfgs": 50, "ssbroyden": 50, "lm": 5}
+"""Short, because a descent method soon learns to cheat a fixed rule."""
+MARCH_ROUNDS = 10
+ADAM_DRAWS = 16
+"""Under `shifted`, how many rules the steps of one round of Adam take in turn."""
+JUDGE_FACTOR = 8
+
+
+class PointSchedule:
+    def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
+        self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
+        self.redraws = settings.sampler in ("shifted", "adaptive")
+        self._judges: dict[int, Engine] = {}
+
+    def marches(self, stage: Stage) -> bool:
+        return stage.march and self.loss.start is not None
+
+    def round_length(self, stage: Stage) -> int:
+        if self.marches(stage):
+            return -(-stage.steps // MARCH_ROUNDS)
+        return (
+            (ENERGY_ROUND_STEPS if self.loss.energy else ROUND_STEPS)[stage.method]
+            if self.redraws
+            else stage.steps
+        )
+
+    def judge(self, load: int) -> Engine:
+        """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
+        if load not in self._judges:
+            settings = self.settings
+            stream, factor = (_JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (_POINTS_STREAM, 1)
+            streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
+            samples = [
+                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load], r)
+                for r in streams
+            ]
+            self._judges = {load: make_engine(settings, self.loss.forms, samples)}
+        return self._judges[load]
+
+    def engine(self, load: int, index: int, number: int, anchors: np.ndarray) -> Engine:
+        """For round `number` of stage `index`. Adaptive points follow the residuals of `anchors`."""
+        settings, stage, samples = self.settings, self.settings.stages[index], []
+        if not self.redraws and not self.marches(stage):
+            return self.judge(load)
+        draws = ADAM_DRAWS if stage.method == "adam" and settings.sampler == "shifted" else 1
+        share = min(1, (number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
+        for seed, anchor in zip(self.seeds, anchors):
+            random = np.random.default_rng([seed, _POINTS_STREAM, load, index, number])
+            residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
+            samples.append(
+                self.loss.sample(
+                    settings.sampler, settings.points, self.loads[load], random, draws, residuals, share
+                )
+            )
+        return make_engine(settings, self.loss.forms, samples)
+
+    def _residuals(self, weights: np.ndarray) -> Callable[[Points], np.ndarray]:
+        def residuals(points: Points) -> np.ndarray:
+            values = make_engine(self.settings, self.loss.forms[:1], [[points]]).values(0, weights)
+            return np.abs(values).sum(axis=0)
+
+        return residuals
