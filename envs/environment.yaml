@@ -1,4 +1,23 @@
+# For `snakemake --sdm conda`: what the jobs import, at the versions of requirements.txt.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - filelock==4.7.0
+      - Jinja2==3.1.6
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - platformdirs==4.16.0
+      - pydantic==2.14.4
+      - ruamel.yaml==0.19.1
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - sympy==1.14.0
+      - torch==2.13.0

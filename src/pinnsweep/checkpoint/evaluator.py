@@ -35,9 +35,7 @@ class Evaluator:
         load: float,
     ) -> None:
         form, part = _form(problem, scaling, tuple(expressions))
-        data = located(
-            part, [on_site(points, site) for site in part.sites], np.ones((1, len(points))), scaling, load
-        )
+        data = located(part, [on_site(points, site) for site in part.sites], np.ones((1, len(points))), scaling, load)
         self._engine = KernelEngine(architecture, [form], [[data]], "float64")
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:

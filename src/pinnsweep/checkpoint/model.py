@@ -48,9 +48,7 @@ class Model:
         problem, checkpoint = self.problem, self.checkpoint
         step = self._load_step(coordinates.pop(problem.load_name or "", None))
         if unknown := set(coordinates) - set(self.coordinates):
-            raise InputError(
-                f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}"
-            )
+            raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}")
         if missing := [name for name in self.coordinates if name not in coordinates]:
             raise InputError(f"give a value for {' and '.join(missing)}")
         parsed = [problem.scope.scalar(expression)]
@@ -60,9 +58,7 @@ class Model:
         values = np.empty(len(points))
         for start in range(0, len(points), CHUNK):
             chunk, net = slice(start, start + CHUNK), checkpoint.settings.architecture
-            evaluator = Evaluator(
-                problem, net, checkpoint.scaling, parsed, points[chunk], problem.loads[step]
-            )
+            evaluator = Evaluator(problem, net, checkpoint.scaling, parsed, points[chunk], problem.loads[step])
             values[chunk] = evaluator(checkpoint.weights[step])[0]
         return values.reshape(arrays[0].shape)
 
@@ -89,7 +85,5 @@ class Model:
         beyond = distance_outside(points, self.checkpoint.settings.box) > self.trust["distance"] + slack
         beyond |= distance_outside(points, self.trust["measured_on"]) > slack
         if beyond.any():
-            message = (
-                f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {self.trust['range']}"
-            )
+            message = f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {self.trust['range']}"
             warnings.warn(message, ExtrapolationWarning, stacklevel=3)

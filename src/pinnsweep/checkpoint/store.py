@@ -57,9 +57,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
     arrays, record = read_arrays(path, "checkpoint")
     if (found := record.pop("format")) > FORMAT_VERSION:
-        raise CheckpointError(
-            f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it"
-        )
+        raise CheckpointError(f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it")
     record |= {"settings": Settings.from_json(record["settings"]), "scaling": Scaling(**record["scaling"])}
     return Checkpoint(**record, **arrays)
 

@@ -41,9 +41,7 @@ class FieldModule(nn.Module):
         self.register_buffer("centre", torch.tensor(scaling.centre, dtype=torch.float64))
         self.register_buffer("radius", torch.tensor(scaling.radius, dtype=torch.float64))
         at_load = {LOAD: number(problem.loads[step])}
-        self.formulas = [
-            substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()
-        ]
+        self.formulas = [substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()]
         self.symbols = [coordinate(axis) for axis in range(problem.dimensions)]
         self.symbols += [plain_jet(OUTPUT, i, problem.dimensions).symbol for i in range(problem.outputs)]
 

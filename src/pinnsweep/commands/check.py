@@ -24,11 +24,7 @@ def run(config: Path) -> None:
         costs |= {(cell.key, seed): each for cell, each in zip(grid.cells, seconds) for seed in study.seeds}
         count = f"{len(grid.cells) * len(study.seeds):,} networks in {len(grid.cells):,} cells"
         cost = f"about {duration(sum(seconds) * len(study.seeds))}"
-        print(
-            f"{name}: {count}, {cost}"
-            if study.width
-            else f"{name}: a search; its largest width would take {cost}"
-        )
+        print(f"{name}: {count}, {cost}" if study.width else f"{name}: a search; its largest width would take {cost}")
         for axis in layout.AXES:
             values = ", ".join(dict.fromkeys(str(cell.axes[axis]) for cell in grid.cells))
             print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")

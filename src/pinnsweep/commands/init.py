@@ -15,9 +15,7 @@ def run(folder: Path) -> None:
         "profiles/default/config.yaml": workflow / "profiles/default/config.yaml",
         "slurm/config.yaml": workflow / "workflow/profiles/slurm/config.yaml",
     }
-    if (folder / "Snakefile").exists() and (folder / "Snakefile").read_bytes() != sources[
-        "Snakefile"
-    ].read_bytes():
+    if (folder / "Snakefile").exists() and (folder / "Snakefile").read_bytes() != sources["Snakefile"].read_bytes():
         raise InputError(f"{folder} has a Snakefile of its own; choose another folder")
     for name, source in sources.items():
         if (folder / name).exists():

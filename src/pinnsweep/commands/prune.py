@@ -21,22 +21,16 @@ def run(configs: Sequence[Path], remove: bool) -> None:
                 study.width or range(1, study.max_width + 1),
                 study.seeds + ([] if study.width else fresh_seeds(study.seeds)),
             )
-            for cell in (
-                grid.cell(combination, width) for combination in grid.combinations for width in widths
-            ):
+            for cell in (grid.cell(combination, width) for combination in grid.combinations for width in widths):
                 for key in cell.keys_on_any_device() if study.device == "auto" else [cell.key]:
                     used.setdefault(key, set()).update(map(layout.checkpoint_name, seeds))
     stored = sorted(path for path in layout.CHECKPOINTS.glob("*/*") if path.is_file())
     # Hidden files are runs in progress, which a cell that is in use keeps.
     unused = [
-        p
-        for p in stored
-        if p.parent.name not in used or (p.name not in used[p.parent.name] and p.name[0] != ".")
+        p for p in stored if p.parent.name not in used or (p.name not in used[p.parent.name] and p.name[0] != ".")
     ]
     if remove and any(Path(".snakemake/locks").glob("*")):
-        raise InputError(
-            "Snakemake is running in this folder, or was killed; wait for it, or run `snakemake --unlock`"
-        )
+        raise InputError("Snakemake is running in this folder, or was killed; wait for it, or run `snakemake --unlock`")
     size = sum(path.stat().st_size for path in unused)
     for path in unused:
         print(path)

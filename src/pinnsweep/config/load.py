@@ -63,9 +63,7 @@ def validated(data: Any, folder: Path = Path()) -> Config:
 
 
 def _message(error: Any) -> str:
-    key = "".join(
-        f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"] if str(part).strip()
-    )
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"] if str(part).strip())
     cause = error["msg"].removeprefix("Value error, ")
     if error["type"] == "missing":
         cause = "this key is required"

@@ -121,9 +121,7 @@ class StageConfig(Strict):
     def _keys_of_the_method(self) -> Self:
         own = {"adam": {"lr", "final_lr"}, "lbfgs": {"tolerance", "memory"}}.get(self.method, {"tolerance"})
         if stray := self.model_fields_set - own - {"method", "steps", "march"}:
-            raise ValueError(
-                f"{self.method} has no `{min(stray)}`; it takes steps, march, {', '.join(sorted(own))}"
-            )
+            raise ValueError(f"{self.method} has no `{min(stray)}`; it takes steps, march, {', '.join(sorted(own))}")
         return self
 
 
@@ -135,9 +133,7 @@ class StudyConfig(Strict):
     activation: Several[Annotated[str, one_of("tanh", "sin", "silu", "relu")]] = ["tanh"]
     optimizer: Several[str] = ["auto"]
     points: Several[Annotated[Whole, within(1, MAX_POINTS)]] | None = None
-    sampler: (
-        Several[Annotated[str, one_of("lhs", "sobol", "grid", "gauss", "adaptive", "shifted")]] | None
-    ) = None
+    sampler: Several[Annotated[str, one_of("lhs", "sobol", "grid", "gauss", "adaptive", "shifted")]] | None = None
     train_on: Several[dict[str, Interval]] = [{}]
     seeds: Several[Annotated[Whole, within(0, 2**32 - 1)]] = [0, 1, 2, 3, 4]
     density: Positive | None = None
@@ -169,11 +165,7 @@ class StudyConfig(Strict):
     def _seed_count(cls, value: Any) -> Any:
         if isinstance(value, list):
             return value
-        if (
-            isinstance(value, bool)
-            or not re.fullmatch(r"\d+(\.0)?", str(value))
-            or not 1 <= float(value) <= MAX_SEEDS
-        ):
+        if isinstance(value, bool) or not re.fullmatch(r"\d+(\.0)?", str(value)) or not 1 <= float(value) <= MAX_SEEDS:
             raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
         return list(range(int(float(value))))
 

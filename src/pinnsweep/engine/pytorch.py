@@ -138,9 +138,7 @@ class TorchEngine:
         self.dtype, self.device = getattr(torch, precision), torch.device(device)
         self.algebra: Algebra = TorchAlgebra(self.device)
         # Per form, arrays [draws, networks, ...].
-        self._data = [
-            _Data(*(self._tensor(np.stack(each, 1)) for each in zip(*points))) for points in zip(*samples)
-        ]
+        self._data = [_Data(*(self._tensor(np.stack(each, 1)) for each in zip(*points))) for points in zip(*samples)]
         self.rows = sum(len(f.factors[0].values) * d.weights.shape[-1] for f, d in zip(forms, self._data))
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
@@ -153,9 +151,7 @@ class TorchEngine:
         """`gradient` without leaving the device, on the draw that `step` (an integer [1]) selects."""
         loss, gradient = torch.zeros_like(weights[:, 0]), torch.zeros_like(weights)
         for form, draws in zip(self.forms, self._data):
-            data = _Data(
-                *(each[0] if len(each) == 1 else each.index_select(0, step % len(each))[0] for each in draws)
-            )
+            data = _Data(*(each[0] if len(each) == 1 else each.index_select(0, step % len(each))[0] for each in draws))
             forward = _Pass(self.architecture, form, data, weights.to(self.dtype))
             values, partials = forward.values_and_partials()
             loss += _summed(form, values, data.weights)

@@ -36,10 +36,12 @@ def loading_curves(study: Study) -> Iterator[Drawn]:
                 with_spread(axes, own["load"], shown(own["value"]), colour, i, study.label(cell))
             if np.isfinite(truth).any():
                 axes.plot(loads, shown(truth), label="reference", **REFERENCE_LINE)
+                if not relative and np.ptp(axes.get_ylim()) > 3 * (span := np.ptp([0, *truth])) > 0:
+                    axes.set(
+                        ylim=(truth.min() - span / 2, truth.max() + span)
+                    )  # A wild seed must not flatten the rest.
             if published is not None:
-                axes.plot(
-                    loads, shown(published), color="#d55e00", linestyle=":", linewidth=1.8, label="published"
-                )
+                axes.plot(loads, shown(published), color="#d55e00", linestyle=":", linewidth=1.8, label="published")
             axes.set(ylabel=f"{name}, % off the reference" if relative else name)
         column[-1].set(xlabel=f"load {problem.load_name}")
     legend(figure, grid[0])

@@ -26,9 +26,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
     columns = {"level": f"G_l ({size})"}
     columns |= {"relative_level": f"G_l over the training {size}"} if "train_on" in study.factors else {}
     columns |= (
-        {"distance": "G_l (distance)"}
-        if not np.allclose(table["level"], table["distance"], equal_nan=True)
-        else {}
+        {"distance": "G_l (distance)"} if not np.allclose(table["level"], table["distance"], equal_nan=True) else {}
     )
     figure, [row] = panels(1, len(columns) + 2, width=2.9, height=3.1)
     by_epsilon = list(table.groupby("epsilon", sort=False))
@@ -44,9 +42,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
             )
             axes.set(ylabel=title)
     reach = study.tables["reach"]
-    spreads = [
-        reach.loc[(reach["cell"] == cell) & (reach["epsilon"] == epsilon), "reach"].dropna() for cell in cells
-    ]
+    spreads = [reach.loc[(reach["cell"] == cell) & (reach["epsilon"] == epsilon), "reach"].dropna() for cell in cells]
     row[-2].boxplot(spreads, positions=range(len(cells)), whis=(0, 100), medianprops={"color": "#0173b2"})
     row[-2].set(ylabel=f"g_l of each seed, \u03b5 = {stated(epsilon)}")
     times = by_epsilon[0][1]
@@ -83,10 +79,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
 
 def markov_bounds(study: Study) -> Iterator[Drawn]:
     table = study.tables["markov"]
-    if (
-        table.empty
-        or not (table := table[(table["epsilon"] == _central_epsilon(study)) & (table["bound"] > 0)]).size
-    ):
+    if table.empty or not (table := table[(table["epsilon"] == _central_epsilon(study)) & (table["bound"] > 0)]).size:
         return
     figure, [[axes]] = panels(1, 1, width=4.4)
     for i, (cell, colour) in enumerate(study.shown()):
@@ -127,9 +120,7 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
             matrix.loc[*pair.split(" | ")[::-1]] = np.log10(max(p, 1e-10))
         level = np.log10(study.manifest["significance"])
         marks = np.where(matrix < level, "*", "")
-        sns.heatmap(
-            matrix, ax=axes, vmin=-10, vmax=0, cmap="cividis", annot=marks, fmt="", linewidths=0.5, cbar=False
-        )
+        sns.heatmap(matrix, ax=axes, vmin=-10, vmax=0, cmap="cividis", annot=marks, fmt="", linewidths=0.5, cbar=False)
         axes.set(
             title=f"\u03b5 = {stated(epsilon)}",
             xlabel=study.factors[0].replace("train_on", "training domain"),

@@ -71,9 +71,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
                 _shade(row[1], study, cell)
     for row, jet, exact in zip(grid, jets, truth):
         title, finite = problem.derivative_name(jet.component, jet.orders), exact[np.isfinite(exact)]
-        margin = (np.ptp(finite) or 1) * (
-            0.6 if any(cell["region"] for cell in study.cells.values()) else 0.1
-        )
+        margin = (np.ptp(finite) or 1) * (0.6 if any(cell["region"] for cell in study.cells.values()) else 0.1)
         for axes in row[: len(boxes)]:
             axes.plot(x, exact, label="reference", **REFERENCE_LINE)
             axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
@@ -97,9 +95,7 @@ def _examples(study: Study) -> Drawn:
     x, symbols = np.linspace(*problem.domain[0], 2001), problem.field_symbols[:MOST_FIELDS]
     figure, [row] = panels(1, len(symbols))
     for run, colour, line in zip(runs, colours(2, ordered=False), ("-", "--")):
-        for axes, values in zip(
-            row, study.predict([read_checkpoint(run["checkpoint"])], symbols, x[:, None])[0]
-        ):
+        for axes, values in zip(row, study.predict([read_checkpoint(run["checkpoint"])], symbols, x[:, None])[0]):
             axes.plot(
                 x,
                 values,
@@ -145,16 +141,14 @@ def _maps(study: Study) -> Drawn:
             paint(row[1], predictions[0][i], f"{field}, {runs[0]['parameters']} parameters", **scale),
             ax=row[1],
         )
-        errors = np.log10(
-            np.clip(np.nan_to_num(np.abs(np.array(predictions)[:, i] - truth[i]), nan=1e30), 1e-17, 1e30)
-        )
+        errors = np.log10(np.clip(np.nan_to_num(np.abs(np.array(predictions)[:, i] - truth[i]), nan=1e30), 1e-17, 1e30))
         for axes, run, error in zip(row[2:], runs, errors):
             image = paint(
                 axes,
                 error,
                 f"error, {run['parameters']} parameters",
                 cmap="magma",
-                vmin=np.quantile(errors, 0.02),
+                vmin=errors.max(axis=1).min() - 3,
                 vmax=errors.max(),
             )
             if study.cells[run["cell"]]["region"]:
@@ -175,11 +169,7 @@ def _maps(study: Study) -> Drawn:
     for axes in grid[-1]:
         axes.set(xlabel=problem.coordinates[0])
     cut = " Other coordinates are at their middles." if problem.dimensions > 2 else ""
-    outline = (
-        " The dashed box is the training domain."
-        if any(cell["region"] for cell in study.cells.values())
-        else ""
-    )
+    outline = " The dashed box is the training domain." if any(cell["region"] for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
     return Drawn(
         "solution",

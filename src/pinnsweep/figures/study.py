@@ -28,9 +28,7 @@ class Study:
         self.factors = [factor for factor in manifest["factors"] if factor != "problem"]
         self.cells = {i: cell for i, cell in enumerate(manifest["cells"]) if cell["axes"]["problem"] == name}
         index = pd.DataFrame([cell["axes"] | {"cell": i} for i, cell in self.cells.items()])
-        self.tables = {
-            key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()
-        }
+        self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
         self.runs = self.tables["runs"].assign(score=scores(self.tables["runs"], manifest["metric"]))
         self.reference = read_reference(Path(next(iter(self.cells.values()))["reference"]), self.problem)
 

@@ -44,7 +44,7 @@ def colours(count: int, ordered: bool) -> list[Any]:
 
 
 def power_label(value: float, _: Any = None) -> str:
-    if 0.01 <= value <= 1000:
+    if 0.01 <= value < 999:
         return f"{value:.3g}"
     mantissa, exponent = f"{value:.1e}".split("e")
     return f"{mantissa.removesuffix('.0')}e{int(exponent)}"
@@ -72,12 +72,8 @@ def with_spread(axes: Axes, x: pd.Series, y: pd.Series, colour: Any, index: int,
     groups = y.groupby(x)
     worst = y[np.isfinite(y)].groupby(x).max().reindex(groups.min().index)
     median = groups.median().replace(np.inf, np.nan)
-    axes.fill_between(
-        median.index, groups.min().replace(np.inf, np.nan), worst, color=colour, alpha=0.2, linewidth=0
-    )
-    axes.plot(
-        median.index, median, color=colour, marker=MARKERS[index % len(MARKERS)], markersize=4, label=label
-    )
+    axes.fill_between(median.index, groups.min().replace(np.inf, np.nan), worst, color=colour, alpha=0.2, linewidth=0)
+    axes.plot(median.index, median, color=colour, marker=MARKERS[index % len(MARKERS)], markersize=4, label=label)
 
 
 def legend(figure: Figure, all_axes: Sequence[Axes]) -> None:

@@ -11,9 +11,7 @@ from pinnsweep.statistics.csv_file import read_table, write_table
 
 
 def run(spec: dict[str, Any]) -> None:
-    claims = judged(
-        spec["claims"], cache(lambda study, table: read_table(layout.STUDIES / study / f"{table}.csv"))
-    )
+    claims = judged(spec["claims"], cache(lambda study, table: read_table(layout.STUDIES / study / f"{table}.csv")))
     layout.CLAIMS.unlink(missing_ok=True)
     if len(claims):
         write_table(layout.CLAIMS, claims)

@@ -29,9 +29,7 @@ def run(manifest: dict[str, Any]) -> None:
     runs, quantities, reach = collect(manifest)
     if manifest["against_largest"]:
         runs = runs.join(against_largest(manifest, runs, quantities))
-    runs["meets_tolerance"] = [
-        meets(row, manifest["metric"], manifest["tolerance"]) for row in runs.to_dict("records")
-    ]
+    runs["meets_tolerance"] = [meets(row, manifest["metric"], manifest["tolerance"]) for row in runs.to_dict("records")]
     tables = {
         "runs": runs,
         "quantities": quantities,
@@ -46,9 +44,7 @@ def run(manifest: dict[str, Any]) -> None:
     exported = []
     for problem, checkpoint in recommended(manifest, tables):
         path = folder / (
-            "recommended.safetensors"
-            if len(manifest["problems"]) == 1
-            else f"recommended-{problem}.safetensors"
+            "recommended.safetensors" if len(manifest["problems"]) == 1 else f"recommended-{problem}.safetensors"
         )
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture

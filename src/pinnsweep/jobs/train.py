@@ -50,9 +50,7 @@ def run(spec: dict[str, Any]) -> None:
             for start in range(0, len(seeds), block["stack"]):
                 with _claimed(block["key"], seeds[start : start + block["stack"]], stopping) as missing:
                     if missing:
-                        _train(
-                            problem, loss(settings.box, settings.scale), settings, block, missing, stopping
-                        )
+                        _train(problem, loss(settings.box, settings.scale), settings, block, missing, stopping)
 
 
 def _exit_if(stopping: list[int]) -> None:
@@ -100,6 +98,9 @@ def _train(
         state = {name: array.copy() for name, array in read_arrays(saved, "state")[0].items()}
         log.info("%s, seeds %s: resuming at step %d", block["label"], seeds, state["position"][1])
     training, last_saved = Run(loss, problem.loads, settings, seeds, state), time.monotonic()
+    if "warm" not in block:
+        training.warm_up()
+        block["warm"] = True
     for _ in training.slices():
         if stopping or time.monotonic() - last_saved > SAVE_SECONDS:
             write_arrays(saved, "state", training.state, {})

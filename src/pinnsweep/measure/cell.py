@@ -41,9 +41,7 @@ class Truths:
             from scipy.spatial import KDTree
 
             lengths = np.diff(region)[:, 0]
-            used, nearest = np.unique(
-                KDTree(own[0] / lengths).query(grid.points / lengths)[1], return_inverse=True
-            )
+            used, nearest = np.unique(KDTree(own[0] / lengths).query(grid.points / lengths)[1], return_inverse=True)
             return grid, own[0][used], own[1][:, used], nearest
         return grid, grid.points, self.reference.fields(grid.points, self.problem.loads[-1]), slice(None)
 
@@ -58,9 +56,7 @@ class CellMeasurer:
         self._unseen = cache(self._unseen_engine)
 
     def _prepare(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Predictor:
-        return Evaluator(
-            self.problem, self.first.settings.architecture, self.first.scaling, expressions, points, load
-        )
+        return Evaluator(self.problem, self.first.settings.architecture, self.first.scaling, expressions, points, load)
 
     @cached_property
     def _comparisons(self) -> list[tuple[Comparison, Predictor]]:
@@ -68,11 +64,7 @@ class CellMeasurer:
             return []
         both = [self.truths.comparison(self.box, None, self.measures["derivatives"])]
         both += [self.truths.comparison(self.box, self.region, 0)] if self.region else []
-        return [
-            (each, self._prepare(each.expressions, each.points, each.load))
-            for each in both
-            if len(each.points)
-        ]
+        return [(each, self._prepare(each.expressions, each.points, each.load)) for each in both if len(each.points)]
 
     @cached_property
     def _outside(self) -> Predictor:

@@ -29,15 +29,11 @@ def norms(predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray | None =
 
 def outside_rule(box: Box, region: Box) -> Rule:
     """On the boxes that tile `region` around `box`."""
-    spans = [
-        [(a, b) for a, b in ((r[0], own[0]), own, (own[1], r[1])) if a < b] for own, r in zip(box, region)
-    ]
+    spans = [[(a, b) for a, b in ((r[0], own[0]), own, (own[1], r[1])) if a < b] for own, r in zip(box, region)]
     pieces = [piece for piece in product(*spans) if piece != tuple(map(tuple, box))]
     unit, weights = measuring_rule(len(box), 0 if len(pieces) < 3 else -1)
     shares = np.array([volume(piece) for piece in pieces])
-    return np.concatenate([place(unit, piece) for piece in pieces]), np.outer(
-        shares / shares.sum(), weights
-    ).ravel()
+    return np.concatenate([place(unit, piece) for piece in pieces]), np.outer(shares / shares.sum(), weights).ravel()
 
 
 class Comparison:
@@ -49,9 +45,7 @@ class Comparison:
         self.load, self.fields = problem.loads[-1], len(problem.fields)
         orders = [along(axis, len(box), n) for n in range(1, derivatives + 1) for axis in range(len(box))]
         jets = [problem.field(i) for i in range(self.fields)]
-        jets += [
-            problem.field(i, each) for each in orders if reference.has_derivatives for i in range(self.fields)
-        ]
+        jets += [problem.field(i, each) for each in orders if reference.has_derivatives for i in range(self.fields)]
         self.names = [problem.derivative_name(jet.component, jet.orders) for jet in jets]
         self.expressions = [jet.symbol for jet in jets]
         if own := reference.own_points():
@@ -62,9 +56,7 @@ class Comparison:
             self.weights = np.full(len(self.points), 1 / max(len(self.points), 1))
         else:
             unit, self.weights = measuring_rule(len(box))
-            self.points, self.weights = (
-                outside_rule(box, region) if region else (place(unit, box), self.weights)
-            )
+            self.points, self.weights = outside_rule(box, region) if region else (place(unit, box), self.weights)
             self.truth = reference.evaluate(self.expressions, self.points, self.load)
 
     def columns(self, predicted: np.ndarray) -> dict[str, float]:

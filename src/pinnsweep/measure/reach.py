@@ -39,9 +39,7 @@ class ReachGrid:
         # Per node: 0 inside the box, 1 on a face, 2 outside, 3 at the far end.
         self.zone = reduce(np.maximum.outer, [zones for _, _, zones in axes])
         self.wanted = self.zone > 0
-        self.points = np.column_stack(
-            [nodes[index] for nodes, index in zip(self.nodes, np.nonzero(self.wanted))]
-        )
+        self.points = np.column_stack([nodes[index] for nodes, index in zip(self.nodes, np.nonzero(self.wanted))])
         """Where the errors are needed."""
 
     def _axis(self, own: tuple[float, float], whole: tuple[float, float]) -> tuple[np.ndarray, ...]:
@@ -85,9 +83,7 @@ class ReachGrid:
                 beside = tuple(i + shift * (a == axis) for a, i in enumerate(index))
                 here, there = nodes[index[axis]], nodes[beside[axis]]
                 border = here + (there - here) * excess[index] / (excess[index] - excess[beside])
-                points = np.column_stack(
-                    [border if a == axis else self.nodes[a][i] for a, i in enumerate(index)]
-                )
+                points = np.column_stack([border if a == axis else self.nodes[a][i] for a, i in enumerate(index)])
                 nearest = min(nearest, distance_outside(points, self.box).min(initial=np.inf))
                 if len(self.nodes) == 1:
                     reach += float((np.abs(border - here) - self.sizes[index] / 2).sum())

@@ -63,9 +63,7 @@ class ChainRule:
         """The output's channels. `derivatives` are the input's channels after the first."""
         return evaluate(self.outputs, self._values(states, derivatives, mixture))
 
-    def reverse(
-        self, states: list[Any], derivatives: list[Any], mixture: Sequence[Any], seeds: list[Any]
-    ) -> list[Any]:
+    def reverse(self, states: list[Any], derivatives: list[Any], mixture: Sequence[Any], seeds: list[Any]) -> list[Any]:
         """The gradient with respect to the input's channels, given that for the output's."""
         return evaluate(self.adjoints, self._values(states, derivatives, mixture) | _named("seed", seeds))
 

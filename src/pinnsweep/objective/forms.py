@@ -50,9 +50,7 @@ class Form:
     @cached_property
     def partials(self) -> tuple[sp.Expr, ...]:
         """Of each value by each slot, value by value."""
-        return tuple(
-            partial(value, slot) for value in self.values for slot in self.symbols[: len(self.slots)]
-        )
+        return tuple(partial(value, slot) for value in self.values for slot in self.symbols[: len(self.slots)])
 
     @cached_property
     def without_mixture(self) -> "Form":
@@ -72,27 +70,19 @@ class Form:
         return replace(self, energy=False, values=slots), replace(self, energy=False, values=halves)
 
 
-def make_form(
-    expressions: Sequence[sp.Expr], sites: Sequence[Site], energy: bool
-) -> tuple[Form, list[sp.Expr]]:
+def make_form(expressions: Sequence[sp.Expr], sites: Sequence[Site], energy: bool) -> tuple[Form, list[sp.Expr]]:
     """The form of `expressions`, and the formula of each of its columns."""
     jets = [jet for jet in jets_in(*expressions) if jet.kind == OUTPUT]
     mixture = _mixture(expressions, jets)
     plain = closure([jet.orders for jet in jets])
     channels = Channels(tuple(orders for orders in plain if orders not in mixture), tuple(mixture))
     position = {orders: i for i, orders in enumerate([*channels.plain, *channels.mixed[:1]])}
-    slot_of = {
-        j: Slot(sites.index(j.site), j.component, position[j.orders]) for j in jets if j.orders in position
-    }
+    slot_of = {j: Slot(sites.index(j.site), j.component, position[j.orders]) for j in jets if j.orders in position}
     slots = sorted(slot_of.values())
     # The mixture's first member has share 1, so it can stand for the whole.
-    names = {
-        jet.symbol: slot_symbol(slots.index(slot_of[jet])) if jet in slot_of else sp.S.Zero for jet in jets
-    }
+    names = {jet.symbol: slot_symbol(slots.index(slot_of[jet])) if jet in slot_of else sp.S.Zero for jet in jets}
     values, columns = _hoist([substitute(each, names) for each in expressions], set(names.values()) - {0})
-    return Form(
-        energy, channels, tuple(mixture.values()), len(sites), tuple(slots), len(columns), values
-    ), columns
+    return Form(energy, channels, tuple(mixture.values()), len(sites), tuple(slots), len(columns), values), columns
 
 
 def _mixture(expressions: Sequence[sp.Expr], jets: list[Jet]) -> dict[Index, float]:

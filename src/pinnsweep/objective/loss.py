@@ -71,9 +71,7 @@ def located(
     inputs = np.stack([scaling.inputs(each).T for each in located_points])
     return Points(
         np.moveaxis(inputs.reshape(*inputs.shape[:2], *weights.shape), 2, 0),
-        np.moveaxis(
-            on_points(part.columns, points, load, data).reshape(len(part.columns), *weights.shape), 1, 0
-        ),
+        np.moveaxis(on_points(part.columns, points, load, data).reshape(len(part.columns), *weights.shape), 1, 0),
         weights * part.weight,
     )
 
@@ -81,9 +79,7 @@ def located(
 class Loss:
     """The first form is the one on the whole box."""
 
-    def __init__(
-        self, problem: Problem, box: Box, scale: bool, reference: ReferenceValues | None = None
-    ) -> None:
+    def __init__(self, problem: Problem, box: Box, scale: bool, reference: ReferenceValues | None = None) -> None:
         self.box, self.reference = box, reference
         terms = loss_terms(problem, box)
         if scale:
@@ -159,5 +155,5 @@ def default_points(problem: Problem, box: Box) -> int:
     if problem.energies:
         # No rule integrates across a jump in a coefficient to more than first order.
         piecewise = any(isinstance(node, Select) for node in nodes(term.expression for term in terms))
-        least = {1: 256, 2: 1024, 3: 1024}.get(len(box), 4096) * (8 if piecewise else 1)
+        least = {1: 512, 2: 1024, 3: 1024}.get(len(box), 4096) * (4 if piecewise else 1)
     return int(2 ** np.ceil(np.log2(np.clip(8 * waves, least, 4 * least))))

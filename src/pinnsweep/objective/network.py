@@ -40,9 +40,7 @@ def initial_weights(
     return weights
 
 
-def _spread(
-    matrix: np.ndarray, bias: np.ndarray, wavenumbers: np.ndarray, random: np.random.Generator
-) -> None:
+def _spread(matrix: np.ndarray, bias: np.ndarray, wavenumbers: np.ndarray, random: np.random.Generator) -> None:
     """Place the first layer's transitions all over [-1, 1], as steep as the solution needs."""
     width, inputs = matrix.shape
     slopes = np.clip(wavenumbers / 2, 1, max(1, width ** (1 / inputs)))

@@ -70,9 +70,7 @@ def measuring_rule(dimensions: int, level: int = 0) -> Rule:
         from scipy.stats import qmc
 
         count = 2 ** (15 + level)
-        return qmc.Sobol(dimensions, rng=np.random.default_rng(2**40)).random(count), np.full(
-            count, 1 / count
-        )
+        return qmc.Sobol(dimensions, rng=np.random.default_rng(2**40)).random(count), np.full(count, 1 / count)
     # An even order leaves out the panels' middles, which a grid could hit.
     panels, growth = [(1, 1), (1009, 3), (61, 2), (5, 1.6), (3, 1.4)][dimensions]
     return composite_gauss(dimensions, round(panels * growth**level), 4)

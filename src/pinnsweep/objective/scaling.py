@@ -81,9 +81,7 @@ def unscaled(terms: list[Term], box: Box, outputs: int) -> Balance:
 def _rms(values: np.ndarray) -> float:
     finite = values[np.isfinite(values)]
     # Clipped, so that a singular coefficient such as 1/x does not set the scale.
-    return (
-        float(np.sqrt(np.mean(np.minimum(finite**2, np.quantile(finite**2, 0.99))))) if finite.size else 0.0
-    )
+    return float(np.sqrt(np.mean(np.minimum(finite**2, np.quantile(finite**2, 0.99))))) if finite.size else 0.0
 
 
 class _Probe:
@@ -116,9 +114,7 @@ class _Probe:
         return np.sqrt(np.bincount([jet.component for jet in self.jets], values**2, outputs))
 
 
-def balanced(
-    terms: list[Term], box: Box, outputs: int, load: float, reference: ReferenceValues | None
-) -> Balance:
+def balanced(terms: list[Term], box: Box, outputs: int, load: float, reference: ReferenceValues | None) -> Balance:
     centre = place(np.full((1, len(box)), 0.5), box)[0]
     radius = np.diff(box)[:, 0] / 2
     # An energy is judged by its stationarity: one residual per jet.
@@ -148,9 +144,7 @@ def balanced(
         if term.role == "energy":
             weights.append(volume(box, term.sites[0]))
         else:
-            size = np.linalg.norm(
-                group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain
-            )
+            size = np.linalg.norm(group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain)
             weights.append((stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
     return Balance(scaling, [float(w) for w in weights], wavenumbers * radius)
@@ -171,9 +165,7 @@ def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, n
                 values[each.jets[0].component] += [(-offset / slope).min(), (-offset / slope).max()]
     low, high = np.array([(min(each, default=0), max(each, default=0)) for each in values]).T
     # A reference that is zero at both ends, up to rounding, prescribes no range.
-    return (low + high) / 2, np.where(
-        high - low > 1e-10 * np.maximum(1e-3, np.abs(high)), (high - low) / 2, 0
-    )
+    return (low + high) / 2, np.where(high - low > 1e-10 * np.maximum(1e-3, np.abs(high)), (high - low) / 2, 0)
 
 
 def _wavenumbers(
@@ -200,17 +192,14 @@ def _wavenumbers(
             rivals = [
                 response
                 for jet, response in zip(each.jets, responses)
-                if jet.component == lead.component
-                and not (jet.orders[axis] if initial_value else any(jet.orders))
+                if jet.component == lead.component and not (jet.orders[axis] if initial_value else any(jet.orders))
             ]
             if lead.orders[axis] and responses[top] > 0:
                 wavenumbers[axis] *= max(1, sum(rivals) / responses[top]) ** (1 / lead.orders[axis])
     return np.minimum(wavenumbers, 200 / radius)
 
 
-def _gains(
-    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
-) -> np.ndarray:
+def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
     """Each output must be large enough to answer what drives it."""
     outputs, gain = len(shift), spread.copy()
     drives = [_rms(each.at([each.term.expression], shift)[0]) for each in probes]
@@ -222,9 +211,7 @@ def _gains(
     for _ in range(outputs):  # One that nothing drives, such as a pressure, answers the others.
         responses = [each.per_output(each.responses(shift, gain, wavenumbers), outputs) for each in probes]
         for output in np.flatnonzero(gain == 0):
-            sizes = [
-                np.linalg.norm(r * gain) / r[output] for r in responses if r[output] > 0 and r @ gain > 0
-            ]
+            sizes = [np.linalg.norm(r * gain) / r[output] for r in responses if r[output] > 0 and r @ gain > 0]
             gain[output] = np.exp(np.mean(np.log(sizes))) if sizes else 0
     return np.where(gain > 0, gain, np.where(shift != 0, np.abs(shift), 1))
 

@@ -57,9 +57,7 @@ def initial_face(terms: list[Term], box: Box) -> tuple[int, float] | None:
 
 
 def _clamped(site: Site, box: Box) -> Site:
-    return tuple(
-        None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box)
-    )
+    return tuple(None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box))
 
 
 def _moves(expression: sp.Expr, box: Box) -> bool:
@@ -72,9 +70,7 @@ def _on_box(condition: sp.Expr, box: Box) -> sp.Expr:
         return condition
     moved = {jet.symbol: jet._replace(site=_clamped(jet.site, box)) for jet in jets_in(condition)}
     ours = substitute(condition, {symbol: jet.symbol for symbol, jet in moved.items()})
-    theirs = substitute(
-        condition, {symbol: jet._replace(kind=REFERENCE).symbol for symbol, jet in moved.items()}
-    )
+    theirs = substitute(condition, {symbol: jet._replace(kind=REFERENCE).symbol for symbol, jet in moved.items()})
     return ours - theirs
 
 
@@ -106,9 +102,7 @@ def _sampled(expressions: list[sp.Expr], term: Term, box: Box, load: float | Non
 
 def _depends(term: Term, box: Box) -> bool:
     """Whether the network can change the term, beyond the rounding in a factor like sin(pi)."""
-    slopes = [
-        partial(term.expression, jet.symbol) for jet in jets_in(term.expression) if jet.kind != REFERENCE
-    ]
+    slopes = [partial(term.expression, jet.symbol) for jet in jets_in(term.expression) if jet.kind != REFERENCE]
     return not np.all(np.abs(_sampled(slopes, term, box)) < 1e-14)
 
 

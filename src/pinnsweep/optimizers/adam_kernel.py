@@ -13,9 +13,7 @@ from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 _rates, _update = inner(adam_rule.rates), inner(adam_rule.update)
 
 
-def run_on_kernel(
-    engine: KernelEngine, state: State, until: int, lr: float, decay: float, stride: int
-) -> None:
+def run_on_kernel(engine: KernelEngine, state: State, until: int, lr: float, decay: float, stride: int) -> None:
     for i in np.flatnonzero(state["stop"] == RUNNING):
         arrays = tuple(state[name][i] for name in ("weights", "mean", "square", "best", "history"))
         progress = state["steps"][i], state["best_loss"][i], state["caution"][i]
@@ -42,9 +40,7 @@ def _run(
                 set_scaled(best, 1.0, weights)
             rate, epsilon = _rates(float(step), lr * caution, decay)
             for i in range(len(weights)):
-                weights[i], mean[i], square[i] = _update(
-                    weights[i], mean[i], square[i], gradient[i], rate, epsilon
-                )
+                weights[i], mean[i], square[i] = _update(weights[i], mean[i], square[i], gradient[i], rate, epsilon)
             caution = min(1.0, caution * RECOVERY)
         else:
             set_scaled(weights, 1.0, best)

@@ -16,9 +16,7 @@ def rates(step: Any, lr: float, decay: float) -> tuple[Any, Any]:
     return lr * decay**step * root / (1 - BETA1 ** (step + 1)), EPSILON * root
 
 
-def update(
-    weight: Any, mean: Any, square: Any, gradient: Any, rate: Any, epsilon: Any
-) -> tuple[Any, Any, Any]:
+def update(weight: Any, mean: Any, square: Any, gradient: Any, rate: Any, epsilon: Any) -> tuple[Any, Any, Any]:
     mean = BETA1 * mean + (1 - BETA1) * gradient
     square = BETA2 * square + (1 - BETA2) * gradient * gradient
     return weight - rate * mean / (square**0.5 + epsilon), mean, square

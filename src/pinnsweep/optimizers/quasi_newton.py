@@ -138,9 +138,7 @@ def _accept(
         return
     if dense:
         curvature = -length * length * search[line_search.SLOPE]
-        ssbroyden.update(
-            memory, counters[UPDATES], step, change, gradient, direction, curvature, vectors[WORK]
-        )
+        ssbroyden.update(memory, counters[UPDATES], step, change, gradient, direction, curvature, vectors[WORK])
     else:
         lbfgs.remember(memory, counters[UPDATES], step, change)
         lbfgs.descend(memory, counters[UPDATES] + 1, gradient, direction)

@@ -16,8 +16,7 @@ def gradient_seconds(settings: Settings, facts: dict[str, Any]) -> float:
     net = settings.architecture
     per_point = facts["channels"] * (0.3 * net.width * net.depth + 0.05 * net.parameters) + 4 * facts["rows"]
     return 1e-9 * (
-        (settings.points + 8) * per_point * (0.55 if settings.precision == "float32" else 1)
-        + 2 * net.parameters
+        (settings.points + 8) * per_point * (0.55 if settings.precision == "float32" else 1) + 2 * net.parameters
     )
 
 
@@ -40,9 +39,7 @@ def _step_seconds(stage: Stage, settings: Settings, facts: dict[str, Any]) -> fl
 
 def train_seconds(settings: Settings, facts: dict[str, Any]) -> float:
     """For one network, if no stage stops early."""
-    seconds = facts["loads"] * sum(
-        stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages
-    )
+    seconds = facts["loads"] * sum(stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages)
     if settings.engine == "torch":
         steps = facts["loads"] * sum(stage.steps for stage in settings.stages)
         return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)
@@ -61,9 +58,7 @@ def _stage_bytes(stage: Stage, settings: Settings, facts: dict[str, Any]) -> flo
         return 8.0 * (3 * size**2 + (2 * rows * parameters if size < parameters else 0))
     # The state, and two copies while it is saved.
     return (
-        24.0
-        * parameters
-        * {"adam": 8, "lbfgs": 12 + 2 * stage.memory, "ssbroyden": 12 + parameters / 2}[stage.method]
+        24.0 * parameters * {"adam": 8, "lbfgs": 12 + 2 * stage.memory, "ssbroyden": 12 + parameters / 2}[stage.method]
     )
 
 
@@ -93,9 +88,5 @@ def require_fit(settings: Settings, facts: dict[str, Any], resources: ResourcesC
         raise InputError(
             f"{worst.method} on {settings.architecture.parameters:,} parameters and {settings.points:,} points needs "
             f"{needed / 1e9:.1f} GB, over the {allowed / 1e9:g} of `resources.{key}`; "
-            + (
-                "use `adam+lbfgs`, which keeps no dense matrix"
-                if dense
-                else "use a smaller network or fewer points"
-            )
+            + ("use `adam+lbfgs`, which keeps no dense matrix" if dense else "use a smaller network or fewer points")
         )

@@ -27,16 +27,12 @@ def local_gpus(resources: ResourcesConfig) -> tuple[str, ...]:
     return visible_gpus()[: resources.gpus]
 
 
-def choose_device(
-    study: StudyConfig, resources: ResourcesConfig, cluster: bool, gradient_seconds: float
-) -> str:
+def choose_device(study: StudyConfig, resources: ResourcesConfig, cluster: bool, gradient_seconds: float) -> str:
     if study.device == "cpu" or study.engine == "kernel":
         return "cpu"
     if study.device == "auto":
         available = resources.gpu_partition or resources.gpu_model if cluster else local_gpus(resources)
         return "cuda" if available and gradient_seconds >= GPU_PAYS_FROM else "cpu"
     if not cluster and not local_gpus(resources):
-        raise InputError(
-            "`cuda` is asked for, but this machine shows no GPU; use `cpu` or `auto`, or run on a cluster"
-        )
+        raise InputError("`cuda` is asked for, but this machine shows no GPU; use `cpu` or `auto`, or run on a cluster")
     return "cuda"

@@ -93,9 +93,7 @@ class Grid:
             found = inspect(problem, source, self.name, self.study.train_on)
             if path:
                 write_json(path, found)
-        return [
-            facts | {"content": content, "solution": digest([facts["solution"], content])} for facts in found
-        ]
+        return [facts | {"content": content, "solution": digest([facts["solution"], content])} for facts in found]
 
     def _combinations(self) -> Iterator[dict[str, Any]]:
         study = self.study
@@ -124,19 +122,13 @@ class Grid:
     def _check(self, all_facts: list[Facts]) -> None:
         study, key, facts = self.study, f"studies.{self.name}", all_facts[0]
         for name in study.sides.keys() - set(facts["coordinates"]):
-            raise InputError(
-                f"{key}.sides: unknown coordinate '{name}'; {suggestion(name, facts['coordinates'])}"
-            )
+            raise InputError(f"{key}.sides: unknown coordinate '{name}'; {suggestion(name, facts['coordinates'])}")
         if len({_label(each) for each in all_facts}) < len(all_facts):
             raise InputError(f"{key}.train_on: a box is listed twice")
         if facts["energy"] and "adaptive" in (study.sampler or ()):
-            raise InputError(
-                f"{key}.sampler: `adaptive` follows a residual, and an energy has none; use `shifted`"
-            )
+            raise InputError(f"{key}.sampler: `adaptive` follows a residual, and an energy has none; use `shifted`")
         if study.metric == "curve_error" and not facts["has_curves"]:
-            raise InputError(
-                f"{key}.metric: `curve_error` needs `quantities`, and a reference that is not a file"
-            )
+            raise InputError(f"{key}.metric: `curve_error` needs `quantities`, and a reference that is not a file")
         if study.density and study.density * max(each["volume"] for each in all_facts) > MAX_POINTS:
             raise InputError(f"{key}.density: it gives more than {MAX_POINTS:,} points")
 
@@ -161,12 +153,8 @@ class Grid:
             precision=study.precision,
         )
         with under(f"studies.{self.name}.device"):
-            device = choose_device(
-                study, self.config.resources, self.cluster, cost.gradient_seconds(settings, facts)
-            )
-        settings = replace(
-            settings, device=device, engine="torch" if device == "cuda" else study.engine or "kernel"
-        )
+            device = choose_device(study, self.config.resources, self.cluster, cost.gradient_seconds(settings, facts))
+        settings = replace(settings, device=device, engine="torch" if device == "cuda" else study.engine or "kernel")
         with under(f"studies.{self.name}"):
             cost.require_fit(settings, facts, self.config.resources)
         measures: dict[str, Any] = {"derivatives": study.derivatives}
@@ -183,16 +171,13 @@ class Grid:
         return [
             axis
             for axis in layout.AXES
-            if len(getattr(self.study, axis) or []) > 1 or axis == "width" and not self.study.width
+            if len(getattr(self.study, axis) or []) > 1 or (axis == "width" and not self.study.width)
         ]
 
 
 def _label(facts: Facts) -> str:
     parts = zip(facts["coordinates"], facts["box"], facts["domain"])
-    return (
-        "; ".join(f"{name} in [{box[0]:.6g}, {box[1]:.6g}]" for name, box, whole in parts if box != whole)
-        or "all"
-    )
+    return "; ".join(f"{name} in [{box[0]:.6g}, {box[1]:.6g}]" for name, box, whole in parts if box != whole) or "all"
 
 
 def _region(facts: Facts, sides: dict[str, str]) -> list[list[float]]:

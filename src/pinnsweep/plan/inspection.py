@@ -22,9 +22,7 @@ from pinnsweep.reference import reference_class, reference_kind
 MOST_REACH_DIMENSIONS = 4
 
 
-def inspect(
-    name: str, source: dict[str, Any], study: str, intervals: Sequence[dict[str, Any]]
-) -> list[dict[str, Any]]:
+def inspect(name: str, source: dict[str, Any], study: str, intervals: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Facts for each `train_on` of a study."""
     try:
         problem = parse_problem(source)
@@ -56,9 +54,7 @@ def _require_finite(problem: Problem) -> None:
             finite = np.isfinite(on_points(columns, points, load)).all(axis=0)
             guarded = any(isinstance(node, Select) for node in nodes(form.values))
             if not finite.all() and not guarded:
-                where = ", ".join(
-                    f"{n} = {x:.4g}" for n, x in zip(problem.coordinates, points[np.argmin(finite)])
-                )
+                where = ", ".join(f"{n} = {x:.4g}" for n, x in zip(problem.coordinates, points[np.argmin(finite)]))
                 raise InputError(f"{term.key}: it has no finite value at {where}")
 
 

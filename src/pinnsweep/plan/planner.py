@@ -45,9 +45,7 @@ def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:
                 modified(layout.CHECKPOINTS / cell.key),
                 modified(layout.MEASUREMENTS / cell.measure_key),
             )
-            stamps = [
-                (made.get(layout.checkpoint_name(s)), seen.get(layout.measurement_name(s))) for s in seeds
-            ]
+            stamps = [(made.get(layout.checkpoint_name(s)), seen.get(layout.measurement_name(s))) for s in seeds]
             if not all(trained and measured and trained <= measured for trained, measured in stamps):
                 return None
             rows = [read_json(layout.measurement(cell.measure_key, seed))["run"] for seed in seeds]
@@ -63,11 +61,7 @@ def requests(grid: Grid) -> Requests:
     """The networks that a study is known to use."""
     if grid.study.width:
         return [(cell, grid.study.seeds) for cell in grid.cells]
-    return [
-        (grid.cell(each, width), seeds)
-        for each, found in replay(grid)
-        for width, seeds in found.tried.items()
-    ]
+    return [(grid.cell(each, width), seeds) for each, found in replay(grid) for width, seeds in found.tried.items()]
 
 
 class Planner:
@@ -75,9 +69,7 @@ class Planner:
         self.config, self.grids = config, checked_grids(config, layout.WORK / "checked", cluster)
         self.schedule = Schedule(config.resources, cluster, slots)
         # Together, so that studies share jobs as they share checkpoints.
-        self.schedule.add(
-            request for grid in self.grids.values() if grid.study.width for request in requests(grid)
-        )
+        self.schedule.add(request for grid in self.grids.values() if grid.study.width for request in requests(grid))
         self._rounds: dict[str, str | None] = {}
         self._inputs: dict[str, dict[str, Any]] = {}
 
@@ -88,9 +80,7 @@ class Planner:
             return None
         if not current or layout.done("search", current).exists():
             wanted = [
-                (grid.cell(each, found.wanted[0]), found.wanted[1])
-                for each, found in replay(grid)
-                if found.wanted
+                (grid.cell(each, found.wanted[0]), found.wanted[1]) for each, found in replay(grid) if found.wanted
             ]
             self.schedule.add(wanted)
             current = save_spec({"needs": self.schedule.markers(wanted)}) if wanted else None

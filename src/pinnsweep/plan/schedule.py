@@ -25,9 +25,7 @@ LEAST_JOB_SECONDS = {False: 8, True: 60}
 def modified(folder: Path) -> dict[str, int]:
     try:
         with os.scandir(folder) as entries:
-            return {
-                entry.name: entry.stat().st_mtime_ns for entry in entries if not entry.name.startswith(".")
-            }
+            return {entry.name: entry.stat().st_mtime_ns for entry in entries if not entry.name.startswith(".")}
     except FileNotFoundError:
         return {}
 
@@ -70,9 +68,7 @@ class Schedule:
         for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
             marker = self._job("train", networks, seconds)
             self.training |= {(cell.key, seed): marker for cell, seed in networks}
-            self.estimates |= {
-                layout.checkpoint(cell.key, seed): seconds / len(networks) for cell, seed in networks
-            }
+            self.estimates |= {layout.checkpoint(cell.key, seed): seconds / len(networks) for cell, seed in networks}
         for networks, seconds in self._packed(unmeasured.values(), cost.measure_seconds):
             marker = self._job("measure", networks, seconds)
             self.measuring |= {(cell.measure_key, seed): marker for cell, seed in networks}
@@ -94,9 +90,7 @@ class Schedule:
                 "problem": cell.problem,
                 "key": cell.reference,
             }
-            save_spec(
-                spec | {"content": cell.facts["content"], "needs": [], "resources": resources}, cell.reference
-            )
+            save_spec(spec | {"content": cell.facts["content"], "needs": [], "resources": resources}, cell.reference)
         self._references.add(cell.reference)
 
     def _packed(
@@ -109,9 +103,7 @@ class Schedule:
                 known[cell.key] = estimate(cell.settings, cell.facts)
             groups[cell.reference, cell.settings.device, cell.settings.engine].append((cell, seed))
         total = sum(known[cell.key] for group in groups.values() for cell, _ in group)
-        target = min(
-            60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster])
-        )
+        target = min(60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))
         for group in groups.values():
             job: list[Network] = []
             seconds = 0.0

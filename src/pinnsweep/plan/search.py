@@ -50,9 +50,7 @@ def search(passes: Passes, seeds: Sequence[int], share: float, largest: int) -> 
     try:
         # The width that the search favours may owe that to its seeds, so new ones must bear it out.
         candidates = range(_least(suffices, largest), largest + 1)
-        width = next(
-            (w for w in candidates if suffices(w) and failures(w, fresh_seeds(seeds)) <= allowed), None
-        )
+        width = next((w for w in candidates if suffices(w) and failures(w, fresh_seeds(seeds)) <= allowed), None)
         wanted = None
     except _Unmeasured as unmeasured:
         width, wanted = None, (unmeasured.args[0], unmeasured.args[1])

@@ -30,9 +30,7 @@ def plan(workflow: Any) -> Planner | None:
         planner = Planner(load_config(*paths, overrides=workflow.config_settings.config), cluster, slots)
     except (InputError, OSError) as error:
         sys.exit(f"pinnsweep: {error}")
-    if not cluster and any(
-        cell.settings.device == "cuda" for grid in planner.grids.values() for cell in grid.cells
-    ):
+    if not cluster and any(cell.settings.device == "cuda" for grid in planner.grids.values() for cell in grid.cells):
         workflow.register_resource("gpu", len(local_gpus(planner.config.resources)))
     return planner
 
@@ -66,16 +64,13 @@ def job_resources() -> dict[str, Callable[..., Any]]:
         return value
 
     return {
-        name: resource(name)
-        for name in ("runtime", "mem_mb", "gpu", "gpu_model", "slurm_account", "slurm_partition")
+        name: resource(name) for name in ("runtime", "mem_mb", "gpu", "gpu_model", "slurm_account", "slurm_partition")
     }
 
 
 def search_rounds(planner: Planner) -> list[str]:
     """Asked for by name: Snakemake would not remake a missing input of tables that exist."""
-    return [
-        str(layout.done("search", job)) for study in planner.grids if (job := planner.search_round(study))
-    ]
+    return [str(layout.done("search", job)) for study in planner.grids if (job := planner.search_round(study))]
 
 
 def study_inputs(planner: Planner, study: str, search: Any) -> dict[str, Any]:

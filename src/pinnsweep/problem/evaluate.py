@@ -80,8 +80,6 @@ def on_points(
     values = {coordinate(axis): column for axis, column in enumerate(points.T)}
     result = np.empty((len(expressions), len(points)))
     with np.errstate(all="ignore"):
-        for row, value in zip(
-            result, evaluate(expressions, {**values, LOAD: np.float64(load), **(jets or {})})
-        ):
+        for row, value in zip(result, evaluate(expressions, {**values, LOAD: np.float64(load), **(jets or {})})):
             row[:] = value
     return result

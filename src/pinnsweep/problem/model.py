@@ -221,9 +221,7 @@ def _on_sites(statement: Statement, scope: Scope) -> Statement:
     return Statement(key, expression)
 
 
-def _formulas(
-    scope: Scope, fields: tuple[str, ...], texts: Mapping[str, str], key: str
-) -> dict[int, sp.Expr]:
+def _formulas(scope: Scope, fields: tuple[str, ...], texts: Mapping[str, str], key: str) -> dict[int, sp.Expr]:
     formulas = {}
     for name, text in texts.items():
         with under(f"{key}.{name}"):
@@ -244,14 +242,10 @@ def _ansatz(scope: Scope, fields: tuple[str, ...], texts: Mapping[str, str]) -> 
         if sites_in(formula) != ((None,) * len(scope.domain),):
             hidden = [name for name in scope.names if re.fullmatch(r"N\d*", name)]
             note = f" (your own {hidden[0]} hides that output)" if hidden else ""
-            raise InputError(
-                f"ansatz.{fields[field]}: it must use an output N1, N2, ... with no arguments{note}"
-            )
+            raise InputError(f"ansatz.{fields[field]}: it must use an output N1, N2, ... with no arguments{note}")
     used = {jet.component for jet in jets_in(*ansatz.values())}
     spare = (i for i in range(MAX_OUTPUTS) if i not in used)
-    ansatz = {
-        field: ansatz[field] if field in ansatz else outputs[next(spare)] for field in range(len(fields))
-    }
+    ansatz = {field: ansatz[field] if field in ansatz else outputs[next(spare)] for field in range(len(fields))}
     used = {jet.component for jet in jets_in(*ansatz.values())}
     if gaps := set(range(max(used))) - used:
         raise InputError(f"ansatz: N{min(gaps) + 1} is never used; number the outputs from N1 without gaps")

@@ -202,9 +202,7 @@ class Scope:
             if abs(value - bound) <= 1e-12 * (high - low):
                 return bound
         if not low < value < high:
-            raise InputError(
-                f"{self.coordinates[axis]} = {value:g} is outside the domain [{low:g}, {high:g}]"
-            )
+            raise InputError(f"{self.coordinates[axis]} = {value:g} is outside the domain [{low:g}, {high:g}]")
         return value
 
 

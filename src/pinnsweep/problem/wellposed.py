@@ -1,9 +1,12 @@
 """Counting checks: has the problem enough equations and conditions to have one solution?"""
 
+from itertools import product
+
 import numpy as np
+import sympy as sp
 
 from pinnsweep.errors import InputError
-from pinnsweep.problem.calculus import differentiate, partial
+from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import jets_in
@@ -12,9 +15,7 @@ from pinnsweep.problem.symbols import jets_in
 def ode_orders(problem: Problem) -> list[int]:
     """Per field, its highest derivative in the equations."""
     jets = jets_in(*(statement.expression for statement in problem.equations))
-    return [
-        max((j.orders[0] for j in jets if j.component == i), default=0) for i in range(len(problem.fields))
-    ]
+    return [max((j.orders[0] for j in jets if j.component == i), default=0) for i in range(len(problem.fields))]
 
 
 def require_determined(problem: Problem) -> None:
@@ -26,11 +27,9 @@ def require_determined(problem: Problem) -> None:
     if problem.energies:
         return
     if len(statements) < len(problem.fields):
-        raise InputError(
-            f"equations: {len(problem.fields)} fields need as many equations, not {len(statements)}"
-        )
+        raise InputError(f"equations: {len(problem.fields)} fields need as many equations, not {len(statements)}")
     if problem.dimensions == 1 and len(statements) == len(problem.fields):
-        given, needed = _conditions_given(problem), sum(ode_orders(problem))
+        given, needed = len(ode_conditions(problem)), sum(ode_orders(problem))
         if given < needed:
             raise InputError(
                 f"conditions: too few. An ODE of order {needed} needs {needed} condition(s), and has {given}; "
@@ -40,18 +39,15 @@ def require_determined(problem: Problem) -> None:
         raise InputError("conditions: there are none, so the equations have many solutions")
 
 
-def _conditions_given(problem: Problem) -> int:
-    """Distinct conditions, and the values at the ends that the ansatz pins besides."""
-    stated = {statement.expression for statement in problem.conditions}
-    mentioned, pinned = set(jets_in(*stated)), 0
+def ode_conditions(problem: Problem) -> list[sp.Expr]:
+    """The distinct conditions, and those that the ansatz imposes at the ends without their being stated."""
+    conditions = list(dict.fromkeys(statement.expression for statement in problem.conditions))
+    mentioned = set(jets_in(*conditions))
     for field, order in enumerate(ode_orders(problem)):
-        for jet in (
-            problem.field(field, (n,))._replace(site=(end,))
-            for n in range(order)
-            for end in problem.domain[0]
-        ):
-            value = differentiate(problem.ansatz[field], jet.orders)
+        for n, end in product(range(order), problem.domain[0]):
+            jet, value = problem.field(field, (n,))._replace(site=(end,)), differentiate(problem.ansatz[field], (n,))
             outputs = {output.symbol: 0.7 for output in jets_in(value)}
-            slopes = on_points([partial(value, s) for s in outputs], np.array([jet.site]), 1.0, outputs)
-            pinned += jet not in mentioned and bool(np.all(np.abs(slopes) < 1e-14))
-    return len(stated) + pinned
+            slopes = on_points([partial(value, symbol) for symbol in outputs], np.array([[end]]), 1.0, outputs)
+            if jet not in mentioned and np.all(np.abs(slopes) < 1e-14):
+                conditions.append(jet.symbol - at_site(substitute(value, dict.fromkeys(outputs, sp.S.One)), (end,)))
+    return conditions

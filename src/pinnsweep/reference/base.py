@@ -67,10 +67,7 @@ class Reference:
             if self.has_derivatives or not any(any(jet.orders) for jet in jets_in(expression)):
                 site = next(iter(sites_in(expression)), (None,) * len(box))
                 unit, weights = measuring_rule(len(free_axes(site)))
-                values = [
-                    self.evaluate([expression], place(unit, box, site), load)[0]
-                    for load in self.problem.loads
-                ]
+                values = [self.evaluate([expression], place(unit, box, site), load)[0] for load in self.problem.loads]
                 results[name] = np.array(values) @ weights * volume(box, site)
         return results
 
@@ -83,9 +80,7 @@ class Reference:
         self.accuracy = {
             "relative": float(relative_norms(theirs - ours, ours).max()),
             "absolute": float(np.abs(theirs - ours).max()),
-            "curves": float(relative_norms(curves[1] - curves[0], curves[0]).max())
-            if curves[0].size
-            else 0.0,
+            "curves": float(relative_norms(curves[1] - curves[0], curves[0]).max()) if curves[0].size else 0.0,
         }
         return self
 

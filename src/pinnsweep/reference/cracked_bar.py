@@ -52,9 +52,7 @@ class CrackedBar(Reference):
         values = on_points(
             gaps, probe(problem.domain, count=8), 0.7, {j.symbol: random.random(8) for j in jets_in(*gaps)}
         )
-        return bool(
-            np.abs(values).max() < 1e-12 and 0 < ell <= 0.25 and np.all(np.diff([0, *problem.loads]) >= 0)
-        )
+        return bool(np.abs(values).max() < 1e-12 and 0 < ell <= 0.25 and np.all(np.diff([0, *problem.loads]) >= 0))
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:

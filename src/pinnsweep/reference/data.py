@@ -33,9 +33,7 @@ class Data(Reference):
         options, names = problem.source["reference"], [*problem.coordinates, *problem.fields]
         path, renamed = Path(options["file"]), options.get("columns", {})
         for name in renamed.keys() - set(names):
-            raise InputError(
-                f"reference.columns: '{name}' is no coordinate or field; {suggestion(name, names)}"
-            )
+            raise InputError(f"reference.columns: '{name}' is no coordinate or field; {suggestion(name, names)}")
         labels, count = [renamed.get(name, name) for name in names], problem.dimensions
         with under(f"reference.file: {path}"):
             axes = [renamed.get(name, name) for name in options.get("axes", ())]
@@ -48,7 +46,7 @@ class Data(Reference):
         reference = cls(problem, {"points": np.clip(table[:count, inside].T, low, high), "values": values})
         errors = np.array([_rounding(row) for row in values])
         if "error" in options:
-            errors = np.maximum(errors, options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True)))
+            errors = np.ones_like(values) * options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True))
         relative = float(relative_norms(errors, values).max())
         reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": np.inf}
         reference.description = f"the {values.shape[1]} points of {path.name}"
@@ -97,12 +95,12 @@ def _rounding(values: np.ndarray) -> np.ndarray:
     """Half a unit in the last digit that the values were written with."""
     exponents = np.floor(np.log10(np.where(values == 0, np.abs(values).max() or 1, np.abs(values))))
     finest = np.abs(values) * (2.0**-24 if np.array_equal(values, values.astype(np.float32)) else 2.0**-53)
-    for digits in range(1, 14):
-        # To a fixed number of decimals, or of significant digits.
-        for unit in (
-            np.full_like(values, 10 ** (exponents.max() + 1 - digits)),
-            10 ** (exponents + 1 - digits),
-        ):
-            if np.all(np.abs(values / unit - np.round(values / unit)) < 4e-16 * 10**digits):
-                return np.maximum(unit / 2, finest)
-    return finest
+    estimates = []
+    for scale in (np.full_like(values, 10 ** (exponents.max() + 1)), 10 ** (exponents + 1)):
+        # Written to a fixed number of decimals, or of significant digits.
+        for digits in range(1, 14):
+            units = values / scale * 10**digits
+            if np.all(np.abs(units - np.round(units)) < 4e-16 * 10**digits):
+                estimates.append(np.maximum(scale / 10**digits / 2, finest))
+                break
+    return min(estimates, key=np.max, default=finest)

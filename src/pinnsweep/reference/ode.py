@@ -11,7 +11,7 @@ from pinnsweep.problem.calculus import differentiate, partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, sites_in
-from pinnsweep.problem.wellposed import ode_orders
+from pinnsweep.problem.wellposed import ode_conditions, ode_orders
 from pinnsweep.reference.base import Reference, Unsuited
 
 MOST_EVALUATIONS = 2_000_000
@@ -23,7 +23,7 @@ class _System:
     def __init__(self, problem: Problem) -> None:
         if problem.dimensions > 1 or len(problem.equations) != len(problem.fields):
             raise Unsuited("reference: scipy needs one coordinate, and one equation per field")
-        self.problem, self.orders = problem, ode_orders(problem)
+        self.problem, self.orders, self.conditions = problem, ode_orders(problem), ode_conditions(problem)
         self.state = [problem.field(i, (n,)) for i, order in enumerate(self.orders) for n in range(order)]
         self.equations = [statement.expression for statement in problem.equations]
         highest = [problem.field(i, (order,)) for i, order in enumerate(self.orders)]
@@ -39,13 +39,9 @@ class _System:
         for extra in range(beyond + 1):
             unknown, equations = self.highest, self.equations
             if extra:
-                unknown = [
-                    self.problem.field(i, (order + extra,)).symbol for i, order in enumerate(self.orders)
-                ]
+                unknown = [self.problem.field(i, (order + extra,)).symbol for i, order in enumerate(self.orders)]
                 equations = [differentiate(equation, (extra,)) for equation in equations]
-            values = on_points(
-                equations + self.matrix, x[:, None], load, known | dict.fromkeys(unknown, 0.0)
-            ).T
+            values = on_points(equations + self.matrix, x[:, None], load, known | dict.fromkeys(unknown, 0.0)).T
             matrix = values[:, count:].reshape(-1, count, count)
             known |= dict(zip(unknown, np.linalg.solve(matrix, -values[:, :count, None])[..., 0].T))
         return known
@@ -56,16 +52,14 @@ class _System:
 
     def misses(self, states: dict[float, np.ndarray], load: float) -> np.ndarray:
         """The conditions' residuals, given the state at each of their points."""
-        conditions = [statement.expression for statement in self.problem.conditions]
+        conditions = self.conditions
         at = {x: self.jets(np.array([x]), state[:, None], load) for x, state in states.items()}
-        known = {
-            j.symbol: at[j.site[0] or 0.0][j._replace(site=(None,)).symbol] for j in jets_in(*conditions)
-        }
+        known = {j.symbol: at[j.site[0] or 0.0][j._replace(site=(None,)).symbol] for j in jets_in(*conditions)}
         return on_points(conditions, np.zeros((1, 1)), load, known)[:, 0]
 
     def solve(self, load: float, tolerance: float, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`nodes` with the solver's own added, and the state on them."""
-        conditions = [statement.expression for statement in self.problem.conditions]
+        conditions = self.conditions
         places = {site[0] or 0.0 for site in sites_in(*conditions)}
         if not self.state:
             return nodes, np.zeros((0, len(nodes)))
@@ -114,9 +108,7 @@ class _System:
             pieces |= dict(zip(x, solution.sol(x).T))
         return np.array(sorted(pieces)), np.array([pieces[x] for x in sorted(pieces)]).T
 
-    def _boundary_value(
-        self, load: float, tolerance: float, nodes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _boundary_value(self, load: float, tolerance: float, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         from scipy.integrate import solve_bvp
 
         (low, high), mesh = self.problem.domain[0], np.linspace(nodes[0], nodes[-1], 257)

@@ -56,14 +56,10 @@ class _Integral:
             gradient[jet.component] += slope @ basis
 
     def add_hessian(self, hessian: np.ndarray, coefficients: np.ndarray, load: float) -> None:
-        curvatures = self.weighted(self.curvatures, coefficients, load).reshape(
-            len(self.jets), len(self.jets), -1
-        )
+        curvatures = self.weighted(self.curvatures, coefficients, load).reshape(len(self.jets), len(self.jets), -1)
         for jet, basis, row in zip(self.jets, self.bases, curvatures):
             for output in {other.component for other in self.jets if other.component <= jet.component}:
-                mixed = sum(
-                    c[:, None] * b for o, b, c in zip(self.jets, self.bases, row) if o.component == output
-                )
+                mixed = sum(c[:, None] * b for o, b, c in zip(self.jets, self.bases, row) if o.component == output)
                 hessian[jet.component, :, output] += basis.T @ mixed
 
 
@@ -83,9 +79,7 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
         raise Unsuited("reference: ritz needs an energy that is convex where the network is zero") from None
 
     def moved(step: np.ndarray) -> np.ndarray:
-        return start + solve_triangular(root, step, lower=True, trans="T", check_finite=False).reshape(
-            start.shape
-        )
+        return start + solve_triangular(root, step, lower=True, trans="T", check_finite=False).reshape(start.shape)
 
     def energy(step: np.ndarray, load: float) -> tuple[float, np.ndarray]:
         coefficients, gradient = moved(step), np.zeros_like(start)
@@ -121,19 +115,14 @@ class Ritz(Reference):
     @classmethod
     def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
         terms = loss_terms(problem, problem.domain)
-        if (
-            any(term.role != "energy" or len(term.sites) > 1 for term in terms)
-            or problem.dimensions not in DEGREES
-        ):
+        if any(term.role != "energy" or len(term.sites) > 1 for term in terms) or problem.dimensions not in DEGREES:
             raise Unsuited(
                 "reference: ritz needs an `energy` in up to three coordinates, whose `ansatz` meets all conditions"
             )
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        fine, coarse = (
-            cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions]
-        )
+        fine, coarse = (cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions])
         return fine.compared_with(coarse)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:

@@ -31,9 +31,7 @@ def require_solution(solution: Reference, key: str, tolerance: float) -> None:
                 failed = misses > (tolerance * sizes + floors) @ np.abs(slopes)
             if failed.any():
                 worst = int(np.argmax(np.where(failed, misses, 0)))
-                where = ", ".join(
-                    f"{name} = {value:.4g}" for name, value in zip(problem.coordinates, points[worst])
-                )
+                where = ", ".join(f"{name} = {value:.4g}" for name, value in zip(problem.coordinates, points[worst]))
                 raise InputError(
                     f"{key}: it does not satisfy {_quoted(problem, statement.key)}: off by {misses[worst]:.3g} at {where}"
                 )
@@ -60,9 +58,7 @@ def _stationarity(problem: Problem) -> list[Statement]:
         # A field that is a square, say, is bounded, and may rest on its bound.
         if any(jets_in(partial(problem.ansatz[field], jet.symbol)) for jet in jets_in(problem.ansatz[field])):
             continue
-        terms = [
-            (-1) ** sum(jet.orders) * differentiate(partial(energy, jet.symbol), jet.orders) for jet in jets
-        ]
+        terms = [(-1) ** sum(jet.orders) * differentiate(partial(energy, jet.symbol), jet.orders) for jet in jets]
         statements.append(Statement(f"the energy's Euler-Lagrange equation for {name}", sp.Add(*terms)))
         if all(sum(jet.orders) <= 1 for jet in jets):
             statements += _natural(problem, field)
@@ -71,22 +67,16 @@ def _stationarity(problem: Problem) -> list[Statement]:
 
 def _natural(problem: Problem, field: int) -> list[Statement]:
     energy, statements = problem.energies[0].expression, []
-    held = {
-        jet.site for each in problem.conditions for jet in jets_in(each.expression) if jet.component == field
-    }
+    held = {jet.site for each in problem.conditions for jet in jets_in(each.expression) if jet.component == field}
     for axis, bounds in enumerate(problem.domain):
         flux = partial(energy, problem.field(field, along(axis, problem.dimensions)).symbol)
         for sign, bound in zip((-1, 1), bounds):
             site = tuple(bound if other == axis else None for other in range(problem.dimensions))
             value = problem.field(field)._replace(site=site).symbol
             if site not in held and problem.ansatz[field].is_Symbol:
-                balance = sign * at_site(flux, site) + sum(
-                    partial(e.expression, value) for e in problem.energies[1:]
-                )
+                balance = sign * at_site(flux, site) + sum(partial(e.expression, value) for e in problem.energies[1:])
                 face = f"{problem.coordinates[axis]} = {bound:g}"
                 statements.append(
-                    Statement(
-                        f"the energy's natural condition for {problem.fields[field]} at {face}", balance
-                    )
+                    Statement(f"the energy's natural condition for {problem.fields[field]} at {face}", balance)
                 )
     return statements

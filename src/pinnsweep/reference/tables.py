@@ -25,9 +25,7 @@ def read_columns(
         return _from_arrays(_arrays(path), coordinates, fields, axes)
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError("save the sheet as CSV")
-    return _from_text(
-        path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), [*coordinates, *fields]
-    )
+    return _from_text(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), [*coordinates, *fields])
 
 
 def _find(name: str, labels: Sequence[str]) -> int | None:
@@ -90,9 +88,7 @@ def _from_text(lines: list[str], names: Sequence[str]) -> np.ndarray:
         if not "".join(row).strip() or row[0].startswith("#") or row == rows[0]:
             continue
         if len(row) > width and "".join(row[width:]).strip():
-            raise InputError(
-                f"line {number} has more cells than the header; are its decimals written with commas?"
-            )
+            raise InputError(f"line {number} has more cells than the header; are its decimals written with commas?")
         numbers.append(number)
         cells.append([row[place] if place < len(row) else "" for place in places])
     if not cells:
@@ -153,17 +149,9 @@ def _from_arrays(
     columns = {}
     for name, place in places.items():
         # One field and one array left over, as with Raissi's `usol`, can only be each other.
-        label = (
-            labels[place]
-            if place is not None
-            else spare[0]
-            if [name] == list(fields) and len(spare) == 1
-            else None
-        )
+        label = labels[place] if place is not None else spare[0] if [name] == list(fields) and len(spare) == 1 else None
         if label is None:
-            raise InputError(
-                f"no array is named '{name}'; {suggestion(name, labels)}. `columns` maps names to others"
-            )
+            raise InputError(f"no array is named '{name}'; {suggestion(name, labels)}. `columns` maps names to others")
         array = np.real_if_close(arrays[label], 1e6).squeeze()
         if array.dtype.kind not in "fiu" or not np.isfinite(array).all() or array.size > MAX_ROWS:
             raise InputError(f"'{label}' must hold finite real numbers, at most {MAX_ROWS}")
@@ -176,9 +164,7 @@ def _from_arrays(
     return np.array([columns[name].ravel() for name in places], float)
 
 
-def _grid_order(
-    lengths: dict[str, int], shapes: set[tuple[int, ...]], axes: Sequence[str] | None
-) -> Sequence[str]:
+def _grid_order(lengths: dict[str, int], shapes: set[tuple[int, ...]], axes: Sequence[str] | None) -> Sequence[str]:
     shape = min(shapes)
     if len(shapes) > 1 or sorted(shape) != sorted(lengths.values()):
         raise InputError(
@@ -186,9 +172,7 @@ def _grid_order(
         )
     if axes:
         if sorted(axes) != sorted(lengths) or tuple(lengths[name] for name in axes) != shape:
-            raise InputError(
-                f"`axes` must list {', '.join(lengths)} in the order of the fields' shape {shape}"
-            )
+            raise InputError(f"`axes` must list {', '.join(lengths)} in the order of the fields' shape {shape}")
         return axes
     if len(set(shape)) < len(shape):
         raise InputError(

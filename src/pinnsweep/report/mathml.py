@@ -48,24 +48,14 @@ def _identifier(name: str) -> Markup:
     bare = name.rstrip(PRIME)
     stem, _, index = bare.partition("_")
     typeset_ = (
-        _tag("msub", _tag("mi", _letter(stem)), _tag("mi", index))
-        if stem and index
-        else _tag("mi", _letter(bare))
+        _tag("msub", _tag("mi", _letter(stem)), _tag("mi", index)) if stem and index else _tag("mi", _letter(bare))
     )
-    return (
-        _tag("mrow", typeset_, _tag("mo", "\u2032" * (len(name) - len(bare)))) if name != bare else typeset_
-    )
+    return _tag("mrow", typeset_, _tag("mo", "\u2032" * (len(name) - len(bare)))) if name != bare else typeset_
 
 
 def _binding(node: ast.expr) -> int:
     if isinstance(node, ast.BinOp):
-        return (
-            _SUM
-            if isinstance(node.op, ast.Add | ast.Sub)
-            else _POWER
-            if isinstance(node.op, ast.Pow)
-            else _PRODUCT
-        )
+        return _SUM if isinstance(node.op, ast.Add | ast.Sub) else _POWER if isinstance(node.op, ast.Pow) else _PRODUCT
     return (
         _SUM
         if isinstance(node, ast.UnaryOp)

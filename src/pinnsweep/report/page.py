@@ -68,8 +68,7 @@ def _study(name: str) -> dict[str, Any]:
         "name": name,
         "problems": {problem: list(_formulas(source)) for problem, source in manifest["problems"].items()},
         "figures": [
-            _figure(folder / "figures" / f"{figure}.png") | {"caption": caption}
-            for figure, caption in captions.items()
+            _figure(folder / "figures" / f"{figure}.png") | {"caption": caption} for figure, caption in captions.items()
         ],
         "tables": [
             _table(title, table.drop(columns=fixed, errors="ignore"), f"studies/{quote(name)}/{file}.csv")
@@ -144,9 +143,7 @@ def _formulas(source: Mapping[str, Any]) -> Iterator[tuple[str, list[Markup]]]:
 
 def _settings(manifest: Mapping[str, Any], runs: pd.DataFrame) -> dict[str, str]:
     settings = {axis: ", ".join(map(str, runs[axis].unique()[:30])) for axis in AXES}
-    settings |= {"networks": str(len(runs))} | {
-        key: str(manifest[key]) for key in ("metric", "tolerance", "share")
-    }
+    settings |= {"networks": str(len(runs))} | {key: str(manifest[key]) for key in ("metric", "tolerance", "share")}
     for key in ("scale", "init", "precision", "engine", "device"):
         settings[key] = ", ".join(dict.fromkeys(str(cell["settings"][key]) for cell in manifest["cells"]))
     plans: dict[tuple[str, str], str] = {}

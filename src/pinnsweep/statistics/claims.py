@@ -21,9 +21,7 @@ def judged(claims: Sequence[Mapping[str, Any]], read: Callable[[str, str], pd.Da
                 figures[name], spread = _measured(measure, read(measure["study"], measure["table"]))
             texts.append(f"{name} = {figures[name]:.4g}{spread}")
         met = [holds(criterion, figures) for criterion in claim["criteria"]]
-        criteria = "; ".join(
-            f"{criterion} ({'yes' if ok else 'no'})" for criterion, ok in zip(claim["criteria"], met)
-        )
+        criteria = "; ".join(f"{criterion} ({'yes' if ok else 'no'})" for criterion, ok in zip(claim["criteria"], met))
         result = "reproduced" if all(met) else "partly" if any(met) else "not reproduced"
         rows.append([claim["claim"], result, criteria, "; ".join(texts)])
     return pd.DataFrame(rows, columns=["claim", "result", "criteria", "measured"])
@@ -42,7 +40,7 @@ def _measured(measure: Mapping[str, Any], table: pd.DataFrame) -> tuple[float, s
         ]
         table = table[np.any(matches, axis=0)]
     values = pd.to_numeric(table[measure["column"]], errors="coerce").astype(float)
-    if "status" in table and "error" in measure["column"] or "rel_l" in measure["column"]:
+    if ("status" in table and "error" in measure["column"]) or "rel_l" in measure["column"]:
         values = values.where(table.get("status", "ok") == pd.Series("ok", table.index), np.inf)
     if values.isna().all():
         return np.nan, " (no such rows)"
@@ -51,7 +49,5 @@ def _measured(measure: Mapping[str, Any], table: pd.DataFrame) -> tuple[float, s
         ranks = medians.rank().to_numpy()
         correlation = np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] if ranks.std() else 0.0
         return float(correlation), f" (over {', '.join(map(short, medians))})"
-    spread = (
-        f" ({short(values.min())} to {short(values.max())}, n = {len(values)})" if len(values) > 1 else ""
-    )
+    spread = f" ({short(values.min())} to {short(values.max())}, n = {len(values)})" if len(values) > 1 else ""
     return float(values.agg(measure["take"])), spread

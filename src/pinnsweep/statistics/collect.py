@@ -38,14 +38,11 @@ def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd
         for seed, measured in _measurements(cell):
             start = cell["axes"] | {"seed": seed, "cell": index}
             measured["run"] = [
-                measured["run"]
-                | {"parameters": parameters, "checkpoint": str(layout.checkpoint(cell["key"], seed))}
+                measured["run"] | {"parameters": parameters, "checkpoint": str(layout.checkpoint(cell["key"], seed))}
             ]
             for name, table in rows.items():
                 table += [start | row for row in measured[name]]
-    runs, quantities, reach = (
-        _table(rows[name], [*AXES, "seed", *first, "cell"]) for name, first in _COLUMNS.items()
-    )
+    runs, quantities, reach = (_table(rows[name], [*AXES, "seed", *first, "cell"]) for name, first in _COLUMNS.items())
     return runs, quantities, reach
 
 

@@ -30,7 +30,6 @@ def read_table(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_NAMES, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in table.columns.intersection(_NAMES):
         table[name] = table[name].map(

@@ -99,9 +99,7 @@ def _one_factor(samples: Mapping[Any, np.ndarray]) -> Iterator[dict[str, Any]]:
     yield {"test": "kruskal", "groups": " | ".join(map(str, samples))} | kruskal(list(samples.values()))
     pairs = list(combinations(samples, 2) if len(samples) <= ALL_PAIRS_UP_TO else pairwise(samples))
     results = [mann_whitney(samples[first], samples[second]) for first, second in pairs]
-    for (first, second), result, adjusted in zip(
-        pairs, results, holm([result["p_value"] for result in results])
-    ):
+    for (first, second), result, adjusted in zip(pairs, results, holm([result["p_value"] for result in results])):
         names = {"test": "mannwhitney", "groups": f"{first} | {second}", "first": first, "second": second}
         yield names | result | {"p_adjusted": adjusted}
 
@@ -122,8 +120,7 @@ def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) 
                 family = []
                 for epsilon, group in held.groupby("epsilon", sort=False, dropna=False):
                     samples = {
-                        level: each.to_numpy(float)
-                        for level, each in group.groupby(factor, sort=False)["value"]
+                        level: each.to_numpy(float) for level, each in group.groupby(factor, sort=False)["value"]
                     }
                     start = shared | {"outcome": outcome, "epsilon": epsilon, "factor": factor}
                     family += [start | row for row in _one_factor(samples)]
@@ -132,7 +129,5 @@ def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) 
                     row["p_adjusted"] = adjusted
                 rows += family
     table = pd.DataFrame(rows, columns=AXES + _COLUMNS + _EXTRA, dtype=object)
-    table = table.astype(
-        dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float)
-    )
+    table = table.astype(dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float))
     return table.assign(significant=table["p_adjusted"] < manifest["significance"])

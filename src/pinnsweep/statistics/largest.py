@@ -14,9 +14,7 @@ from pinnsweep.problem.model import Problem, parse_problem
 from pinnsweep.statistics.collect import others
 
 
-def against_largest(
-    manifest: Mapping[str, Any], runs: pd.DataFrame, quantities: pd.DataFrame
-) -> pd.DataFrame:
+def against_largest(manifest: Mapping[str, Any], runs: pd.DataFrame, quantities: pd.DataFrame) -> pd.DataFrame:
     """Columns for `runs`. A problem with load steps and quantities is compared on its loading curves."""
     found = {}
     for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):

@@ -9,9 +9,7 @@ def uncertainty(run: Mapping[str, Any], metric: str) -> float:
     if metric.endswith("_largest"):
         return 0.0
     return run[
-        {"max_error": "reference_max_error", "curve_error": "reference_curve_error"}.get(
-            metric, "reference_error"
-        )
+        {"max_error": "reference_max_error", "curve_error": "reference_curve_error"}.get(metric, "reference_error")
     ]
 
 

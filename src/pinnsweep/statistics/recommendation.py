@@ -12,21 +12,15 @@ from pinnsweep.statistics.collect import scores
 from pinnsweep.statistics.wording import faces, rounded_down, stated
 
 
-def recommended(
-    manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
-) -> Iterator[tuple[str, Checkpoint]]:
+def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
     """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network."""
     metric, sizes, reach = manifest["metric"], tables["sizes"], tables["reach"].dropna(subset="distance")
     runs = tables["runs"].assign(score=scores(tables["runs"], metric))
     keys = ["width", *sizes.columns.intersection(runs.columns).drop("parameters")]
-    sufficient = runs.merge(
-        sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys]
-    )
+    sufficient = runs.merge(sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys])
     for problem, own in runs[runs["status"] == "ok"].groupby("problem", sort=False):
         candidates = sufficient[(sufficient["problem"] == problem) & sufficient["meets_tolerance"]]
-        run = (
-            candidates.sort_values(["parameters", "score"]) if len(candidates) else own.sort_values("score")
-        ).iloc[0]
+        run = (candidates.sort_values(["parameters", "score"]) if len(candidates) else own.sort_values("score")).iloc[0]
         cell, source = manifest["cells"][run["cell"]], manifest["problems"][problem]
         box = cell["settings"]["box"]
         trust = {
@@ -37,9 +31,7 @@ def recommended(
             "epsilon": None,
             "distance": 0.0,
             "measured_on": cell["region"] or box,
-            "range": ", ".join(
-                f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source["coordinates"], box)
-            ),
+            "range": ", ".join(f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source["coordinates"], box)),
             "checkpoint": run["checkpoint"],
         }
         rows = reach[(reach["cell"] == run["cell"]) & (reach["seed"] == run["seed"])]
@@ -47,7 +39,5 @@ def recommended(
             row = rows.iloc[np.abs(np.log(rows["epsilon"].to_numpy(float) / manifest["tolerance"])).argmin()]
             trust |= {"epsilon": float(row["epsilon"]), "distance": float(row["distance"])}
             edge = faces(source["coordinates"], box, trust["measured_on"])
-            trust["range"] += (
-                f", and within {stated(row['epsilon'])} up to {rounded_down(row['distance'])} past {edge}"
-            )
+            trust["range"] += f", and within {stated(row['epsilon'])} up to {rounded_down(row['distance'])} past {edge}"
         yield problem, replace(read_checkpoint(run["checkpoint"]), problem=source, trust=trust)

@@ -30,13 +30,9 @@ def plateau(medians: pd.Series, relative: pd.Series, tolerance: float) -> int | 
     errors = medians.to_numpy()
     level = np.maximum.accumulate(errors[::-1])[::-1] <= PLATEAU_FACTOR * errors.min()
     # A wide network that trained badly does not undo a plateau that narrower ones reached.
-    start = (
-        int(np.argmax(level)) if level[:-1].any() else int(np.argmax(errors <= PLATEAU_FACTOR * errors.min()))
-    )
+    start = int(np.argmax(level)) if level[:-1].any() else int(np.argmax(errors <= PLATEAU_FACTOR * errors.min()))
     failing = errors[start] > tolerance and (start == 0 or relative.iloc[start] > USELESS)
-    return (
-        None if start == len(errors) - 1 or failing or np.isinf(errors[start]) else int(medians.index[start])
-    )
+    return None if start == len(errors) - 1 or failing or np.isinf(errors[start]) else int(medians.index[start])
 
 
 def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
@@ -51,9 +47,7 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
             by_width["parameters"].first(),
         )
         if search:
-            smallest = next(
-                (each["width"] for each in search["winners"] if axes.items() <= each.items()), None
-            )
+            smallest = next((each["width"] for each in search["winners"] if axes.items() <= each.items()), None)
         else:
             smallest = next(iter(shares.index[shares >= manifest["share"] - 1e-9]), None)
         # Where no width suffices, the shares are those of the width that came closest.

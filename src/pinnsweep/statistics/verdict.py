@@ -60,37 +60,28 @@ def _sizes(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> I
                 f"{short(doubt)} only. Width {row['shown_width']} comes closest, with {median}."
             )
         else:
-            tried = (
-                f"up to {row['widest_tried']}" if row["widest_tried"] > row["narrowest_tried"] else "tried"
-            )
+            tried = f"up to {row['widest_tried']}" if row["widest_tried"] > row["narrowest_tried"] else "tried"
             text = f"no width {tried} suffices for {goal} {under}. Width {row['shown_width']} comes closest: {count}, {median}."
             if metric != "max_error" and row["least_median_error"] > USELESS:
                 text += " These networks have not solved the problem, whatever their loss."
         if pd.notna(row["plateau_width"]):
-            text += (
-                f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
-            )
+            text += f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
         yield _prefixed(row, factors, text)
 
 
 def _limits(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     """Where a second-order optimizer beats a first-order one's plateau at the same widths."""
     order = {
-        cell["axes"]["optimizer"]: 1
-        if {stage["method"] for stage in cell["settings"]["stages"]} == {"adam"}
-        else 2
+        cell["axes"]["optimizer"]: 1 if {stage["method"] for stage in cell["settings"]["stages"]} == {"adam"} else 2
         for cell in manifest["cells"]
     }
     factors = [factor for factor in manifest["factors"] if factor not in ("width", "optimizer")]
     for _, group in tables["sizes"].groupby(others(factors), sort=False):
         second = group[group["optimizer"].map(order) == 2].sort_values("least_median_error")
-        for row in group[(group["optimizer"].map(order) == 1) & group["plateau_width"].notna()].to_dict(
-            "records"
-        ):
+        for row in group[(group["optimizer"].map(order) == 1) & group["plateau_width"].notna()].to_dict("records"):
             if (
                 len(second)
-                and (best := second.iloc[0])["least_median_error"] * PLATEAU_FACTOR
-                < row["least_median_error"]
+                and (best := second.iloc[0])["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]
             ):
                 text = f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near {short(row['plateau_error'])}, and {best['optimizer']} reaches {short(best['least_median_error'])}."
                 yield _prefixed(row, factors, text)
@@ -103,16 +94,12 @@ def _reaches(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) ->
     # With many cells, the one that reaches furthest speaks for each problem and epsilon.
     many = len(table) > MOST_SENTENCES - 1
     if many:
-        table = table.sort_values("distance", ascending=False, kind="stable").drop_duplicates(
-            ["problem", "epsilon"]
-        )
+        table = table.sort_values("distance", ascending=False, kind="stable").drop_duplicates(["problem", "epsilon"])
         table = table.sort_values(["problem", "epsilon"], ascending=[True, False])
     counts = set()
     for row in table.to_dict("records"):
         cell, epsilon = manifest["cells"][row["cell"]], stated(row["epsilon"])
-        edge = faces(
-            manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"]
-        )
+        edge = faces(manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"])
         everyone = f"in all {row['seeds']} seeds" if row["seeds"] > 1 else "in the only seed"
         if math.isnan(row["distance"]):
             text = f"nothing can be said for {epsilon}, which is below the reference's own error."
@@ -138,9 +125,7 @@ def _reaches(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) ->
     if counts:
         n = min(counts)
         few = " That is too few seeds to tell." if n < FEW_SEEDS else ""
-        chosen = (
-            " That holds for a cell chosen beforehand; confirm the furthest on new seeds." if many else ""
-        )
+        chosen = " That holds for a cell chosen beforehand; confirm the furthest on new seeds." if many else ""
         yield f"A fresh seed reaches as far as the least of {seeds(n)} with probability at least {n}/{n + 1}.{few}{chosen}"
 
 

@@ -43,14 +43,9 @@ def levels(row: Mapping[str, Any], factors: Sequence[str]) -> str:
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)
 
 
-def faces(
-    coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]
-) -> str:
+def faces(coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]) -> str:
     """`t = 1`: where the training domain ends and the outside begins."""
     ends = [
-        f"{name} = {a:.4g}"
-        for name, own, whole in zip(coordinates, box, region)
-        for a, b in zip(own, whole)
-        if a != b
+        f"{name} = {a:.4g}" for name, own, whole in zip(coordinates, box, region) for a, b in zip(own, whole) if a != b
     ]
     return " and ".join(ends) if len(ends) <= 2 else "the training domain"

@@ -1,6 +1,7 @@
 """Which points each round of training sees, as engines ready to use."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.loss import Loss, Points
+from pinnsweep.objective.samplers import draw
+from pinnsweep.training.resolution import ResolutionTest
 
 WEIGHTS_STREAM, _POINTS_STREAM, _JUDGE_STREAM = range(3)
 """A seed's random streams are separate, so that it sees the same points at every width."""
@@ -32,11 +35,7 @@ class PointSchedule:
     def round_length(self, stage: Stage) -> int:
         if self.marches(stage):
             return -(-stage.steps // MARCH_ROUNDS)
-        return (
-            (ENERGY_ROUND_STEPS if self.loss.energy else ROUND_STEPS)[stage.method]
-            if self.redraws
-            else stage.steps
-        )
+        return (ENERGY_ROUND_STEPS if self.loss.energy else ROUND_STEPS)[stage.method] if self.redraws else stage.steps
 
     def judge(self, load: int) -> Engine:
         """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
@@ -45,11 +44,24 @@ class PointSchedule:
             stream, factor = (_JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (_POINTS_STREAM, 1)
             streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
             samples = [
-                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load], r)
-                for r in streams
+                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load], r) for r in streams
             ]
             self._judges = {load: make_engine(settings, self.loss.forms, samples)}
         return self._judges[load]
+
+    def judge_resolves(self, network: int, weights: np.ndarray) -> bool:
+        """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
+        return not (self.loss.energy and self.redraws) or self._resolution_tests[network].resolves(weights)
+
+    @cached_property
+    def _resolution_tests(self) -> list[ResolutionTest]:
+        """On the judge's own rule, which is the first that its stream draws."""
+        settings, streams = (
+            self.settings,
+            (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds),
+        )
+        rules = (draw(settings.sampler, JUDGE_FACTOR * settings.points, len(settings.box), r) for r in streams)
+        return [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
 
     def engine(self, load: int, index: int, number: int, anchors: np.ndarray) -> Engine:
         """For round `number` of stage `index`. Adaptive points follow the residuals of `anchors`."""
@@ -62,9 +74,7 @@ class PointSchedule:
             random = np.random.default_rng([seed, _POINTS_STREAM, load, index, number])
             residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
             samples.append(
-                self.loss.sample(
-                    settings.sampler, settings.points, self.loads[load], random, draws, residuals, share
-                )
+                self.loss.sample(settings.sampler, settings.points, self.loads[load], random, draws, residuals, share)
             )
         return make_engine(settings, self.loss.forms, samples)
 

@@ -6,6 +6,7 @@ different rounds cannot be compared, so a separate, finer sample judges each rou
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,10 @@ from pinnsweep.objective.network import initial_weights, layers
 from pinnsweep.optimizers import optimizer
 from pinnsweep.optimizers.state import (
     DIVERGED,
+    HISTORY,
     MAX_STEPS,
     RUNNING,
     STOP_REASONS,
-    HISTORY,
     State,
     history_stride,
 )
@@ -75,6 +76,11 @@ class Run:
             state["trained"][:, load], state["losses"][:, load] = state["weights"], state["loss"]
             state["position"][:] = position + 1, 0
 
+    def warm_up(self) -> None:
+        """Import and compile all that training needs, so that the first network's time is like the others'."""
+        brief = replace(self.settings, stages=tuple(stage._replace(steps=1) for stage in self.settings.stages))
+        Run(self.loss, self.loads[:1], brief, self.seeds[:1]).finish()
+
     def finish(self) -> list[Trained]:
         for _ in self.slices():
             pass
@@ -86,9 +92,7 @@ class Run:
             history = np.column_stack([marks.ravel(), losses.ravel()])[~np.isnan(losses.ravel())]
             history = np.vstack([history, [steps.sum(), state["loss"][i]]])
             reason, seconds = STOP_REASONS[state["stop"][i]], float(state["seconds"][i])
-            results.append(
-                Trained(state["trained"][i], state["losses"][i], history, reason, int(steps.sum()), seconds)
-            )
+            results.append(Trained(state["trained"][i], state["losses"][i], history, reason, int(steps.sum()), seconds))
         return results
 
     def _initial_state(self) -> State:
@@ -157,10 +161,7 @@ class Run:
             return 0.0
         size = self.settings.architecture.parameters
         return np.stack(
-            [
-                np.random.default_rng([seed, WEIGHTS_STREAM, load]).normal(0, IMPERFECTION, size)
-                for seed in self.seeds
-            ]
+            [np.random.default_rng([seed, WEIGHTS_STREAM, load]).normal(0, IMPERFECTION, size) for seed in self.seeds]
         )
 
     def _end_round(self, judge: Engine, stage: Stage, own: State, last: bool) -> None:
@@ -176,7 +177,7 @@ class Run:
             if "best" in own and not self.points.redraws and not marching:
                 candidates.append((own["best_loss"][i], own["best"][i]))
             for value, weights in candidates:
-                if np.isfinite(value) and not value >= state["loss"][i]:
+                if np.isfinite(value) and not value >= state["loss"][i] and self.points.judge_resolves(i, weights):
                     state["loss"][i], state["weights"][i] = value, weights
             if last and not energy and len(self.loads) == 1 and loss > RUNAWAY * state["first_loss"][i] > 0:
                 own["stop"][i] = DIVERGED

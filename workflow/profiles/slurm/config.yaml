@@ -4,3 +4,6 @@ jobs: 200
 retries: 2
 latency-wait: 60
 local-cores: 2
+# squeue works with or without Slurm's accounting. Where it is on, sacct puts less load on the controller.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10

@@ -40,18 +40,14 @@ def host_target(precision: str) -> Target:
     binding.initialize_native_asmprinter()
     named = os.environ.get("NUMBA_CPU_NAME")
     cpu = named or binding.get_host_cpu_name()
-    features = os.environ.get(
-        "NUMBA_CPU_FEATURES", "" if named else binding.get_host_cpu_features().flatten()
-    )
+    features = os.environ.get("NUMBA_CPU_FEATURES", "" if named else binding.get_host_cpu_features().flatten())
     # A CPU's name implies features that no list shows, so ask LLVM which registers it would use.
     probe = binding.parse_assembly(
         "define void @f(ptr %p) { store <8 x double> splat (double 1.0), ptr %p\n ret void }"
     )
     assembly = _machine(cpu, features).emit_assembly(probe)
     vector_bytes = 64 if "zmm" in assembly else 32 if "ymm" in assembly else 16
-    return Target(
-        precision, cpu, features, vector_bytes, 16 if "mm" in assembly and vector_bytes < 64 else 32
-    )
+    return Target(precision, cpu, features, vector_bytes, 16 if "mm" in assembly and vector_bytes < 64 else 32)
 
 
 def _machine(cpu: str, features: str) -> binding.TargetMachine:

@@ -112,9 +112,7 @@ class Elementary:
             count, bits = self._rounded(x, 2 / math.pi)
             angle = _reduced(x, count, self.format.half_pi)
             square, orders = angle * angle, range(1, self.format.taylor_terms)
-            sine = angle + angle * square * _polynomial(
-                square, [(-1) ** k / math.factorial(2 * k + 1) for k in orders]
-            )
+            sine = angle + angle * square * _polynomial(square, [(-1) ** k / math.factorial(2 * k + 1) for k in orders])
             cosine = 1.0 + square * _polynomial(square, [(-1) ** k / math.factorial(2 * k) for k in orders])
 
         def has_bit(bit: int) -> Value:
@@ -133,9 +131,7 @@ class Elementary:
         code, suffix = self.code, "" if self.format is _DOUBLE else "f"
         vectors, result = [code.as_vector(argument) for argument in arguments], code.as_vector(np.nan)
         for lane in range(code.lanes):
-            result = result.with_lane(
-                lane, code.declared(name + suffix, code.scalar, *(v.lane(lane) for v in vectors))
-            )
+            result = result.with_lane(lane, code.declared(name + suffix, code.scalar, *(v.lane(lane) for v in vectors)))
         return result
 
 

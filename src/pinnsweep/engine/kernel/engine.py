@@ -73,16 +73,12 @@ class KernelEngine:
     def tables_address(self, network: int) -> int:
         """The first argument of the function at `loss_address`, for loops that are compiled too."""
         if network not in self._tables:
-            rows = [
-                self._table(form, data, "gradient") for form, data in zip(self.forms, self._data[network])
-            ]
+            rows = [self._table(form, data, "gradient") for form, data in zip(self.forms, self._data[network])]
             self._tables[network] = np.concatenate(rows)
         return self._tables[network].ctypes.data
 
     def loss(self, network: int, weights: np.ndarray) -> float:
-        return self._loss(
-            self.tables_address(network), np.ascontiguousarray(weights, float).ctypes.data, None, 0
-        )
+        return self._loss(self.tables_address(network), np.ascontiguousarray(weights, float).ctypes.data, None, 0)
 
     def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         weights, gradient = np.ascontiguousarray(weights, float), np.empty(weights.shape)
@@ -131,16 +127,12 @@ class KernelEngine:
             for start in range(0, data.shape[1], step):
                 piece = data[:1, start : start + step]
                 outs = [each[: height * piece.shape[1] * per_vector].reshape(height, -1) for each in buffers]
-                yield [
-                    _Call(self._table(f, piece, "jacobian", out), out) for f, out in zip(form.factors, outs)
-                ]
+                yield [_Call(self._table(f, piece, "jacobian", out), out) for f, out in zip(form.factors, outs)]
 
     def _packed(self, points: Points) -> np.ndarray:
         """[draws, vectors, fields, lanes]. The last point fills the last vector, with no weight."""
         (draws, count), lanes = points.weights.shape, self.target.lanes
-        fields = np.concatenate(
-            [points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]], 1
-        )
+        fields = np.concatenate([points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]], 1)
         fields = np.concatenate([fields, np.repeat(fields[..., -1:], -count % lanes, axis=2)], axis=2)
         fields[:, -1, count:] = 0
         packed = _aligned((draws, fields.shape[2] // lanes, fields.shape[1], lanes), self.target.precision)

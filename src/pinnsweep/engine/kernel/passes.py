@@ -67,9 +67,7 @@ class _Writer:
         self.width, self.depth, self.tile = table["width"], table["depth"], table["tile"]
         self.fields, self.out_stride = table["fields"], table["stride"]
         self.weights, self.gradient = (table[name].pointer(code.scalar) for name in ("weights", "gradient"))
-        self.mixture = [
-            table["mixture"].pointer(code.scalar)[i].splat() for i in range(len(shape.channels.mixed))
-        ]
+        self.mixture = [table["mixture"].pointer(code.scalar)[i].splat() for i in range(len(shape.channels.mixed))]
         self.input_channels = [shape.channels.of_input(axis, self.mixture) for axis in range(shape.inputs)]
         self.stride = self.tile * self.channels
         self.output_bias = table["stored"] - shape.outputs
@@ -142,23 +140,16 @@ class _Writer:
 
     def _multiply(self, out: Pointer, layer: _Layer, vectors: Pointer, *steps: Any) -> None:
         extent = self.width, self.count * self.channels, self.stride
-        self.code.call(
-            self.table["multiply"], MULTIPLY, out, self.weights + layer.matrix, vectors, *extent, *steps
-        )
+        self.code.call(self.table["multiply"], MULTIPLY, out, self.weights + layer.matrix, vectors, *extent, *steps)
 
     def _inputs(self, site: int, v: Value) -> list[Value]:
-        return [
-            self.data[v * self.fields + (site * self.shape.inputs + axis)]
-            for axis in range(self.shape.inputs)
-        ]
+        return [self.data[v * self.fields + (site * self.shape.inputs + axis)] for axis in range(self.shape.inputs)]
 
     def _incoming(self, j: Value) -> list[Value]:
         return [self.weights[j * self.shape.inputs + axis].splat() for axis in range(self.shape.inputs)]
 
     def _outgoing(self, j: Value) -> list[Value]:
-        return [
-            self.weights[self.output_matrix + self.width * m + j].splat() for m in range(self.shape.outputs)
-        ]
+        return [self.weights[self.output_matrix + self.width * m + j].splat() for m in range(self.shape.outputs)]
 
     def _derivatives(self, layer: _Layer, j: Value) -> Callable[[Value], list[Any]]:
         """Neuron j's input channels after the first. In the first layer they are the same at every point."""
@@ -193,9 +184,7 @@ class _Writer:
                     self._states_at(layer, j, v)[i] = state
                 if layer.last:
                     for i, slot in self._slots_at(site):
-                        self.slots[v * len(self.shape.slots) + i] += (
-                            outgoing[slot.output] * outputs[slot.channel]
-                        )
+                        self.slots[v * len(self.shape.slots) + i] += outgoing[slot.output] * outputs[slot.channel]
                 else:
                     for c, output in enumerate(outputs):
                         self._at(layer.outputs, j, v)[c] = output
@@ -243,9 +232,7 @@ class _Writer:
                 known = self._states(layer, j, v), derivatives(v), self.mixture
                 found = seeds(v) if layer.last else []
                 if layer.last:
-                    above = [
-                        sum(outgoing[at.output] * s for at, s in found if at.channel == c) for c in channels
-                    ]
+                    above = [sum(outgoing[at.output] * s for at, s in found if at.channel == c) for c in channels]
                 else:
                     above = [cell[c] for c in channels]
                 own = self.rule.reverse(*known, above)
@@ -271,17 +258,13 @@ class _Writer:
         code = self.code
         if self.shape.result == "gradient":
             extent = self.width, self.count * self.channels, self.stride
-            code.call(
-                self.table["accumulate"], ACCUMULATE, self.gradient + layer.matrix, adjoints, inputs, *extent
-            )
+            code.call(self.table["accumulate"], ACCUMULATE, self.gradient + layer.matrix, adjoints, inputs, *extent)
             return
         with code.loop(self.width) as j, code.loop(self.width) as i:
             self._deposit(
                 site,
                 [layer.matrix + j * self.width + i],
-                lambda v: [
-                    sum(self._at(adjoints, j, v)[c] * self._at(inputs, i, v)[c] for c in range(self.channels))
-                ],
+                lambda v: [sum(self._at(adjoints, j, v)[c] * self._at(inputs, i, v)[c] for c in range(self.channels))],
             )
 
     def _deposit(self, site: int, places: list[Value], gradients: Callable[[Value], list[Any]]) -> None:

@@ -48,9 +48,7 @@ def _multiply(code: Code, rows: int, columns: int) -> None:
             for c, cell in enumerate(cells):
                 (out.pointer(code.vector) + ((j + row) * stride + k))[c] = cell[0]
 
-    _in_blocks(
-        code, count, columns, lambda k, n: _in_blocks(code, width, rows, lambda j, m: block(j, m, k, n))
-    )
+    _in_blocks(code, count, columns, lambda k, n: _in_blocks(code, width, rows, lambda j, m: block(j, m, k, n)))
     code.finish()
 
 
@@ -71,14 +69,10 @@ def _accumulate(code: Code, rows: int, columns: int) -> None:
         packed = code.lane_sums([cell[0] for cells in sums for cell in cells])
         for row in range(height):
             which, lane = divmod(row * length, code.lanes)
-            piece = code.shuffle(
-                packed[which], packed[min(which + 1, len(packed) - 1)], range(lane, lane + length)
-            )
+            piece = code.shuffle(packed[which], packed[min(which + 1, len(packed) - 1)], range(lane, lane + length))
             (matrix.pointer(code.scalar) + ((j + row) * width + i)).to(piece.ir.type)[0] += piece
 
-    _in_blocks(
-        code, width, rows, lambda j, m: _in_blocks(code, width, columns, lambda i, n: block(j, m, i, n))
-    )
+    _in_blocks(code, width, rows, lambda j, m: _in_blocks(code, width, columns, lambda i, n: block(j, m, i, n)))
     code.finish()
 
 

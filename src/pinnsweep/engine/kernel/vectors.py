@@ -15,9 +15,7 @@ _LANE = ir.IntType(32)
 class Code:
     """One function being written."""
 
-    def __init__(
-        self, module: ir.Module, name: str, signature: ir.FunctionType, vector: ir.VectorType
-    ) -> None:
+    def __init__(self, module: ir.Module, name: str, signature: ir.FunctionType, vector: ir.VectorType) -> None:
         self.module, self.vector, self.scalar, self.lanes = module, vector, vector.element, vector.count
         self.function = ir.Function(module, signature, name)
         self.function.attributes.add("nounwind")
@@ -60,9 +58,7 @@ class Code:
 
     def where(self, condition: Value, then: Any, otherwise: Any) -> Value:
         kind = next((value.ir.type for value in (then, otherwise) if isinstance(value, Value)), self.vector)
-        return Value(
-            self, self.builder.select(condition.ir, self.of_type(then, kind), self.of_type(otherwise, kind))
-        )
+        return Value(self, self.builder.select(condition.ir, self.of_type(then, kind), self.of_type(otherwise, kind)))
 
     def declared(self, name: str, result: ir.Type, *arguments: Value) -> Value:
         """Call one of LLVM's or the C library's functions."""
@@ -73,9 +69,7 @@ class Code:
     def call(self, address: Value, signature: ir.FunctionType, *arguments: Any) -> Value:
         """Call a function of another module, by its address."""
         callee = self.builder.inttoptr(address.ir, ir.PointerType(signature))
-        values = [
-            a.ir if isinstance(a, Pointer) else self.of_type(a, t) for a, t in zip(arguments, signature.args)
-        ]
+        values = [a.ir if isinstance(a, Pointer) else self.of_type(a, t) for a, t in zip(arguments, signature.args)]
         return Value(self, self.builder.call(callee, values))
 
     def shuffle(self, first: Value, second: Value, lanes: Sequence[int]) -> Value:
@@ -154,9 +148,7 @@ class Value:
         return Value(self.code, self.code.builder.extract_element(self.ir, ir.Constant(_LANE, index)))
 
     def with_lane(self, index: int, value: Value) -> Value:
-        return Value(
-            self.code, self.code.builder.insert_element(self.ir, value.ir, ir.Constant(_LANE, index))
-        )
+        return Value(self.code, self.code.builder.insert_element(self.ir, value.ir, ir.Constant(_LANE, index)))
 
     def splat(self) -> Value:
         single = self.code.as_vector(0.0).with_lane(0, self)

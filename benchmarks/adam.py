@@ -1,0 +1,51 @@
+"""Microseconds per Adam step and network, against JAX and DeepXDE."""
+
+from benchmarks import deepxde_peer, jax_peer
+from benchmarks.cases import FIVE, OTHERS
+from benchmarks.peak import case_flops, peak_flops
+from benchmarks.timing import per_step, row, summary, table
+
+SEEDS = 8
+"""That JAX trains at once."""
+
+
+def main():
+    ratios = {"JAX, the five cases in float64": [], "JAX, all": [], "DeepXDE": []}
+    for precision in ("float64", "float32"):
+        peak = peak_flops(precision)
+        columns = (
+            "pinnsweep",
+            "share of peak",
+            "JAX",
+            "its best form",
+            "JAX / ours",
+            "DeepXDE",
+            "DeepXDE / ours",
+        )
+        table(
+            f"Adam, {precision}, microseconds per step; the peak is {peak / 1e9:.0f} GFLOP/s",
+            "Case",
+            *columns,
+        )
+        for case in FIVE + OTHERS:
+            ours = per_step(case.stepper(precision=precision))
+            steppers = jax_peer.adam_steppers(case, precision, SEEDS)
+            peer, form = min((per_step(run, repeats=2) / SEEDS, name) for name, run in steppers)
+            ratios["JAX, all"].append(peer / ours)
+            other = []
+            if case in FIVE and precision == "float64":
+                deepxde = per_step(deepxde_peer.adam_stepper(case), budget=1, repeats=1)
+                other = [1e6 * deepxde, deepxde / ours]
+                ratios["DeepXDE"].append(deepxde / ours)
+                ratios["JAX, the five cases in float64"].append(peer / ours)
+            row(
+                case,
+                1e6 * ours,
+                f"{case_flops(case) / ours / peak:.0%}",
+                1e6 * peer,
+                form,
+                peer / ours,
+                *(other or [None] * 2),
+            )
+    for name, values in ratios.items():
+        summary(name, values)

@@ -1,0 +1,36 @@
+"""A whole run of the default config: how much of it is not training?"""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import row, table
+from benchmarks.workflow import ROOT, snakemake
+from pinnsweep.checkpoint.store import read_checkpoint
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(ROOT / "config.yaml", folder)
+        wall, cpu, megabytes = snakemake(folder)
+        checkpoints = list(Path(folder).glob("results/checkpoints/*/*.safetensors"))
+        training = sum(read_checkpoint(path).seconds for path in checkpoints)
+        columns = (
+            "networks",
+            "seconds",
+            "CPU seconds",
+            "of which training",
+            "all else",
+            "largest process, MB",
+            "second run, s",
+        )
+        table("snakemake --cores 8 on config.yaml", *columns)
+        row(
+            len(checkpoints),
+            wall,
+            cpu,
+            training,
+            f"{1 - training / cpu:.0%}",
+            megabytes,
+            snakemake(folder)[0],
+        )

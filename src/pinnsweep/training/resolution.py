@@ -1,0 +1,43 @@
+"""Detects a network that jumps between a rule's points, where its energy would go uncounted.
+
+However thin a jump is, it shows in the values: the integral of a derivative over the box must equal
+the difference between opposite faces, and a rule that misses the jump breaks that identity.
+"""
+
+import numpy as np
+
+from pinnsweep.config.settings import Settings
+from pinnsweep.engine import make_engine
+from pinnsweep.objective.loss import located, pointwise
+from pinnsweep.objective.quadrature import Rule, place
+from pinnsweep.objective.scaling import Scaling
+from pinnsweep.problem.symbols import OUTPUT, along, plain_jet
+
+ALLOWED = 0.01
+"""The identity's error, over the integral of the derivative's size."""
+
+
+class ResolutionTest:
+    def __init__(self, settings: Settings, scaling: Scaling, rule: Rule) -> None:
+        (unit, self.weights), net = rule, settings.architecture
+        self.lengths, points, self.faces = np.diff(settings.box)[:, 0], [unit], []
+        for axis in range(net.inputs):
+            face, owner = np.unique(unit * (np.arange(net.inputs) != axis), axis=0, return_inverse=True)
+            points += [face, face + np.eye(net.inputs)[axis]]
+            self.faces.append(np.bincount(owner.ravel(), self.weights))
+        self.cuts = np.cumsum([len(each) for each in points])[:-1]
+        orders = [along(0, net.inputs, 0), *(along(axis, net.inputs) for axis in range(net.inputs))]
+        jets = [plain_jet(OUTPUT, i, net.inputs)._replace(orders=each) for each in orders for i in range(net.outputs)]
+        form, part = pointwise([jet.symbol for jet in jets], (jets[0].site,), scaling)
+        everywhere = place(np.concatenate(points), settings.box)
+        data = located(part, [everywhere], np.ones((1, len(everywhere))), scaling, 0)
+        self.engine, self.floor = make_engine(settings, [form], [[data]]), ALLOWED * np.array(scaling.gain)
+
+    def resolves(self, weights: np.ndarray) -> bool:
+        values = self.engine.values(0, weights).reshape(1 + len(self.lengths), len(self.floor), -1)
+        inside, *faces = np.split(values, self.cuts, axis=2)
+        for slopes, length, low, high, face in zip(inside[1:], self.lengths, faces[::2], faces[1::2], self.faces):
+            error = np.abs(length * slopes @ self.weights - (high[0] - low[0]) @ face)
+            if not np.all(error <= ALLOWED * (length * np.abs(slopes) @ self.weights + self.floor)):
+                return False
+        return True

@@ -1,0 +1,138 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.config.load import built_in, validated
+from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.config.settings import Architecture, Settings
+from pinnsweep.measure.cell import CellMeasurer, Truths
+from pinnsweep.objective.loss import Loss
+from pinnsweep.plan.planner import checked_grids
+from pinnsweep.problem.model import parse_problem
+from pinnsweep.reference import build_reference
+from pinnsweep.training.run import Run
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+HEAT = {
+    "domain": {"x": [0, 1], "t": [0, 2]},
+    "fields": ["u"],
+    "constants": {"kappa": 0.1},
+    "equations": ["u_t = kappa * u_xx"],
+    "conditions": ["u(x, 0) = sin(pi*x)", "u(0, t) = 0", "u(1, t) = 0"],
+    "exact": {"u": "exp(-kappa * pi^2 * t) * sin(pi*x)"},
+}
+DECAY = {
+    "domain": {"t": [0, 2]},
+    "fields": ["y"],
+    "equations": ["y' = -y"],
+    "conditions": ["y(0) = 1"],
+    "exact": "exp(-t)",
+}
+
+
+def problem_of(source):
+    """From a built-in's name or a `problems` entry."""
+    return parse_problem(
+        (built_in(source) if isinstance(source, str) else ProblemConfig.model_validate(source)).source()
+    )
+
+
+def grid_of(problem, cluster=False, **study):
+    """Runs every check that precedes training."""
+    own = {} if isinstance(problem, str) else {"problems": {"own": problem}}
+    config = validated(own | {"studies": {"s": {"problem": "own" if own else problem} | study}})
+    return checked_grids(config, None, cluster)["s"]
+
+
+class Bench:
+    """Trains and measures one problem's networks in this process."""
+
+    def __init__(self, source):
+        self.source, self.problem = source, problem_of(source)
+        self.truths = Truths(build_reference(self.problem)[1])
+
+    def settings(self, stages, width=6, depth=2, activation="tanh", points=64, sampler="sobol", **options):
+        net = Architecture(self.problem.dimensions, self.problem.outputs, width, depth, activation)
+        return Settings(net, self.problem.domain, tuple(stages), points, sampler, **options)
+
+    def run(self, settings, seeds=(0,), state=None):
+        return Run(self.truths.loss(settings.box, settings.scale), self.problem.loads, settings, seeds, state)
+
+    def train(self, settings, seed=0):
+        run = self.run(settings, [seed])
+        return Checkpoint(
+            self.problem.source, settings, run.loss.scaling, seed, **run.finish()[0]._asdict(), provenance={}
+        )
+
+    def measured(self, seeds=(0,), **study):
+        """As a study with these keys would train and measure them."""
+        cell = grid_of(self.source, **study).cells[0]
+        checkpoints = [self.train(cell.settings, seed) for seed in seeds]
+        return list(map(CellMeasurer(self.truths, checkpoints[0], cell.measures), checkpoints))
+
+
+def plain_loss(problem):
+    return Loss(problem, problem.domain, scale=False)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+
+
+class Project:
+    """A working folder, driven through the real Snakemake."""
+
+    def __init__(self, folder):
+        self.folder, self.environment = folder, {}
+        folder.mkdir(exist_ok=True)
+
+    def write(self, config, name="config.yaml"):
+        (self.folder / name).write_text(config if isinstance(config, str) else json.dumps(config))
+
+    def command(self, *arguments):
+        return [BIN / "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", "2"]
+
+    def start(self, *arguments):
+        options = {
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+            "text": True,
+            "start_new_session": True,
+        }
+        return subprocess.Popen(self.command(*arguments), cwd=self.folder, env=os.environ | self.environment, **options)
+
+    def run(self, *arguments, fails=False):
+        process = self.start(*arguments)
+        output = process.communicate(timeout=400)[0]
+        assert (process.returncode != 0) == fails, output[-6000:]
+        return output
+
+    def tables(self, config, *arguments, fails=False):
+        """Runs up to the tables, which spares the figures' time."""
+        self.write(config)
+        return self.run(*(f"results/studies/{name}/runs.csv" for name in config["studies"]), *arguments, fails=fails)
+
+    def table(self, study, name="runs"):
+        return pd.read_csv(self.folder / "results/studies" / study / f"{name}.csv")
+
+    def untimed(self, study):
+        """Every table as text, without the timings."""
+        paths = sorted((self.folder / "results/studies" / study).glob("*.csv"))
+        return {path.name: pd.read_csv(path, dtype=str).filter(regex="^(?!train_seconds)").to_csv() for path in paths}
+
+    def verdict(self, study):
+        return " ".join(json.loads((self.folder / "results/studies" / study / "summary.json").read_text())["verdict"])
+
+    def checkpoints(self):
+        """Each one's time of writing."""
+        return {path: path.stat().st_mtime_ns for path in self.folder.glob("results/checkpoints/*/seed-*.safetensors")}

@@ -1,0 +1,53 @@
+"""Trained networks against the values that independent programs gave."""
+
+import numpy as np
+import pytest
+from helpers import Bench
+
+
+def curve(measured, name):
+    return {round(row["load"], 2): row["value"] for row in measured["quantities"] if row["quantity"] == name}
+
+
+def test_lm_solves_poisson_in_nine_seeds_of_ten():
+    results = Bench("poisson").measured(
+        range(100), width=20, depth=1, optimizer="lm", train_on={"x": ["-pi", "-pi/3"]}, points=100
+    )
+    assert sum(each["run"]["rel_l2"] <= 1e-5 for each in results) >= 90
+
+
+@pytest.mark.parametrize(("width", "optimizer"), [(5, "auto"), (12, "auto"), (86, "auto"), (10, "lbfgs")])
+def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
+    (measured,) = Bench("fracture").measured(width=width, optimizer=optimizer)
+    elastic, cracked = curve(measured, "elastic_energy"), curve(measured, "fracture_energy")
+    assert elastic[0.6] == pytest.approx(0.18, rel=1e-3) and cracked[0.6] < 1e-3
+    for load in (0.65, 0.8, 1.0):
+        assert cracked[load] == pytest.approx(0.05, rel=0.15) and elastic[load] < 0.01
+    assert not measured["run"]["overfit"]
+
+
+def test_a_crack_hidden_between_fixed_points_is_flagged():
+    (measured,) = Bench("fracture").measured(width=10, optimizer="lbfgs", sampler="grid", points=20)
+    assert measured["run"]["overfit"] and measured["run"]["test_loss"] > 2 * measured["run"]["loss"]
+
+
+def test_the_cube_finds_the_true_energy_not_the_papers():
+    (measured,) = Bench("neohookean").measured(width=4, points=343)
+    for name, expected in {
+        "energy": [0.010629, 0.236539, 0.856472],
+        "stress": [0.20884, 0.88921, 1.57141],
+    }.items():
+        np.testing.assert_allclose([curve(measured, name)[load] for load in (0.1, 0.5, 1)], expected, rtol=3e-3)
+
+
+def test_a_moved_face_takes_the_references_values():
+    heat = {
+        "domain": {"x": [0, 1], "t": [0, 1]},
+        "fields": ["u"],
+        "equations": ["u_t = u_xx/10"],
+        "exact": "exp(-t/10)*cos(x)",
+    }
+    heat |= {"conditions": ["u_x(0, t) = 0", "u(1, t) = exp(-t/10)*cos(1)"], "ansatz": "cos(x) + t*N"}
+    (measured,) = Bench(heat).measured(width=5, points=200, train_on={"x": [0.3, 0.8], "t": [0.5, 1]}, derivatives=2)
+    assert measured["run"]["rel_l2"] < 1e-5 and measured["run"]["rel_l2_u_xx"] < 1e-3
+    assert measured["run"]["test_rel_l2"] > 10 * measured["run"]["rel_l2"]

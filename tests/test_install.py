@@ -1,0 +1,50 @@
+"""An installed package works outside the checkout. Its dependencies are borrowed, to spare the download."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+from helpers import ROOT
+
+SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "Snakefile", "src", "workflow", "profiles", "envs"]
+
+
+def call(*command, cwd=None):
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_init_and_run(tmp_path, source):
+    copy, environment, work = tmp_path / "copy", tmp_path / "environment", tmp_path / "my work"
+    copy.mkdir()
+    for name in SHIPPED:
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, copy / name)
+    if source == "wheel":
+        call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, copy)
+        (package,) = tmp_path.glob("*.whl")
+    else:
+        for command in (
+            ["init"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test"],
+        ):
+            call("git", *command, cwd=copy)
+        package = f"git+{copy.as_uri()}"
+    venv.create(environment)
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    python = environment / "bin/python"
+    call(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", package)
+    shutil.rmtree(copy)
+    assert str(environment) in call(python, "-c", "import pinnsweep; print(pinnsweep.__file__)", cwd=tmp_path)
+
+    call(environment / "bin/pinnsweep", "init", work)
+    assert "is valid" in call(environment / "bin/pinnsweep", "check", cwd=work)
+    (work / "config.yaml").write_text("studies: {s: {problem: oscillator, width: 6, seeds: 1}}")
+    assert "kept" in call(environment / "bin/pinnsweep", "init", work)
+    assert "Width 6 (61 parameters) meets 1e-3" in call(python, "-m", "snakemake", "--cores", "8", cwd=work)
+    assert (work / "results/report.html").exists()
