@@ -12,8 +12,8 @@ from pinnsweep.config import layout
 from pinnsweep.plan import snakemake as planning
 
 PLAN = planning.plan(workflow)
-JOB = planning.job_command(workflow)
 ENVIRONMENT = str(workflow.current_basedir.join("envs/environment.yaml"))
+shell.prefix(planning.shell_prefix(workflow))
 
 
 wildcard_constraints:

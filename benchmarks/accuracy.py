@@ -132,7 +132,8 @@ def poisson(seeds=range(5), limit=1.5):
     )
     errors = [race.error(race.predict(race.run(LM, "sobol", seed).finish()[0].weights[0])) for seed in range(100)]
     print(
-        f"\nWith its default steps, lm reaches 1e-5 in {sum(e <= 1e-5 for e in errors)} of 100 seeds; median {median(errors):.1e}"
+        f"\nWith its default steps, lm reaches 1e-5 in {sum(e <= 1e-5 for e in errors)} of 100 seeds; "
+        f"median {median(errors):.1e}"
     )
 
 
@@ -171,7 +172,8 @@ def burgers():
             limit,
         )
     print(
-        f"\npinnsweep passes 1e-6 after {marks.get(1e-6, [np.inf])[0]:.0f} s, and ends at {error:.1e} after {run.state['seconds'][0]:.0f} s"
+        f"\npinnsweep passes 1e-6 after {marks.get(1e-6, [np.inf])[0]:.0f} s, "
+        f"and ends at {error:.1e} after {run.state['seconds'][0]:.0f} s"
     )
 
 

@@ -30,7 +30,7 @@ class Case(NamedTuple):
     activation: str = "tanh"
 
     def __str__(self):
-        return f"{self.name} {self.depth} x {self.width}{'' if self.activation == 'tanh' else ' ' + self.activation}, {self.points:,}"
+        return f"{self.name} {self.depth} x {self.width} {self.activation}, {self.points:,}".replace(" tanh", "")
 
     @property
     def architecture(self):

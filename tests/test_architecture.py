@@ -6,7 +6,19 @@ from helpers import ROOT
 from pinnsweep.config.load import BUILT_IN
 
 PACKAGE = ROOT / "src/pinnsweep"
-FLOW = ["errors", "files", "cache", "config", "problem", "objective", "engine", "optimizers", "training", "checkpoint", "reference"]
+FLOW = [
+    "errors",
+    "files",
+    "cache",
+    "config",
+    "problem",
+    "objective",
+    "engine",
+    "optimizers",
+    "training",
+    "checkpoint",
+    "reference",
+]
 FLOW += ["measure", "statistics", "figures", "report", "plan", "jobs", "commands", "cli"]
 
 

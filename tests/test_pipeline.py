@@ -118,6 +118,7 @@ def test_a_whole_run_with_a_search_and_divergence(project):
         "seeds": 4,
         "optimizer": "lm",
         "tolerance": 1e-5,
+        "activation": "sin",
         "sampler": "grid",
         "train_on": {"t": [0, 1]},
     }

@@ -11,18 +11,20 @@ from helpers import DECAY
 from pinnsweep.report.mathml import typeset
 
 NASTY = '=<img src=x onerror="document.title=1">$a^$'
-PROBE = """<iframe id="page" src="results/report.html" width="{width}" height="800" onload="probe()"></iframe><pre id="out"></pre>
+PROBE = """<pre id="out"></pre>
 <script>function probe() {{
   const doc = page.contentDocument, table = [...doc.querySelectorAll("table")][1];
   const header = [...table.querySelectorAll("th")].find(th => th.textContent === "parameters");
-  const sorted = () => (header.firstChild.click(), [...table.tBodies[0].rows].map(r => +r.cells[header.cellIndex].textContent));
+  const sorted = () => (header.firstChild.click(),
+    [...table.tBodies[0].rows].map(r => +r.cells[header.cellIndex].textContent));
   out.textContent = JSON.stringify({{
     title: doc.title, first: doc.querySelector("section").innerText, sorts: [sorted(), sorted()],
     overflow: doc.documentElement.scrollWidth - doc.documentElement.clientWidth,
     math: doc.querySelector("math").getBoundingClientRect().height,
-    sources: [...doc.querySelectorAll("[src], link")].map(each => (each.src || each.href).slice(0, 5)),
+    sources: [...doc.querySelectorAll("[src], link")].map(e => (e.src || e.href).slice(0, 5)),
   }});
-}}</script>"""
+}}</script>
+<iframe id="page" src="results/report.html" width="{width}" height="800" onload="probe()"></iframe>"""
 
 
 def test_formulas_keep_their_brackets():

@@ -102,7 +102,8 @@ def test_nothing_is_claimed_below_the_references_error():
     [
         (
             [0.149] + [0.3] * 19,
-            "Within 1e-3 up to 0.14 past t = 1 in all 20 seeds. A fresh seed reaches as far as the least of 20 seeds with probability at least 20/21.",
+            "Within 1e-3 up to 0.14 past t = 1 in all 20 seeds. "
+            "A fresh seed reaches as far as the least of 20 seeds with probability at least 20/21.",
         ),
         ([2, 2], "at least 2 past t = 1"),
         ([2, 0.5], "too few seeds to tell"),

@@ -20,4 +20,4 @@ rule figures:
         mem_mb=1000,
         gpu=0,
     shell:
-        "{JOB} figures {input:q} {log:q}"
+        "job figures {input:q} {log:q}"

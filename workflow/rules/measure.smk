@@ -13,4 +13,4 @@ rule measure:
     resources:
         **planning.job_resources(),
     shell:
-        "{JOB} measure {input.spec:q} {log:q}"
+        "job measure {input.spec:q} {log:q}"

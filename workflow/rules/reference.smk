@@ -13,4 +13,4 @@ rule reference:
     resources:
         **planning.job_resources(),
     shell:
-        "{JOB} reference {input.spec:q} {log:q}"
+        "job reference {input.spec:q} {log:q}"

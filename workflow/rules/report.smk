@@ -15,4 +15,4 @@ rule report:
         mem_mb=1000,
         gpu=0,
     shell:
-        "{JOB} report {input.spec:q} {log:q}"
+        "job report {input.spec:q} {log:q}"

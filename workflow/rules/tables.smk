@@ -36,4 +36,4 @@ rule tables:
         mem_mb=1000,
         gpu=0,
     shell:
-        "{JOB} tables {input.spec:q} {log:q}"
+        "job tables {input.spec:q} {log:q}"

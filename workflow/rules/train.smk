@@ -14,4 +14,4 @@ rule train:
     resources:
         **planning.job_resources(),
     shell:
-        "{JOB} train {input.spec:q} {log:q}"
+        "job train {input.spec:q} {log:q}"

@@ -59,7 +59,8 @@ def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
     if (found := record.pop("format")) > FORMAT_VERSION:
         raise CheckpointError(f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it")
     record |= {"settings": Settings.from_json(record["settings"]), "scaling": Scaling(**record["scaling"])}
-    return Checkpoint(**record, **arrays)
+    record |= arrays
+    return Checkpoint(**record)
 
 
 @cache

@@ -18,10 +18,12 @@ REFERENCES = {
 
 def run(config: Path) -> None:
     # A config may be checked on a machine without GPUs, for a cluster that has them.
-    grids, costs = checked_grids(load_config(config), cache=None, cluster=True), {}
+    grids = checked_grids(load_config(config), cache=None, cluster=True)
+    costs: dict[tuple[str, int], float] = {}
     for name, grid in grids.items():
         study, seconds = grid.study, [train_seconds(cell.settings, cell.facts) for cell in grid.cells]
-        costs |= {(cell.key, seed): each for cell, each in zip(grid.cells, seconds) for seed in study.seeds}
+        if study.width:
+            costs |= {(cell.key, seed): each for cell, each in zip(grid.cells, seconds) for seed in study.seeds}
         count = f"{len(grid.cells) * len(study.seeds):,} networks in {len(grid.cells):,} cells"
         cost = f"about {duration(sum(seconds) * len(study.seeds))}"
         print(f"{name}: {count}, {cost}" if study.width else f"{name}: a search; its largest width would take {cost}")
@@ -31,5 +33,7 @@ def run(config: Path) -> None:
         kinds = dict.fromkeys(cell.facts["reference_kind"] for cell in grid.cells)
         print(f"  {'reference':<11}{'; '.join(REFERENCES.get(kind, f'the solver {kind}') for kind in kinds)}")
     print(
-        f"{config} is valid: {len(costs):,} distinct networks, about {duration(sum(costs.values()))} of training on one core."
+        f"{config} is valid: {len(costs):,} distinct networks, "
+        f"about {duration(sum(costs.values()))} of training on one core"
+        + ("." if all(grid.study.width for grid in grids.values()) else ", and the searches.")
     )

@@ -56,7 +56,7 @@ class Settings:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Settings":
-        typed = {
+        typed: dict[str, Any] = {
             "architecture": Architecture(**data["architecture"]),
             "box": tuple((low, high) for low, high in data["box"]),
             "stages": tuple(Stage(**stage) for stage in data["stages"]),

@@ -72,7 +72,8 @@ def generalization(study: Study) -> Iterator[Drawn]:
     legend(figure, row[:1])
     yield Drawn(
         "generalization",
-        "The generalization level G_l, which is the least reach g_l over the seeds; the quartiles and range of g_l; and the mean training time with its standard deviation.",
+        "The generalization level G_l, which is the least reach g_l over the seeds; the quartiles and range of g_l; "
+        "and the mean training time with its standard deviation.",
         figure,
     )
 
@@ -128,6 +129,7 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
     figure.colorbar(row[0].collections[0], ax=row, label="log10 adjusted p")
     yield Drawn(
         "tests",
-        f"Pairwise Mann-Whitney tests on g_l, with Holm's correction. A star marks p < {study.manifest['significance']:g}; a blank pair is not testable.",
+        f"Pairwise Mann-Whitney tests on g_l, with Holm's correction. "
+        f"A star marks p < {study.manifest['significance']:g}; a blank pair is not testable.",
         figure,
     )

@@ -36,7 +36,7 @@ class Integrals:
             return np.array([values @ rule, np.abs(values) @ rule])
 
     def at(self, load: float, weights: np.ndarray) -> dict[str, tuple[float, float]]:
-        results = {}
+        results: dict[str, tuple[float, float]] = {}
         for site, names in self.groups.items():
             # In one dimension a fine start is cheap, and finds a crack that two coarse rules would both miss.
             first, *finer = range(0, 4) if len(free_axes(site)) == 1 else range(-1, 2)

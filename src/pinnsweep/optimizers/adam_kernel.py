@@ -14,7 +14,7 @@ _rates, _update = inner(adam_rule.rates), inner(adam_rule.update)
 
 
 def run_on_kernel(engine: KernelEngine, state: State, until: int, lr: float, decay: float, stride: int) -> None:
-    for i in np.flatnonzero(state["stop"] == RUNNING):
+    for i in np.flatnonzero(state["stop"] == RUNNING).tolist():
         arrays = tuple(state[name][i] for name in ("weights", "mean", "square", "best", "history"))
         progress = state["steps"][i], state["best_loss"][i], state["caution"][i]
         state["steps"][i], state["best_loss"][i], state["caution"][i] = _run(

@@ -50,7 +50,7 @@ def points_changed(state: State) -> None:
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
     options = stage.method == "ssbroyden", float(stage.tolerance), history_stride(stage)
-    while len(active := np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until))):
+    while len(active := np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist()):
         if isinstance(engine, KernelEngine):
             sources = [
                 (engine.loss_address, engine.tables_address(i), 0.0, np.empty(state["weights"].shape[1]))

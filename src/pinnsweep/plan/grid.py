@@ -103,8 +103,8 @@ class Grid:
                 study.depth,
                 study.activation,
                 study.optimizer,
-                study.points or [None],
-                study.sampler or [None],
+                study.points or [0],
+                study.sampler or [""],
                 all_facts,
             ):
                 by_density = max(1, round(study.density * facts["volume"])) if study.density else None
@@ -134,7 +134,7 @@ class Grid:
 
     def cell(self, combination: dict[str, Any], width: int) -> Cell:
         study, facts = self.study, combination["facts"]
-        axes = {axis: width if axis == "width" else combination[axis] for axis in layout.AXES}
+        axes: dict[str, Any] = {axis: width if axis == "width" else combination[axis] for axis in layout.AXES}
         net = Architecture(
             len(facts["box"]), facts["outputs"], width, axes["depth"], axes["activation"], study.output_bias
         )

@@ -60,7 +60,8 @@ def _require_finite(problem: Problem) -> None:
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
     """The same for formulas that differ only in spacing, in names of constants or in 2 against 2.0."""
-    expressions, known = list(expressions), {}
+    expressions = list(expressions)
+    known: dict[sp.Expr, str] = {}
     for node in nodes(expressions):
         label = repr(float(node)) if node.is_Number else node.name if node.is_Symbol else type(node).__name__
         parts = [known[child] for child in node.args]

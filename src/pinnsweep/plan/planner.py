@@ -72,6 +72,11 @@ class Planner:
         self.schedule.add(request for grid in self.grids.values() if grid.study.width for request in requests(grid))
         self._rounds: dict[str, str | None] = {}
         self._inputs: dict[str, dict[str, Any]] = {}
+        # All specs are written now: while it builds the DAG, Snakemake lists each folder only once.
+        for study in self.grids:
+            if not self.search_round(study):
+                self.study_inputs(study)
+        self.report_spec = self._report_spec()
 
     def search_round(self, study: str) -> str | None:
         """The job that ends the study's current round of searching, or None when there is no more."""
@@ -104,7 +109,7 @@ class Planner:
             }
         return self._inputs[study]
 
-    def report_spec(self) -> str:
+    def _report_spec(self) -> str:
         claims = self.config.model_dump()["claims"]
         job = save_spec(
             {"rule": "report", "studies": list(self.grids), "claims": claims, "code": source_digest("report")}

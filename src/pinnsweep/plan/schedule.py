@@ -8,6 +8,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +67,11 @@ class Schedule:
                 if (suspect or seen is None) and (cell.measure_key, seed) not in self.measuring:
                     unmeasured[cell.measure_key, seed] = cell, seed
         for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
-            marker = self._job("train", networks, seconds)
+            marker = self._train_job(networks, seconds)
             self.training |= {(cell.key, seed): marker for cell, seed in networks}
             self.estimates |= {layout.checkpoint(cell.key, seed): seconds / len(networks) for cell, seed in networks}
         for networks, seconds in self._packed(unmeasured.values(), cost.measure_seconds):
-            marker = self._job("measure", networks, seconds)
+            marker = self._measure_job(networks, seconds)
             self.measuring |= {(cell.measure_key, seed): marker for cell, seed in networks}
 
     def markers(self, requests: Iterable[tuple[Cell, Sequence[int]]]) -> list[str]:
@@ -114,47 +115,34 @@ class Schedule:
                     yield job, seconds
                     job, seconds = [], 0.0
 
-    def _job(self, rule: str, networks: list[Network], seconds: float) -> Path:
-        first, blocks, memory = networks[0][0], {}, 0.0
-        for cell, seed in networks:
-            key = cell.key if rule == "train" else cell.measure_key
-            if key not in blocks:
-                blocks[key] = {
-                    "key": cell.key,
-                    "label": label(cell),
-                    "settings": cell.settings.to_json(),
-                    "seeds": [],
-                }
-                size = cost.network_bytes(cell.settings, cell.facts)
-                stack = int(cost.allowed_bytes(cell.settings, self.resources) // size)
-                blocks[key] |= {"stack": stack if cell.settings.engine == "torch" else 1, "bytes": size}
-                blocks[key] |= {"measure_key": key, "measures": cell.measures} if rule == "measure" else {}
-            blocks[key]["seeds"].append(seed)
-            memory = max(memory, blocks[key]["bytes"] * min(blocks[key]["stack"], len(blocks[key]["seeds"])))
-        reference = str(layout.reference(first.reference))
-        if rule == "train":
-            needed = any(cell.facts["needs_reference"] for cell, _ in networks)
-            # A quick reference goes first anyway, so that its failure stops the run before any training.
-            needs = [reference] if needed or first.facts["reference_kind"] != "network" else []
-            memory += cost.TORCH_BYTES[first.settings.device] if first.settings.engine == "torch" else 0
-        else:
-            needs = [
-                reference,
-                *sorted({str(m) for cell, seed in networks if (m := self.training.get((cell.key, seed)))}),
-            ]
-            memory = 500e6
-        gpu = rule == "train" and first.settings.device == "cuda"
+    def _train_job(self, networks: list[Network], seconds: float) -> Path:
+        first, blocks, memory = networks[0][0], [], 0.0
+        for cell, seeds in _by_cell(networks):
+            size, on_torch = cost.network_bytes(cell.settings, cell.facts), cell.settings.engine == "torch"
+            stack = min(len(seeds), int(cost.allowed_bytes(cell.settings, self.resources) // size)) if on_torch else 1
+            blocks.append(_block(cell, seeds) | {"settings": cell.settings.to_json(), "stack": stack, "bytes": size})
+            memory = max(memory, stack * size + on_torch * cost.TORCH_BYTES[cell.settings.device])
+        # A quick reference goes first anyway, so that its failure stops the run before any training.
+        waits = first.facts["reference_kind"] != "network" or any(cell.facts["needs_reference"] for cell, _ in networks)
         spec = {
-            "rule": rule,
-            "problem": first.problem,
-            "reference": reference,
-            "blocks": list(blocks.values()),
+            "blocks": blocks,
+            "needs": [str(layout.reference(first.reference))] * waits,
+            "gpus": None if self.cluster else self.resources.gpus,
+            "resources": self._resources(seconds, memory, gpu=first.settings.device == "cuda"),
         }
-        spec |= {"needs": needs, "seconds": seconds, "resources": self._resources(seconds, memory, gpu)}
-        spec |= {"gpus": None if self.cluster else self.resources.gpus} if gpu else {}
-        marker = layout.done(rule, save_spec(spec))
-        marker.unlink(missing_ok=True)  # It ran before, but its results have gone.
-        return marker
+        return _job("train", first, seconds, spec)
+
+    def _measure_job(self, networks: list[Network], seconds: float) -> Path:
+        first, trainers = networks[0][0], {self.training.get((cell.key, seed)) for cell, seed in networks}
+        spec = {
+            "blocks": [
+                _block(cell, seeds) | {"measure_key": cell.measure_key, "measures": cell.measures}
+                for cell, seeds in _by_cell(networks)
+            ],
+            "needs": [str(layout.reference(first.reference)), *sorted(str(marker) for marker in trainers if marker)],
+            "resources": self._resources(seconds, 500e6, gpu=False),
+        }
+        return _job("measure", first, seconds, spec)
 
     def _resources(self, seconds: float, memory: float, gpu: bool) -> dict[str, Any]:
         given = self.resources
@@ -169,6 +157,19 @@ class Schedule:
         }
 
 
-def label(cell: Cell) -> str:
-    axes = cell.axes
-    return f"{axes['problem']} {axes['depth']} x {axes['width']} {axes['activation']} {axes['optimizer']}"
+def _by_cell(networks: list[Network]) -> Iterator[tuple[Cell, list[int]]]:
+    for _, group in groupby(networks, key=lambda network: network[0].measure_key):
+        cells, seeds = zip(*group)
+        yield cells[0], list(seeds)
+
+
+def _block(cell: Cell, seeds: list[int]) -> dict[str, Any]:
+    label = "{problem} {depth} x {width} {activation} {optimizer}".format_map(cell.axes)
+    return {"key": cell.key, "label": label, "seeds": seeds}
+
+
+def _job(rule: str, cell: Cell, seconds: float, spec: dict[str, Any]) -> Path:
+    shared = {"rule": rule, "problem": cell.problem, "reference": str(layout.reference(cell.reference))}
+    marker = layout.done(rule, save_spec(spec | shared | {"seconds": seconds}))
+    marker.unlink(missing_ok=True)  # It ran before, but its results have gone.
+    return marker

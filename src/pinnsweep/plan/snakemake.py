@@ -35,18 +35,21 @@ def plan(workflow: Any) -> Planner | None:
     return planner
 
 
-def job_command(workflow: Any) -> str:
-    """By path, so that it runs in a conda environment that has only the package's dependencies."""
+def shell_prefix(workflow: Any) -> str:
+    """Defines the rules' command `job`. As a parameter, the interpreter's path would cause reruns when it moves.
+
+    The launcher is named by its path, so that it runs in a conda environment with only the dependencies.
+    """
     conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-    return shlex.join(
-        ["python" if conda else sys.executable, "-P", str(Path(__file__).parents[1] / "jobs" / "launch.py")]
-    )
+    launcher = Path(__file__).parents[1] / "jobs" / "launch.py"
+    command = shlex.join(["python" if conda else sys.executable, "-P", str(launcher)])
+    return f'set -euo pipefail; job() {{ exec {command} "$@"; }}; '.replace("{", "{{").replace("}", "}}")
 
 
 @cache
 def _summary(job: str) -> dict[str, Any]:
     spec = read_json(layout.spec(job))
-    return {key: spec.get(key) for key in ("needs", "resources", "seconds")}
+    return {key: spec.get(key) for key in ("needs", "resources")}
 
 
 def needs(wildcards: Any) -> list[str]:
@@ -84,7 +87,7 @@ def study_inputs(planner: Planner, study: str, search: Any) -> dict[str, Any]:
 def report_inputs(planner: Planner) -> dict[str, Any]:
     folders = [layout.STUDIES / study for study in planner.grids]
     parts = [str(folder / name) for folder in folders for name in ("summary.json", "figures")]
-    return {"spec": planner.report_spec(), "studies": parts}
+    return {"spec": planner.report_spec, "studies": parts}
 
 
 def show_progress(planner: Planner | None, show: Callable[[str], None]) -> None:

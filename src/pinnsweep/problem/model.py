@@ -137,7 +137,8 @@ def parse_problem(source: Mapping[str, Any]) -> Problem:
 
 
 def _scope(source: Mapping[str, Any]) -> Scope:
-    scope, owner = Scope(), {}
+    scope = Scope()
+    owner: dict[str, str] = {}
     for key in ("domain", "fields", "constants", "definitions", "load"):
         for name in source.get(key, ()):
             if not name.isidentifier() or PRIME in name or unicodedata.normalize("NFKC", name) != name:

@@ -52,7 +52,7 @@ class ColeHopf(Reference):
 
     @classmethod
     def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
-        nu = problem.scope.names.get("nu")
+        nu = problem.scope.names.get("nu", 0)
         shaped = problem.dimensions == 2 and len(problem.fields) == 1 and problem.domain[1][0] >= 0
         if not (shaped and getattr(nu, "is_Number", False) and nu >= LEAST_VISCOSITY):
             raise Unsuited(

@@ -31,7 +31,7 @@ class CrackedBar(Reference):
 
     @staticmethod
     def _fits(problem: Problem) -> bool:
-        ell = problem.scope.names.get("ell")
+        ell = problem.scope.names.get("ell", LOAD)
         if not (problem.domain == ((0, 1),) and len(problem.fields) == 2 and len(problem.energies) == 1):
             return False
         if not getattr(ell, "is_Number", False) or set(problem.quantities) != {

@@ -87,7 +87,8 @@ def _require_cover(problem: Problem, coordinates: np.ndarray) -> None:
         allowed = min(max(1.5 * gaps.max(initial=0), (high - low) / 100), (high - low) / 10)
         if values[0] > low + allowed or values[-1] < high - allowed or not len(gaps):
             raise InputError(
-                f"it does not cover the domain: {name} runs from {values[0]:g} to {values[-1]:g}, not from {low:g} to {high:g}"
+                f"it does not cover the domain: {name} runs from {values[0]:g} to {values[-1]:g}, "
+                f"not from {low:g} to {high:g}"
             )
 
 

@@ -94,7 +94,8 @@ class _System:
                 raise Unsuited(f"reference: scipy could not integrate past {x:.4g}")
             return result
 
-        length, pieces = nodes[-1] - nodes[0], {}
+        length = nodes[-1] - nodes[0]
+        pieces: dict[float, np.ndarray] = {}
         size = max(
             np.abs(first).max(),
             np.abs(self.slopes(nodes, np.tile(first[:, None], len(nodes)), load)).mean() * length / 1e3,

@@ -33,7 +33,8 @@ def require_solution(solution: Reference, key: str, tolerance: float) -> None:
                 worst = int(np.argmax(np.where(failed, misses, 0)))
                 where = ", ".join(f"{name} = {value:.4g}" for name, value in zip(problem.coordinates, points[worst]))
                 raise InputError(
-                    f"{key}: it does not satisfy {_quoted(problem, statement.key)}: off by {misses[worst]:.3g} at {where}"
+                    f"{key}: it does not satisfy {_quoted(problem, statement.key)}: "
+                    f"off by {misses[worst]:.3g} at {where}"
                 )
 
 

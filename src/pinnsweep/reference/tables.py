@@ -3,7 +3,7 @@
 import csv
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,7 @@ def _find(name: str, labels: Sequence[str]) -> int | None:
     return None
 
 
-def _rows(lines: Sequence[str], separator: str) -> "csv._reader":
+def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = [line.strip().lstrip("#%").replace("\t", " ").strip() for line in lines]
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
@@ -103,7 +103,8 @@ def _numbers(name: str, column: Sequence[str], lines: list[int]) -> np.ndarray:
         if "." in text or all(grouped.fullmatch(cell) for cell in column if "," in cell):
             line, cell = next((line, cell) for line, cell in zip(lines, column) if "," in cell)
             raise InputError(
-                f"line {line}: the comma in {excerpt(cell)} may mark thousands or decimals; save {name} without grouping"
+                f"line {line}: the comma in {excerpt(cell)} may mark thousands or decimals; "
+                f"save {name} without grouping"
             )
     values = np.empty(len(column))
     for i, cell in enumerate(column):
@@ -168,7 +169,8 @@ def _grid_order(lengths: dict[str, int], shapes: set[tuple[int, ...]], axes: Seq
     shape = min(shapes)
     if len(shapes) > 1 or sorted(shape) != sorted(lengths.values()):
         raise InputError(
-            f"the fields have shape {' and '.join(map(str, shapes))}, which is no grid of the coordinates' lengths {lengths}"
+            f"the fields have shape {' and '.join(map(str, shapes))}, "
+            f"which is no grid of the coordinates' lengths {lengths}"
         )
     if axes:
         if sorted(axes) != sorted(lengths) or tuple(lengths[name] for name in axes) != shape:

@@ -153,6 +153,6 @@ def _settings(manifest: Mapping[str, Any], runs: pd.DataFrame) -> dict[str, str]
             for stage in cell["settings"]["stages"]
         ]
         plans.setdefault((cell["axes"]["optimizer"], ", then ".join(stages)), levels(cell["axes"], ["width"]))
-    for (name, stages), first in plans.items():
-        settings[f"stages of {name}, from {first}"] = stages
+    for (name, plan), first in plans.items():
+        settings[f"stages of {name}, from {first}"] = plan
     return settings

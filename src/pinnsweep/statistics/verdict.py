@@ -14,16 +14,15 @@ from pinnsweep.statistics.wording import METRIC_NAMES, faces, levels, rounded_do
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
 FEW_SEEDS = 5
+Manifest = Mapping[str, Any]
+Row = Mapping[str, Any]
+Tables = Mapping[str, pd.DataFrame]
 
 
-def verdict(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> list[str]:
+def verdict(manifest: Manifest, tables: Tables) -> list[str]:
     sentences = []
-    for kind, table in (
-        (_sizes, "sizes"),
-        (_limits, "sizes"),
-        (_reaches, "generalization"),
-        (_warnings, "runs"),
-    ):
+    kinds = [(_sizes, "sizes"), (_limits, "sizes"), (_reaches, "generalization"), (_fresh_seed, ""), (_warnings, "")]
+    for kind, table in kinds:
         found = list(kind(manifest, tables))
         sentences += found[:MOST_SENTENCES]
         if len(found) > MOST_SENTENCES:
@@ -31,110 +30,126 @@ def verdict(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> 
     return sentences
 
 
-def _prefixed(row: Mapping[str, Any], factors: list[str], sentence: str) -> str:
-    """Levels such as a problem's name are the user's words, so they keep their case."""
+def _prefixed(row: Row, factors: list[str], sentence: str) -> str:
     return f"For {levels(row, factors)}: {sentence}" if factors else sentence[0].upper() + sentence[1:]
 
 
-def _sizes(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    metric, tolerance, runs = manifest["metric"], stated(manifest["tolerance"]), tables["runs"]
-    factors = [factor for factor in manifest["factors"] if factor not in ("width", "optimizer")]
-    goal = tolerance if metric == "rel_l2" else f"{tolerance} ({METRIC_NAMES[metric]})"
+def _settings_factors(manifest: Manifest) -> list[str]:
+    return [factor for factor in manifest["factors"] if factor not in ("width", "optimizer")]
+
+
+def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
+    metric, runs = manifest["metric"], tables["runs"]
+    goal = stated(manifest["tolerance"]) + ("" if metric == "rel_l2" else f" ({METRIC_NAMES[metric]})")
     for row in tables["sizes"].to_dict("records"):
-        doubt = uncertainty(runs[runs["problem"] == row["problem"]].iloc[0], metric)
-        under, median = f"under {row['optimizer']}", f"median error {short(row['median_error'])}"
-        count = f"{row['passed']} of {seeds(row['seeds'])}"
         if pd.notna(row["smallest_width"]):
-            interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
-            count = count.replace(" seed", " fresh seed") if "search" in manifest else count
-            text = f"width {row['smallest_width']} ({row['parameters']} parameters) meets {goal} in {count} (95% interval {interval}) {under}, with {median}."
-            if row["seeds"] < FEW_SEEDS:
-                text += " That is too few seeds to tell how often it does."
-            if row["smallest_width"] == row["narrowest_tried"] > 1:
-                text += " No narrower network was tried."
-            if manifest["literature"]:
-                text += f" The literature's network is {short(row['ratio'])} times as large."
-        elif doubt > manifest["tolerance"] and row["least_median_error"] < 3 * doubt + manifest["tolerance"]:
-            text = (
-                f"no width can be shown to meet {goal} {under}: the reference itself is good to about "
-                f"{short(doubt)} only. Width {row['shown_width']} comes closest, with {median}."
-            )
+            text = _sufficient(manifest, row, goal)
         else:
-            tried = f"up to {row['widest_tried']}" if row["widest_tried"] > row["narrowest_tried"] else "tried"
-            text = f"no width {tried} suffices for {goal} {under}. Width {row['shown_width']} comes closest: {count}, {median}."
-            if metric != "max_error" and row["least_median_error"] > USELESS:
-                text += " These networks have not solved the problem, whatever their loss."
+            doubt = uncertainty(runs[runs["problem"] == row["problem"]].iloc[0], metric)
+            text = _insufficient(manifest, row, goal, doubt)
         if pd.notna(row["plateau_width"]):
             text += f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
-        yield _prefixed(row, factors, text)
+        yield _prefixed(row, _settings_factors(manifest), text)
 
 
-def _limits(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    """Where a second-order optimizer beats a first-order one's plateau at the same widths."""
-    order = {
-        cell["axes"]["optimizer"]: 1 if {stage["method"] for stage in cell["settings"]["stages"]} == {"adam"} else 2
-        for cell in manifest["cells"]
-    }
-    factors = [factor for factor in manifest["factors"] if factor not in ("width", "optimizer")]
-    for _, group in tables["sizes"].groupby(others(factors), sort=False):
-        second = group[group["optimizer"].map(order) == 2].sort_values("least_median_error")
-        for row in group[(group["optimizer"].map(order) == 1) & group["plateau_width"].notna()].to_dict("records"):
-            if (
-                len(second)
-                and (best := second.iloc[0])["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]
-            ):
-                text = f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near {short(row['plateau_error'])}, and {best['optimizer']} reaches {short(best['least_median_error'])}."
-                yield _prefixed(row, factors, text)
+def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
+    count = f"{row['passed']} of {seeds(row['seeds'])}".replace(" seed", " fresh seed", "search" in manifest)
+    interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
+    text = (
+        f"width {row['smallest_width']} ({row['parameters']} parameters) meets {goal} in {count} "
+        f"(95% interval {interval}) under {row['optimizer']}, with median error {short(row['median_error'])}."
+    )
+    if row["seeds"] < FEW_SEEDS:
+        text += " That is too few seeds to tell how often it does."
+    if row["smallest_width"] == row["narrowest_tried"] > 1:
+        text += " No narrower network was tried."
+    if manifest["literature"]:
+        text += f" The literature's network is {row['ratio']:.3g} times as large."
+    return text
 
 
-def _reaches(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    table = tables["generalization"]
-    if table.empty:
-        return
-    # With many cells, the one that reaches furthest speaks for each problem and epsilon.
-    many = len(table) > MOST_SENTENCES - 1
-    if many:
-        table = table.sort_values("distance", ascending=False, kind="stable").drop_duplicates(["problem", "epsilon"])
-        table = table.sort_values(["problem", "epsilon"], ascending=[True, False])
-    counts = set()
-    for row in table.to_dict("records"):
-        cell, epsilon = manifest["cells"][row["cell"]], stated(row["epsilon"])
-        edge = faces(manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"])
-        everyone = f"in all {row['seeds']} seeds" if row["seeds"] > 1 else "in the only seed"
-        if math.isnan(row["distance"]):
-            text = f"nothing can be said for {epsilon}, which is below the reference's own error."
-        elif row["distance"] == 0:
-            reach = tables["reach"]
-            own = reach.loc[(reach["cell"] == row["cell"]) & (reach["epsilon"] == row["epsilon"]), "distance"]
-            text = f"the trusted range for {epsilon} is none: {(own == 0).sum()} of {seeds(len(own))} already miss it at {edge}."
-        else:
-            extent = (
-                f"at least {rounded_down(row['distance'])} past {edge}, to the domain's end,"
-                if row["distance_censored"]
-                else f"up to {rounded_down(row['distance'])} past {edge}"
-            )
-            text = f"within {epsilon} {extent} {everyone}" + (", the furthest of any cell." if many else ".")
-            counts.add(row["seeds"])
-        yield _prefixed(
-            row,
-            [] if many and not row["distance"] > 0 else manifest["factors"],
-            text
-            if not many or row["distance"] != 0
-            else f"the trusted range for {epsilon} is none, in every cell of {row['problem']}.",
+def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
+    closest = f"{row['passed']} of {seeds(row['seeds'])}, with median error {short(row['median_error'])}."
+    if doubt > manifest["tolerance"] and row["least_median_error"] < 3 * doubt + manifest["tolerance"]:
+        return (
+            f"no width can be shown to meet {goal} under {row['optimizer']}: the reference itself is good to about "
+            f"{short(doubt)} only. At width {row['shown_width']}, the median error is {short(row['median_error'])}."
         )
-    if counts:
-        n = min(counts)
-        few = " That is too few seeds to tell." if n < FEW_SEEDS else ""
-        chosen = " That holds for a cell chosen beforehand; confirm the furthest on new seeds." if many else ""
-        yield f"A fresh seed reaches as far as the least of {seeds(n)} with probability at least {n}/{n + 1}.{few}{chosen}"
+    if row["widest_tried"] > row["narrowest_tried"]:
+        text = f"no width up to {row['widest_tried']} suffices for {goal} under {row['optimizer']}."
+        text += f" Width {row['shown_width']} comes closest: {closest}"
+    else:
+        text = f"width {row['shown_width']} does not suffice for {goal} under {row['optimizer']}: {closest}"
+    if manifest["metric"] != "max_error" and row["least_median_error"] > USELESS:
+        text += " These networks have not solved the problem, whatever their loss."
+    return text
 
 
-def _warnings(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def _limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
+    """Where a second-order optimizer beats a first-order one's plateau."""
+    first_order = {
+        cell["axes"]["optimizer"]
+        for cell in manifest["cells"]
+        if all(stage["method"] == "adam" for stage in cell["settings"]["stages"])
+    }
+    factors = _settings_factors(manifest)
+    for _, group in tables["sizes"].groupby(others(factors), sort=False):
+        is_first = group["optimizer"].isin(first_order)
+        for best in group[~is_first].nsmallest(1, "least_median_error").to_dict("records"):
+            for row in group[is_first & group["plateau_width"].notna()].to_dict("records"):
+                if best["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]:
+                    text = (
+                        f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near "
+                        f"{short(row['plateau_error'])}, and {best['optimizer']} reaches "
+                        f"{short(best['least_median_error'])}."
+                    )
+                    yield _prefixed(row, factors, text)
+
+
+def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:
+    table = tables["generalization"]
+    if len(table) <= MOST_SENTENCES:
+        for row in table.to_dict("records"):
+            yield _prefixed(row, manifest["factors"], _reach(manifest, row, tables["reach"]) + ".")
+        return
+    for _, group in table.groupby(["problem", "epsilon"], sort=False):
+        row = group.sort_values("distance", ascending=False, kind="stable").iloc[0]
+        if row["distance"] > 0:
+            text = f"{_reach(manifest, row, tables['reach'])}, the furthest of {len(group)} cells."
+            yield _prefixed(row, manifest["factors"], text)
+        else:
+            text = _reach(manifest, row, tables["reach"]).partition(":")[0] + f", in all {len(group)} cells."
+            yield _prefixed(row, [factor for factor in manifest["factors"] if factor == "problem"], text)
+
+
+def _reach(manifest: Manifest, row: Row, reach: pd.DataFrame) -> str:
+    cell, epsilon = manifest["cells"][row["cell"]], stated(row["epsilon"])
+    edge = faces(manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"])
+    if math.isnan(row["distance"]):
+        return f"nothing can be said for {epsilon}, which is below the reference's own error"
+    if row["distance"] == 0:
+        own = reach.loc[(reach["cell"] == row["cell"]) & (reach["epsilon"] == row["epsilon"]), "distance"]
+        return f"the trusted range for {epsilon} is none: {(own == 0).sum()} of {seeds(len(own))} miss it at {edge}"
+    extent = f"{rounded_down(row['distance'])} past {edge}"
+    extent = f"at least {extent}, to the domain's end," if row["distance_censored"] else f"up to {extent}"
+    return f"within {epsilon} {extent} in " + (f"all {row['seeds']} seeds" if row["seeds"] > 1 else "the only seed")
+
+
+def _fresh_seed(manifest: Manifest, tables: Tables) -> Iterator[str]:
+    table = tables["generalization"]
+    if len(counts := table.loc[table["distance"] > 0, "seeds"]):
+        n = counts.min()
+        text = f"A fresh seed reaches as far as the least of {seeds(n)} with probability at least {n}/{n + 1}."
+        text += " That is too few seeds to tell." * bool(n < FEW_SEEDS)
+        yield text + " That holds for a cell chosen beforehand, not for the furthest." * (len(table) > MOST_SENTENCES)
+
+
+def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     runs = tables["runs"]
     if diverged := int((runs["status"] != "ok").sum()):
         yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
     if overfit := int((runs["overfit"] & (runs["status"] == "ok") & ~runs["meets_tolerance"]).sum()):
         yield (
-            f"{overfit} of {len(runs)} networks fail with a loss that differs on unseen points from that on their own "
+            f"{overfit} of {len(runs)} networks fail with a much better loss on their own points than on unseen ones "
             "(column `overfit`); more `points` may help."
         )

@@ -14,7 +14,7 @@ from pinnsweep.engine.kernel.compiler import compiled, host_target
 from pinnsweep.engine.kernel.passes import Pass, write_pass
 from pinnsweep.engine.kernel.pointwise import write_pointwise
 from pinnsweep.engine.kernel.runtime import write_runtime
-from pinnsweep.engine.kernel.table import TABLE
+from pinnsweep.engine.kernel.table import NAMES, TABLE
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.loss import Points, Sample
 from pinnsweep.problem.evaluate import evaluate
@@ -174,7 +174,7 @@ class KernelEngine:
         if result != "slots":
             pointwise = compiled(write_pointwise, target, form.without_mixture, net.inputs, jacobian)
             entries["pointwise"] = pointwise.get_function_address("pointwise")
-        return np.array([tuple(entries.get(name, 0) for name in TABLE.names or ())], TABLE)
+        return np.array([tuple(entries.get(name, 0) for name in NAMES)], TABLE)
 
     def _work(self, size: int) -> np.ndarray:
         """Passes run one at a time, so any buffer that is large enough serves."""

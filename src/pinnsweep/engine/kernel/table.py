@@ -5,35 +5,31 @@ from llvmlite import ir
 
 from pinnsweep.engine.kernel.vectors import ADDRESS, DOUBLE, INT, Value
 
-TABLE = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            # Shared by a loss's forms.
-            "forms",
-            "parameters",
-            "stored",  # The parameters, and a zero output bias where the network has none.
-            "weights",  # [stored], in the working precision.
-            "gradient",  # Likewise.
-            "width",
-            "depth",
-            "multiply",
-            "accumulate",
-            # The form's own.
-            "run",
-            "pointwise",
-            "mixture",
-            "data",  # Vectors [draws, vectors, fields]: each site's inputs, the columns, the weight.
-            "fields",
-            "vectors",
-            "draws",
-            "tile",  # How many vectors of points go through the layers together.
-            "work",
-            "out",  # Vectors [rows, stride]: the slots, or the Jacobian and then the values.
-            "stride",
-        )
-    ]
+NAMES = (
+    # Shared by a loss's forms.
+    "forms",
+    "parameters",
+    "stored",  # The parameters, and a zero output bias where the network has none.
+    "weights",  # [stored], in the working precision.
+    "gradient",  # Likewise.
+    "width",
+    "depth",
+    "multiply",
+    "accumulate",
+    # The form's own.
+    "run",
+    "pointwise",
+    "mixture",
+    "data",  # Vectors [draws, vectors, fields]: each site's inputs, the columns, the weight.
+    "fields",
+    "vectors",
+    "draws",
+    "tile",  # How many vectors of points go through the layers together.
+    "work",
+    "out",  # Vectors [rows, stride]: the slots, or the Jacobian and then the values.
+    "stride",
 )
+TABLE = np.dtype([(name, np.int64) for name in NAMES])
 
 RUN = ir.FunctionType(DOUBLE, [ADDRESS, INT, INT])
 """(table, draw, whether to go in reverse too) -> the form's loss."""
@@ -46,7 +42,7 @@ class Table:
     """Reads a row from generated code."""
 
     def __init__(self, address: Value, row: Value | int = 0) -> None:
-        self.cells = address.pointer(INT) + row * len(TABLE)
+        self.cells = address.pointer(INT) + row * len(NAMES)
 
     def __getitem__(self, name: str) -> Value:
-        return self.cells[(TABLE.names or ()).index(name)]
+        return self.cells[NAMES.index(name)]
