@@ -35,10 +35,11 @@ def assert_clean(reference):
         "# " + CLEAN.replace(",", "   "),
         CLEAN.replace("x,t,u", '"X (m)", T [s] , U'),
         "Heat in a rod: u against x and t,,\n,,\n" + CLEAN.replace("\n", "\n,,\n\n"),
+        CLEAN.replace("\n", "\nm,1/s,K\n# 2 runs, 3 days\n", 1),
         CLEAN.replace("\n", ",note\n"),
         "x,t,u\n" + "\n".join(CLEAN.split()[:0:-1]),
     ],
-    ids=["clean", "bom", "decimal commas", "tabs", "spaces", "units", "title", "extra column", "reversed"],
+    ids=["clean", "bom", "decimal commas", "tabs", "spaces", "units", "title", "units row", "extra column", "reversed"],
 )
 def test_csv_as_people_save_it(tmp_path, text):
     (tmp_path / "d.csv").write_bytes(text.encode())
@@ -68,6 +69,7 @@ def test_a_square_grid_needs_its_order_stated(tmp_path):
     [
         ("d.csv", CLEAN.replace("x,t,u", "x,t,v"), "no column is headed 'u'"),
         ("d.csv", CLEAN.replace("0.156434", "n/a"), "line 13: u is 'n/a'"),
+        ("d.csv", CLEAN.replace("0.00,0.2", "#N/A,0.2"), "line 3: x is '#N/A'"),
         ("d.csv", CLEAN.replace(".", ","), "more cells than the header"),
         ("d.csv", "x;t;u\n0;0;1,234\n1;2;5", "thousands or decimals"),
         (

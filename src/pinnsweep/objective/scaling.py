@@ -17,7 +17,6 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.symbols import OUTPUT, Box, Jet, coordinate, free_axes, jets_in, on_site
 
-CONDITION_WEIGHT = 10.0
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
 
@@ -137,7 +136,7 @@ def balanced(terms: list[Term], box: Box, outputs: int, load: float, reference: 
     if any(term.role == "energy" for term in terms):
         gain, stiffness = _energy_gains(terms, box, shift, spread, wavenumbers, load)
     else:
-        gain, stiffness = _gains(probes, shift, spread, wavenumbers), CONDITION_WEIGHT
+        gain, stiffness = _gains(probes, shift, spread, wavenumbers), 1.0
         gain *= _growth(probes, shift, gain, wavenumbers, start[0], 2 * radius[start[0]]) if start else 1
     weights = []
     for term, group in zip(terms, residuals):

@@ -13,6 +13,7 @@ from pinnsweep.errors import InputError, excerpt, suggestion
 MAX_BYTES = 2**28
 MAX_ROWS = 5_000_000
 HEADER_WITHIN = 100
+_NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,eE+-]*\s*$")
 
 
 def read_columns(
@@ -68,9 +69,9 @@ def _header(lines: list[str], names: Sequence[str]) -> tuple[int, str, list[int]
             if re.match(r"[\s\"',;|]*[-+\u2212]?[.,]?\d", "".join(lines[each[0] + 1 : each[0] + 9]))
         ]
         return (followed or found)[0]
-    hint = f"{suggestion(nearest[1], nearest[2])}. " if nearest[0] else ""
+    hint = f" ({suggestion(nearest[1], nearest[2])})" if nearest[0] else ""
     raise InputError(
-        f"no column is headed '{nearest[1]}'; {hint}It needs UTF-8 text with a header row of "
+        f"no column is headed '{nearest[1]}'{hint}. It needs UTF-8 text with a header row of "
         f"{', '.join(names)}; `columns` maps these to other headings"
     )
 
@@ -85,8 +86,12 @@ def _from_text(lines: list[str], names: Sequence[str]) -> np.ndarray:
         raise InputError(f"not a CSV file: {error}") from None
     numbers, cells = [], []
     for number, row in enumerate(rows[1:], start + 2):
-        if not "".join(row).strip() or row[0].startswith("#") or row == rows[0]:
+        if not "".join(row).strip() or row == rows[0]:
             continue
+        # A spreadsheet's #N/A starts like a comment, but stands beside numbers.
+        aside = row[0].startswith("#") or number == start + 2
+        if aside and (row[0][:2].rstrip() == "#" or not any(map(_NUMBER.match, row))):
+            continue  # A comment, or the units under the header.
         if len(row) > width and "".join(row[width:]).strip():
             raise InputError(f"line {number} has more cells than the header; are its decimals written with commas?")
         numbers.append(number)
