@@ -3,7 +3,7 @@
 optimizers:
   fracture-adam: {method: adam, steps: 3500, lr: 1e-3}
   burgers-adam: {method: adam, steps: 15000, lr: 1.5e-3}
-  cube-adam: {method: adam, steps: 2000, lr: 1e-3}
+  cube-adam: {method: adam, steps: 1000, lr: 1e-3}
   regression-adam: {method: adam, steps: 50000, lr: 5e-3}
 
 studies:
@@ -21,7 +21,7 @@ studies:
     problem: burgers
     width: [2, 3, 5, 10, 20, 40, 60, 90]
     optimizer: burgers-adam
-    points: 4000
+    points: 2500
     metric: rel_l1
     tolerance: 0.05
     against_largest: true
@@ -49,11 +49,11 @@ studies:
   fracture-auto:
     {<<: *fracture, optimizer: [fracture-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
   burgers-auto:
-    {<<: *burgers, optimizer: [burgers-adam, auto], width: [2, 3, 5, 10, 20, 40], against_largest: false}
+    {<<: *burgers, optimizer: [burgers-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
   neohookean-auto:
     {<<: *neohookean, optimizer: [cube-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
   regression-auto:
-    {<<: *regression, optimizer: [regression-adam, auto], width: [5, 10, 20, 40]}
+    {<<: *regression, optimizer: [regression-adam, auto], width: [5, 10, 20]}
 
 # A claim is reproduced when all of its criteria hold, and partly when some do. `trend` is the rank
 # correlation of the medians with the width.
@@ -96,8 +96,8 @@ claims:
     criteria: [loss <= -0.9, time >= 0.9]
   - claim: "Past the paper: Burgers' plateau is Adam's, not the network's"
     measure:
-      adam: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: burgers-adam, width: [20, 40]}}
-      auto: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: auto, width: [20, 40]}}
+      adam: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: burgers-adam, width: [10, 20]}}
+      auto: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: auto, width: [10, 20]}}
     criteria: [auto < adam/3]
   - claim: "Past the paper: fracture's plateau is Adam's"
     measure:
