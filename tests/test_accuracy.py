@@ -51,3 +51,16 @@ def test_a_moved_face_takes_the_references_values():
     (measured,) = Bench(heat).measured(width=5, points=200, train_on={"x": [0.3, 0.8], "t": [0.5, 1]}, derivatives=2)
     assert measured["run"]["rel_l2"] < 1e-5 and measured["run"]["rel_l2_u_xx"] < 1e-3
     assert measured["run"]["test_rel_l2"] > 10 * measured["run"]["rel_l2"]
+
+
+@pytest.mark.parametrize(("equation", "end"), [("y' = -y^1.5", 50), ("y' = -y*log(y/0.01)", 10)])
+def test_an_equation_that_needs_a_positive_solution(equation, end):
+    source = {"domain": {"t": [0, end]}, "fields": ["y"], "equations": equation, "conditions": "y(0) = 1"}
+    assert [each["run"]["rel_l2"] < 1e-3 for each in Bench(source).measured(range(3), width=6)] == [True] * 3
+
+
+def test_a_condition_counts_however_small_its_coefficient():
+    source = {"domain": {"x": [0, 1e-6]}, "fields": ["c"], "equations": "4e-15*c'' = 0", "exact": "1 - 2.5e5*x"}
+    source["conditions"] = ["c(0) = 1", "4e-15*c'(1e-6) = -1e-9"]
+    for ansatz in ({}, "1 + x*N"):
+        assert Bench(source | {"ansatz": ansatz}).measured(width=3)[0]["run"]["rel_l2"] < 1e-6

@@ -35,6 +35,7 @@ def test_evaluate_broadcasts_and_differentiates(path):
     np.testing.assert_allclose(model.evaluate("u", x=x, t=t), exact, atol=1e-3)
     np.testing.assert_allclose(model.evaluate("u_xx", x=x, t=0.5), -(np.pi**2) * exact[:, :1], atol=0.1)
     assert model.evaluate("u_t - kappa*u_xx", x=0.5, t=1).shape == ()
+    assert model.evaluate("sqrt(2*x) + kappa", x=2, t=0) == pytest.approx(2.1)
     assert model.evaluate("u", x=[], t=1).shape == (0,)
     for coordinates, message in (({"x": 0}, "give a value for t"), ({"x": 0, "T": 0}, "did you mean 't'")):
         with pytest.raises(pinnsweep.InputError, match=message):

@@ -13,6 +13,7 @@ SWING = {
     "conditions": ["u(0) = 1", "u'(0) = 0"],
 }
 BAR = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "u_x^2/2 - u", "conditions": ["u(0) = 0"]}
+HELD = BAR | {"energy": "u_x^2/2", "conditions": ["u(0) = 0", "u(1) = 1"]}
 STUDY = "studies:\n  s:\n    problem: poisson\n"
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]\n" for i in range(12))
 
@@ -33,6 +34,7 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}']
         (STUDY + "    activation: tahn", "did you mean 'tanh'?"),
         (STUDY + "    train_on: {x: [0, 4]}", "studies.s.train_on: x in [0, 4] is outside the domain"),
         (STUDY + "    train_on: {y: [0, 1]}", "unknown coordinate 'y'"),
+        (STUDY + "    train_on: {x: [0, pi]}\n    sides: {x: upper}", "leaves no outside"),
         (STUDY + "    width: 300\n    optimizer: ssbroyden", "use `adam+lbfgs`"),
         (STUDY + "\twidth: 3", "line 4: not valid YAML"),
         (STUDY + "optimizers: {o: {method: lm, lr: 1}}", "lm has no `lr`"),
@@ -88,6 +90,19 @@ def test_bad_files_are_named_without_a_traceback(tmp_path, capsys, text, expecte
         (HEAT | {"domain": {"x": [1, 0], "t": [0, 1]}}, "problems.own.domain.x: [1, 0] is empty"),
         (BAR | {"exact": "x - x^2"}, "Euler-Lagrange"),
         (BAR | {"exact": "2*x - x^2/2"}, "natural condition"),
+        (BAR | {"energy": "(1 if x < 0.5 else 10)*u_x^2/2 - u_x", "exact": "x"}, "natural condition"),
+        (HELD | {"energy": "(1 if x < 0.5 else 10)*u_x^2/2", "exact": "x"}, "the flux of u jumps at x = 0.5"),
+        (HELD | {"boundary_energy": "-u(0.5)", "exact": "x + 7*min(x, 1 - x)"}, "natural condition for u at x = 0.5"),
+        (DECAY | {"equations": "y'' = 0", "conditions": "y(0) = y(2) = 0", "exact": "min(t, 2 - t)"}, "y_t jumps"),
+        (DECAY | {"equations": "y' = y^2", "exact": "1/(1 - t)"}, "a pole near t = 1"),
+        (DECAY | {"conditions": "y(0) = 100001", "equations": "y' = 1e5 - y", "exact": "1e5 + 1.001*exp(-t)"}, "[0]"),
+        (BAR | {"ansatz": "x*(1 - x)*N", "exact": "x - x^2/2"}, "does not satisfy the ansatz"),
+        (HEAT | {"ansatz": "min(x, 1 - x)*t*N + sin(pi*x)"}, "ansatz: with it, u_x jumps at x = 0.5"),
+        (BAR | {"energy": "u - u_x^2/2"}, "concave in u_x"),
+        (SWING | {"conditions": ["u(0) = 1", "u(0) = 0"]}, "conditions[1]: it contradicts conditions[0]"),
+        (SWING | {"load": {"K": [1, 2]}}, "load: K appears nowhere"),
+        (SWING | {"equations": "du/dt = u"}, "write a derivative as"),
+        (HEAT | {"conditions": "u(x, t=0) = 1"}, "by position"),
         (BAR | {"reference": "cracked_bar"}, "cracked_bar needs"),
         (BAR | {"reference": "ritz"}, "ritz needs"),
     ],
@@ -100,6 +115,7 @@ def test_bad_problems_are_refused_before_training(problem, expected):
 
 def test_right_exact_solutions_pass():
     assert grid_of(BAR | {"exact": "x - x^2/2"}).cells
+    assert grid_of(HELD | {"boundary_energy": "-u(0.5)", "exact": "x + min(x, 1 - x)/2"}).cells
     assert grid_of(DECAY | {"conditions": [], "ansatz": "1 + t*N"}).cells
 
 

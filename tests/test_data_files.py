@@ -77,6 +77,7 @@ def test_a_square_grid_needs_its_order_stated(tmp_path):
             CLEAN[: len(CLEAN) // 2].rpartition("\n")[0],
             "does not cover the domain: x runs from 0 to 0.5",
         ),
+        ("d.csv", CLEAN.replace(",0.0,", ",0.0,-"), "contradicts conditions[0]"),
         ("d.npz", "text", "not a readable .npz"),
         ("d.mat", "text", "not a readable .mat"),
         ("d.csv", None, "cannot be read"),

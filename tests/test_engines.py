@@ -153,6 +153,9 @@ def test_generated_equations(seed, kind):
         ("u_y + u*u_x - 0.1*u_xx", 3),
         ("u_xxxx + 2*u_xxyy + u_yyyy", 11),
         ("u_xx + x*u_yy", 5),
+        ("u_xx + (1 + exp(-(x + 20)**2))*u_yy", 5),
+        ("u_xx + (1 + 1e-18*x**2)*u_yy", 5),
+        ("(2 + sin(x))*(u_xx + u_yy)", 4),
     ],
 )
 def test_a_fixed_combination_of_derivatives_takes_one_channel(equation, channels, kind):

@@ -57,6 +57,15 @@ def test_ways_to_write_a_derivative_agree():
     assert SCOPE.scalar("diff(u, x)(1, t)") == SCOPE.scalar("u_x(1, t)")
 
 
+def test_roots_are_numbers_and_a_constant_may_look_like_a_derivative():
+    source = HEAT | {
+        "domain": {"x": [0, 1], "t": [0, "sqrt(k_0)"]},
+        "constants": {"k_0": 2},
+        "definitions": {"kappa": "k", "k": "k_0*x"},
+    }
+    assert problem_of(source).domain[1] == (0, math.sqrt(2))
+
+
 def test_famous_names_are_the_users():
     names = {"E": 2, "I": 3, "N": 5, "gamma": 7, "lambda": 11, "S": 13, "e": 17, "in": "lambda + 8"}
     scope = problem_of(HEAT | {"constants": {"kappa": 1} | names}).scope
@@ -82,7 +91,7 @@ def test_famous_names_are_the_users():
         ("log(-1)", "no finite"),
         ("eye(2) + 1", "cannot add"),
         ("diff((1 if x < 0.5 else 2)*u_x, x)", "jumps at x = 0.5"),
-        ("__import__('os').system('true')", "cannot read|only numbers"),
+        ("__import__('os').system('true')", "a prime is ambiguous"),
         ("u.__class__", "only numbers"),
         ("[x for x in u]", "cannot read"),
         ("(lambda: 1)()", "has no meaning"),

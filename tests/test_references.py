@@ -95,6 +95,12 @@ def test_scipy_matches_closed_forms(source):
         np.testing.assert_allclose(solved.jet(jet, points, 0), truth, atol=1e-7 * np.abs(truth).max())
 
 
+def test_scipy_does_not_step_over_a_short_pulse():
+    kick = {"domain": {"t": [0, 100]}, "equations": "y' = 100 if 40 < t < 40.01 else 0", "exact": {}}
+    reference = reference_of(DECAY | kick)
+    np.testing.assert_allclose(reference.fields(np.array([[39.9], [40.005], [50]]), 0)[0], [1, 1.5, 2], atol=1e-8)
+
+
 def test_a_solution_that_blows_up_is_reported():
     with pytest.raises(InputError, match="blows up near t = 1"):
         reference_of(DECAY | {"equations": ["y' = y^2"], "exact": {}})
@@ -110,8 +116,10 @@ def test_a_solution_that_blows_up_is_reported():
             "conditions": ["y(0) = 1", "y'(0) = 0"],
             "exact": "sin(t)/t",
         },
+        HEAT
+        | {"fields": ["u", "v"], "equations": [*HEAT["equations"], "v = u*v/3"], "exact": HEAT["exact"] | {"v": 0}},
     ],
-    ids=["pde", "singular ode"],
+    ids=["pde", "singular ode", "a zero field"],
 )
 def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypatch):
     def smaller(outputs, domain, points, energy, loads):

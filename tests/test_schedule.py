@@ -30,7 +30,7 @@ def test_a_gpu_block_is_split_to_fit_and_resources_grow_on_retry():
     config = validated({"studies": {"s": study}, "resources": {"gpu_memory_gb": 1, "account": "lab"}})
     job = next(iter(Planner(config, cluster=True, slots=1).schedule.training.values())).stem
     (block,) = read_json(layout.spec(job))["blocks"]
-    assert 1 < block["stack"] < len(block["seeds"]) and block["stack"] * block["bytes"] <= 1e9
+    assert 0.8e9 < block["stack"] * block["bytes"] <= 1e9 and len(block["seeds"]) % block["stack"] == 0
     first, second = (
         {name: value(SimpleNamespace(job=job), attempt) for name, value in job_resources().items()}
         for attempt in (1, 2)

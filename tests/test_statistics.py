@@ -35,7 +35,7 @@ def study(errors, reaches=None, reference_error=0.0):
     runs, reach = [], []
     for cell, ((optimizer, width), values) in enumerate(errors.items()):
         axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer}
-        settings = {"stages": [{"method": optimizer}], "box": [[0, 1]]}
+        settings = {"stages": [{"method": optimizer}], "box": [[0, 1]], "scale": True}
         manifest["cells"].append({"axes": axes, "settings": settings, "region": [[0, 3]], "volume": 0.5})
         for seed, error in enumerate(values):
             row = axes | {
@@ -44,6 +44,7 @@ def study(errors, reaches=None, reference_error=0.0):
                 "parameters": width**2 + 4 * width + 1,
                 "train_seconds": 1.0,
                 "overfit": False,
+                "test_loss": 1.0,
             }
             row |= {
                 "status": "diverged" if np.isnan(error) else "ok",
@@ -107,7 +108,7 @@ def test_nothing_is_claimed_below_the_references_error():
         ),
         ([2, 2], "at least 2 past t = 1"),
         ([2, 0.5], "too few seeds to tell"),
-        ([0, 1, 1], "is none: 1 of 3 seeds"),
+        ([0, 1, 1], "is none: the absolute error exceeds it at t = 1 in 1 of 3 seeds"),
         ([np.nan] * 2, "below the reference's own error"),
     ],
 )

@@ -30,7 +30,9 @@ def file_digest(path: Path) -> str:
 def source_digest(*packages: str) -> str:
     """A name for the code of these subpackages, for caches that must not outlive it."""
     root = Path(__file__).parent
-    paths = sorted(path for package in packages for path in (root / package).rglob("*.py"))
+    paths = sorted(
+        path for package in packages for path in (root / package).rglob("*") if path.suffix in (".py", ".html")
+    )
     return digest([path.read_text(encoding="utf-8") for path in paths])
 
 
@@ -63,6 +65,17 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_own_json(path: Path) -> Any:
+    """For files that can be made again: None if absent or, as after a power cut, damaged. A damaged one is removed."""
+    try:
+        return read_json(path)
+    except ValueError:
+        path.unlink(missing_ok=True)
+    except FileNotFoundError:
+        pass
+    return None
 
 
 def workflow_folder() -> Path:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,17 @@ def write_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], record: d
     arrays, text = {name: np.ascontiguousarray(array) for name, array in arrays.items()}, json.dumps(record)
     metadata = {"pinnsweep": kind, "record": text, "sha256": _checksum(arrays, text)}
     write_bytes(path, save(arrays, metadata), durable=True)
+
+
+@contextmanager
+def remade_if_damaged(path: Path) -> Iterator[None]:
+    """Set a damaged file aside, so that the next run plans it anew."""
+    try:
+        yield
+    except CheckpointError as error:
+        if path.is_file():
+            path.replace(path.with_suffix(".damaged"))
+        raise CheckpointError(f"{error}. Run again, and it will be made anew") from None
 
 
 def read_arrays(path: str | PathLike[str], kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

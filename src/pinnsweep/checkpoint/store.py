@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pinnsweep import __version__
-from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
+from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
 from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.compiler import host_target
 from pinnsweep.errors import CheckpointError
@@ -61,6 +61,12 @@ def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
     record |= {"settings": Settings.from_json(record["settings"]), "scaling": Scaling(**record["scaling"])}
     record |= arrays
     return Checkpoint(**record)
+
+
+def read_result(path: str | Path) -> Checkpoint:
+    """For jobs, which may have a damaged checkpoint trained again. A user's own file is never moved."""
+    with remade_if_damaged(Path(path)):
+        return read_checkpoint(path)
 
 
 @cache

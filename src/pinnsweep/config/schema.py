@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from pinnsweep.config.layout import TABLES
 from pinnsweep.config.types import (
     Expression,
     Expressions,
@@ -206,9 +207,9 @@ class Measure(Strict):
     """One number, from some rows of a study's table."""
 
     study: str
-    table: Annotated[str, one_of("runs", "quantities", "sizes", "reach", "generalization", "tests", "markov")]
+    table: Annotated[str, one_of(*TABLES)]
     column: str
-    where: dict[str, Several[float | str]] = {}
+    where: dict[str, Annotated[list[float | str], BeforeValidator(listed)]] = {}
     take: Annotated[str, one_of("median", "mean", "min", "max", "std", "trend")] = "median"
     along: str = "width"
 

@@ -29,7 +29,7 @@ def _expression(value: Any) -> Any:
     if isinstance(value, list):  # A matrix, which YAML took for a list.
         return "[" + ", ".join(map(_expression, value)) + "]"
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise ValueError("an expression is needed here; if it holds ': ', put it in quotes")
+        raise ValueError("an expression is needed here; write `u(0) = 1`, not `u(0): 1`")
     return str(value)
 
 

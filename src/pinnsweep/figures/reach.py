@@ -8,12 +8,11 @@ import seaborn as sns
 
 from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import MARKERS, REFERENCE_LINE, Drawn, colours, legend, log_axis, panels
-from pinnsweep.statistics.wording import levels, stated
+from pinnsweep.statistics.wording import levels, nearest, stated
 
 
 def _central_epsilon(study: Study) -> float:
-    epsilons = study.tables["generalization"]["epsilon"].unique()
-    return epsilons[np.abs(np.log(epsilons / study.manifest["tolerance"])).argmin()]
+    return nearest(study.tables["generalization"]["epsilon"], study.manifest["tolerance"])
 
 
 def generalization(study: Study) -> Iterator[Drawn]:

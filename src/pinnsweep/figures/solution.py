@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from pinnsweep.checkpoint.store import read_checkpoint
+from pinnsweep.checkpoint.store import read_result
 from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import REFERENCE_LINE, SHADE, Drawn, colours, legend, panels
 
@@ -77,7 +77,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
             axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
         row[0].set(ylabel=title)
         if len(boxes) == 1:
-            row[1].set(ylabel=f"log10 median error in {title}")
+            row[1].set(ylabel="log10 median error")
     for axes, box in zip(grid[0], boxes * (len(boxes) > 1)):
         axes.set(title=box)
     for axes in grid[-1]:
@@ -95,7 +95,7 @@ def _examples(study: Study) -> Drawn:
     x, symbols = np.linspace(*problem.domain[0], 2001), problem.field_symbols[:MOST_FIELDS]
     figure, [row] = panels(1, len(symbols))
     for run, colour, line in zip(runs, colours(2, ordered=False), ("-", "--")):
-        for axes, values in zip(row, study.predict([read_checkpoint(run["checkpoint"])], symbols, x[:, None])[0]):
+        for axes, values in zip(row, study.predict([read_result(run["checkpoint"])], symbols, x[:, None])[0]):
             axes.plot(
                 x,
                 values,
@@ -121,7 +121,7 @@ def _maps(study: Study) -> Drawn:
     points[:, 0], points[:, -1] = (each.ravel() for each in np.meshgrid(across, up))
     symbols = problem.field_symbols[:MOST_FIELDS]
     truth = study.reference.evaluate(symbols, points, problem.loads[-1])
-    predictions = [study.predict([read_checkpoint(run["checkpoint"])], symbols, points)[0] for run in runs]
+    predictions = [study.predict([read_result(run["checkpoint"])], symbols, points)[0] for run in runs]
     figure, grid = panels(len(symbols), 2 + len(runs), width=2.6, height=2.4, sharex=True, sharey=True)
 
     def paint(axes: Axes, values: np.ndarray, title: str, **options: Any) -> Any:

@@ -10,7 +10,7 @@ import pandas as pd
 import sympy as sp
 
 from pinnsweep.checkpoint.evaluator import Evaluator
-from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint
+from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
 from pinnsweep.problem.model import parse_problem
 from pinnsweep.reference import read_reference
@@ -47,7 +47,7 @@ class Study:
     @cached_property
     def checkpoints(self) -> dict[int, list[Checkpoint]]:
         paths = self.runs.groupby("cell")["checkpoint"]
-        return {cell: [*map(read_checkpoint, paths.get_group(cell)[:MOST_SEEDS])] for cell, _ in self.shown()}
+        return {cell: [*map(read_result, paths.get_group(cell)[:MOST_SEEDS])] for cell, _ in self.shown()}
 
     def predict(
         self, checkpoints: Sequence[Checkpoint], expressions: Sequence[sp.Expr], points: np.ndarray

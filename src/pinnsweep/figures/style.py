@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from pinnsweep.statistics.wording import scientific
+
 MARKERS = "osD^vP*X"
 SHADE = "0.92"
 REFERENCE_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 5}
@@ -44,10 +46,7 @@ def colours(count: int, ordered: bool) -> list[Any]:
 
 
 def power_label(value: float, _: Any = None) -> str:
-    if 0.01 <= value < 999:
-        return f"{value:.3g}"
-    mantissa, exponent = f"{value:.1e}".split("e")
-    return f"{mantissa.removesuffix('.0')}e{int(exponent)}"
+    return f"{value:.3g}" if 0.01 <= value < 999 else scientific(value)
 
 
 def log_axis(axes: Axes, which: str) -> None:

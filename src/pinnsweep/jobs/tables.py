@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from pinnsweep.checkpoint.arrays import read_arrays
-from pinnsweep.checkpoint.store import write_checkpoint
+from pinnsweep.checkpoint.store import read_result, write_checkpoint
 from pinnsweep.config import layout
 from pinnsweep.files import write_json
+from pinnsweep.reference import read_stored
 from pinnsweep.statistics.collect import collect
 from pinnsweep.statistics.csv_file import write_table
 from pinnsweep.statistics.generalization import levels, markov
@@ -60,8 +60,8 @@ def run(manifest: dict[str, Any]) -> None:
     summary = {
         "verdict": verdict(manifest, tables),
         "recommended": exported,
-        "references": {problem: read_arrays(path, "reference")[1] for problem, path in paths.items()},
-        "provenance": read_arrays(runs["checkpoint"].iloc[-1], "checkpoint")[1]["provenance"],
+        "references": {problem: read_stored(path)[1] for problem, path in paths.items()},
+        "provenance": read_result(runs["checkpoint"].iloc[-1]).provenance,
         "manifest": manifest,
     }
     write_json(folder / "summary.json", summary)

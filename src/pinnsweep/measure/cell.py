@@ -119,7 +119,8 @@ class CellMeasurer:
 
     def _curve_errors(self, quantities: list[dict[str, Any]]) -> dict[str, float]:
         """Without reference fields, the loading curves stand in for them."""
-        if not (truth := self.truths.quantities(self.box)):
+        known = self.truths.quantities(self.box)
+        if not (truth := {name: known[name] for name in self.problem.quantities_within(self.box) if name in known}):
             return {}
         curves = [[row["value"] for row in quantities if row["quantity"] == name] for name in truth]
         found = norms(np.array(curves), np.array(list(truth.values())))

@@ -70,6 +70,14 @@ class Comparison:
                 ]
                 found["variation"] = float((swings[0] / swings[1]).max())
             return {f"test_{name}": value for name, value in found.items()}
+        truth = self.truth[fields]
+        centred = truth - (truth @ self.weights)[:, None]
+        varies = np.abs(centred).max(axis=1) > 1e-10 * np.abs(truth).max(axis=1)
+        errors = np.nan_to_num(predicted[fields] - truth, nan=np.inf)
+        found["rel_l2_centred"] = float(
+            relative_norms(errors, np.where(varies[:, None], centred, truth), self.weights).max()
+        )
+        found["zero_solution"] = not truth.any()
         for start in range(0 if self.fields > 1 else 1, len(self.names), self.fields):
             rows = slice(start, start + self.fields)
             each = relative_norms(predicted[rows] - self.truth[rows], self.truth[rows], self.weights)

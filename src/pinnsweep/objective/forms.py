@@ -14,6 +14,8 @@ from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import Select
 from pinnsweep.problem.symbols import OUTPUT, Index, Jet, Site, below, jet_of, jets_in, nodes
 
+SAMPLES = 64
+
 
 class Slot(NamedTuple):
     """One number that the network gives per point."""
@@ -74,11 +76,11 @@ def make_form(expressions: Sequence[sp.Expr], sites: Sequence[Site], energy: boo
     """The form of `expressions`, and the formula of each of its columns."""
     jets = [jet for jet in jets_in(*expressions) if jet.kind == OUTPUT]
     mixture = _mixture(expressions, jets)
-    plain = closure([jet.orders for jet in jets])
+    plain = closure([(0,) * len(sites[0]), *(jet.orders for jet in jets)])
     channels = Channels(tuple(orders for orders in plain if orders not in mixture), tuple(mixture))
     position = {orders: i for i, orders in enumerate([*channels.plain, *channels.mixed[:1]])}
     slot_of = {j: Slot(sites.index(j.site), j.component, position[j.orders]) for j in jets if j.orders in position}
-    slots = sorted(slot_of.values())
+    slots = sorted(slot_of.values()) or [Slot(0, 0, 0)]  # A pass needs one, even if nothing reads it.
     # The mixture's first member has share 1, so it can stand for the whole.
     names = {jet.symbol: slot_symbol(slots.index(slot_of[jet])) if jet in slot_of else sp.S.Zero for jet in jets}
     values, columns = _hoist([substitute(each, names) for each in expressions], set(names.values()) - {0})
@@ -91,8 +93,6 @@ def _mixture(expressions: Sequence[sp.Expr], jets: list[Jet]) -> dict[Index, flo
     highest = sorted(i for i in orders if not any(i != other and i in below(other) for other in orders))
     if len(highest) < 2 or any(isinstance(node, Select) for node in nodes(expressions)):
         return {}
-    random = np.random.default_rng(0)
-    state = {node: random.uniform(0.1, 0.9, 16) for node in nodes(expressions) if node.is_Symbol}
     carriers = dict.fromkeys(jet._replace(orders=highest[0]) for jet in jets)
     slopes = [
         partial(expression, carrier._replace(orders=index).symbol)
@@ -100,10 +100,16 @@ def _mixture(expressions: Sequence[sp.Expr], jets: list[Jet]) -> dict[Index, flo
         for expression in expressions
         for carrier in carriers
     ]
+    # With each function an unknown of its own, the slopes are polynomials. Only for those do a few
+    # samples, of all magnitudes, prove an identity: exp(-x^2) looks constant almost everywhere.
+    opaque = [n for n in nodes(slopes) if n.is_Function or (n.is_Pow and not (n.exp.is_Integer and n.exp > 0))]
+    unknowns = {node: sp.Symbol(f"opaque{i}") for i, node in enumerate(opaque)}
+    slopes, random = [substitute(slope, unknowns) for slope in slopes], np.random.default_rng(0)
+    state = {node: 10 ** random.uniform(-15, 15, SAMPLES) for node in nodes(slopes) if node.is_Symbol}
     with np.errstate(all="ignore"):
-        table = np.array([np.broadcast_to(v, 16) for v in evaluate(slopes, state)]).reshape(len(highest), -1)
+        table = np.array([np.broadcast_to(v, SAMPLES) for v in evaluate(slopes, state)]).reshape(len(highest), -1)
         shares = table[:, np.argmax(np.abs(table[0]))] / table[0, np.argmax(np.abs(table[0]))]
-        constant = np.allclose(table, shares[:, None] * table[0], rtol=1e-13, atol=0)
+        constant = np.isfinite(table).all() and np.allclose(table, shares[:, None] * table[0], rtol=1e-13, atol=0)
     return dict(zip(highest, shares.tolist())) if constant else {}
 
 

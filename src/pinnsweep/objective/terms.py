@@ -1,16 +1,16 @@
 """The terms of the loss on a training box, in the network's outputs."""
 
+from itertools import product
 from typing import NamedTuple
 
-import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError
-from pinnsweep.objective.quadrature import probe
-from pinnsweep.problem.calculus import at_site, partial, substitute, with_fields
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.calculus import substitute, with_fields
+from pinnsweep.problem.functions import ELEMENTARY, Select
 from pinnsweep.problem.model import Problem, Statement
-from pinnsweep.problem.symbols import Box, Site, free_axes, jets_in, sites_in
+from pinnsweep.problem.symbols import Box, Site, clamped, face, jets_in, nodes, sites_in
+from pinnsweep.problem.wellposed import ansatz_miss, pinned_by_ansatz
 
 REFERENCE = "r"
 """The kind of a jet of the reference solution: data to the loss, not an unknown."""
@@ -35,15 +35,37 @@ def loss_terms(problem: Problem, box: Box) -> list[Term]:
     def term(statement: Statement, role: str) -> Term:
         return Term(statement.key, role, with_fields(statement.expression, problem.ansatz))
 
-    terms = [term(statement, "equation") for statement in problem.equations]
+    terms = [term(Statement(key, _continued(residual)), "equation") for key, residual in problem.equations]
     terms += [term(each, "energy") for each in problem.energies if not _moves(each.expression, box)]
     for statement in problem.conditions + tuple(_cut_faces(problem, box)):
-        condition = term(statement, "condition")
-        if not _met_by_ansatz(problem, statement, condition) or _moves(statement.expression, box):
-            moved = term(Statement(statement.key, _on_box(statement.expression, box)), "condition")
-            if all(moved.expression != other.expression for other in terms) and _depends(moved, box):
-                terms.append(moved)
+        moves = _moves(statement.expression, box)
+        miss = None if statement.key == "train_on" else ansatz_miss(problem, statement.expression)
+        if miss:
+            raise InputError(
+                f"{statement.key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does"
+            )
+        condition = _on_box(statement.expression, box)
+        if (ansatz_miss(problem, condition) if moves else miss) is None:
+            new = term(Statement(statement.key, condition), "condition")
+            terms += [new] * all(new.expression != other.expression for other in terms)
     return terms
+
+
+def _continued(residual: sp.Expr) -> sp.Expr:
+    """Continue roots (as odd functions) and logarithms (as even ones) of the fields to negative arguments.
+
+    A solution near zero, as of y' = -y^1.5, would otherwise put a wall of NaN beside each iterate.
+    """
+    known: dict[sp.Expr, sp.Expr] = {}
+    for node in nodes([residual]):
+        args = [known[child] for child in node.args]
+        if node.is_Pow and not node.exp.is_Integer and jets_in(node):
+            known[node] = Select(args[0], 1, -1) * Select(args[0], args[0], -args[0]) ** args[1]
+        elif isinstance(node, ELEMENTARY["log"]) and jets_in(node):
+            known[node] = node.func(Select(args[0], args[0], -args[0]))
+        else:
+            known[node] = node.func(*args) if args else node
+    return known[residual]
 
 
 def initial_face(terms: list[Term], box: Box) -> tuple[int, float] | None:
@@ -56,19 +78,15 @@ def initial_face(terms: list[Term], box: Box) -> tuple[int, float] | None:
     return None
 
 
-def _clamped(site: Site, box: Box) -> Site:
-    return tuple(None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box))
-
-
 def _moves(expression: sp.Expr, box: Box) -> bool:
-    return any(_clamped(site, box) != site for site in sites_in(expression))
+    return any(clamped(site, box) != site for site in sites_in(expression))
 
 
 def _on_box(condition: sp.Expr, box: Box) -> sp.Expr:
     """A condition whose face has moved holds on the new face, with the reference's values."""
     if not _moves(condition, box):
         return condition
-    moved = {jet.symbol: jet._replace(site=_clamped(jet.site, box)) for jet in jets_in(condition)}
+    moved = {jet.symbol: jet._replace(site=clamped(jet.site, box)) for jet in jets_in(condition)}
     ours = substitute(condition, {symbol: jet.symbol for symbol, jet in moved.items()})
     theirs = substitute(condition, {symbol: jet._replace(kind=REFERENCE).symbol for symbol, jet in moved.items()})
     return ours - theirs
@@ -79,43 +97,11 @@ def _cut_faces(problem: Problem, box: Box) -> list[Statement]:
 
     An energy has natural conditions on every face, and an ansatz may pin a field there.
     """
-    statements = []
+    statements, pinned = [], pinned_by_ansatz(problem)
     for axis, (old, new) in enumerate(zip(problem.domain, box)):
-        for bound in set(old) - set(new):
-            site = tuple(bound if other == axis else None for other in range(problem.dimensions))
-            for field, formula in problem.ansatz.items():
-                value = problem.field(field)._replace(site=site).symbol
-                pinned = not _depends(Term("", "condition", at_site(formula, site)), problem.domain)
-                stated = any(condition.expression.has(value) for condition in problem.conditions)
-                if (problem.energies or pinned) and not stated:
-                    statements.append(Statement("train_on", value))
+        for bound, field in product(set(old) - set(new), problem.ansatz):
+            jet = problem.field(field)._replace(site=face(axis, bound, problem.dimensions))
+            stated = any(condition.expression.has(jet.symbol) for condition in problem.conditions)
+            if (problem.energies or jet in pinned) and not stated:
+                statements.append(Statement("train_on", jet.symbol))
     return sorted(statements, key=str)
-
-
-def _sampled(expressions: list[sp.Expr], term: Term, box: Box, load: float | None = None) -> np.ndarray:
-    random = np.random.default_rng(0)
-    site = term.sites[0] if term.sites else None
-    points = probe(box, site if site and free_axes(site) else None, 64)
-    jets = {jet.symbol: random.uniform(0.5, 1, 64) for jet in jets_in(term.expression)}
-    return on_points(expressions, points, random.uniform(0.5, 1) if load is None else load, jets)
-
-
-def _depends(term: Term, box: Box) -> bool:
-    """Whether the network can change the term, beyond the rounding in a factor like sin(pi)."""
-    slopes = [partial(term.expression, jet.symbol) for jet in jets_in(term.expression) if jet.kind != REFERENCE]
-    return not np.all(np.abs(_sampled(slopes, term, box)) < 1e-14)
-
-
-def _met_by_ansatz(problem: Problem, statement: Statement, condition: Term) -> bool:
-    if statement.key == "train_on" or "ansatz" not in problem.source or _depends(condition, problem.domain):
-        return False
-    # Measured against the ansatz's own size, so that units do not matter.
-    formulas = [problem.ansatz[jet.component] for jet in jets_in(statement.expression)]
-    for load in problem.loads:
-        miss = np.abs(_sampled([condition.expression], condition, problem.domain, load)).max()
-        size = max(np.abs(_sampled([f], Term("", "", f), problem.domain, load)).max() for f in formulas)
-        if not miss <= 1e-9 * size:
-            raise InputError(
-                f"{statement.key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does"
-            )
-    return True

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pinnsweep.config.presets import reference_settings
 from pinnsweep.config.schema import ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
@@ -10,6 +11,7 @@ BASE_BYTES = 500e6
 """The interpreter, its libraries and a tile of the Jacobian."""
 TORCH_BYTES = {"cpu": 1e9, "cuda": 4e9}
 GPU_SPEED_UP = 20
+MOST_STACKED = {"cpu": 16, "cuda": 256}
 
 
 def gradient_seconds(settings: Settings, facts: dict[str, Any]) -> float:
@@ -77,6 +79,21 @@ def network_bytes(settings: Settings, facts: dict[str, Any]) -> float:
 
 def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
     return 1e9 * (resources.gpu_memory_gb if settings.device == "cuda" else resources.memory_gb)
+
+
+def stack_size(settings: Settings, facts: dict[str, Any], resources: ResourcesConfig) -> int:
+    """How many seeds train at once."""
+    fitting = int(allowed_bytes(settings, resources) // network_bytes(settings, facts))
+    return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" else 1
+
+
+def reference_seconds(facts: dict[str, Any]) -> float:
+    """SciPy's solvers may give way to the networks."""
+    if facts["reference_kind"] not in ("network", "scipy"):
+        return 60
+    domain = tuple((low, high) for low, high in facts["domain"])
+    options = reference_settings(facts["outputs"], domain, facts["points"], facts["energy"], facts["loads"])
+    return 60 + 2 * sum(train_seconds(settings, facts) for settings in options)
 
 
 def require_fit(settings: Settings, facts: dict[str, Any], resources: ResourcesConfig) -> None:

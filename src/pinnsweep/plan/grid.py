@@ -1,5 +1,6 @@
 """Expands a study into cells: networks that differ only in their seed."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,12 +14,13 @@ from pinnsweep.config.presets import PRESETS, automatic, default_sampler, stage_
 from pinnsweep.config.schema import MAX_POINTS, Config
 from pinnsweep.config.settings import NUMERICS_VERSION, Architecture, Settings
 from pinnsweep.errors import InputError, suggestion, under
-from pinnsweep.files import digest, file_digest, read_json, source_digest, write_json
+from pinnsweep.files import digest, file_digest, read_own_json, source_digest, write_json
 from pinnsweep.plan import cost
 from pinnsweep.plan.devices import choose_device
 
 MAX_NETWORKS = 1_000_000
 MAX_CELLS = 20_000
+_MEASURING = ("objective", "checkpoint", "reference", "measure")
 Facts = dict[str, Any]
 """See `inspection`."""
 
@@ -49,7 +51,7 @@ class Cell:
 
     @cached_property
     def measure_key(self) -> str:
-        return digest([self.key, self.reference, self.measures, source_digest("measure")])
+        return digest([self.key, self.reference, self.measures, source_digest(*_MEASURING)])
 
 
 def require_bounded(config: Config) -> None:
@@ -85,12 +87,10 @@ class Grid:
                 content = file_digest(Path(file))
         code = source_digest("problem", "objective", "reference", "plan")
         path = cache and cache / f"{digest([source, content, self.study.train_on, code])}.json"
-        if path and path.exists():
-            found = read_json(path)
-        else:
+        if not (found := path and read_own_json(path)):
             from pinnsweep.plan.inspection import inspect
 
-            found = inspect(problem, source, self.name, self.study.train_on)
+            found = json.loads(json.dumps(inspect(problem, source, self.name, self.study.train_on)))  # As if cached.
             if path:
                 write_json(path, found)
         return [facts | {"content": content, "solution": digest([facts["solution"], content])} for facts in found]
@@ -125,10 +125,14 @@ class Grid:
             raise InputError(f"{key}.sides: unknown coordinate '{name}'; {suggestion(name, facts['coordinates'])}")
         if len({_label(each) for each in all_facts}) < len(all_facts):
             raise InputError(f"{key}.train_on: a box is listed twice")
+        if any(each["domain"] != each["box"] == _region(each, study.sides) for each in all_facts):
+            raise InputError(f"{key}.sides: on those sides, `train_on` leaves no outside")
         if facts["energy"] and "adaptive" in (study.sampler or ()):
             raise InputError(f"{key}.sampler: `adaptive` follows a residual, and an energy has none; use `shifted`")
-        if study.metric == "curve_error" and not facts["has_curves"]:
-            raise InputError(f"{key}.metric: `curve_error` needs `quantities`, and a reference that is not a file")
+        if study.metric == "curve_error" and not all(each["has_curves"] for each in all_facts):
+            raise InputError(
+                f"{key}.metric: `curve_error` needs `quantities` in `train_on`, that the reference can give"
+            )
         if study.density and study.density * max(each["volume"] for each in all_facts) > MAX_POINTS:
             raise InputError(f"{key}.density: it gives more than {MAX_POINTS:,} points")
 

@@ -52,10 +52,12 @@ def _require_finite(problem: Problem) -> None:
         points = probe(problem.domain, term.sites[0])
         for load in problem.loads:
             finite = np.isfinite(on_points(columns, points, load)).all(axis=0)
+            # A branch that the fields choose may be there to avoid such a value.
             guarded = any(isinstance(node, Select) for node in nodes(form.values))
             if not finite.all() and not guarded:
-                where = ", ".join(f"{n} = {x:.4g}" for n, x in zip(problem.coordinates, points[np.argmin(finite)]))
-                raise InputError(f"{term.key}: it has no finite value at {where}")
+                raise InputError(
+                    f"{term.key}: it has no finite value at {problem.place_name(points[np.argmin(finite)])}"
+                )
 
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
@@ -93,7 +95,7 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
         "channels": form.channels.size,
         "rows": len(form.factors[0].values),
         "points": default_points(problem, box),
-        "has_curves": bool(problem.quantities) and kind != "file",
+        "has_curves": bool({*problem.quantities_within(box)} & {*reference_class(kind).known_quantities(problem)}),
         "reference_kind": kind,
         "needs_reference": any(term.needs_reference for term in terms),
         "loss": _loss_identity(problem, box),

@@ -7,9 +7,9 @@ from typing import Any
 
 from pinnsweep.config import layout
 from pinnsweep.config.schema import Config
-from pinnsweep.files import read_json, source_digest, write_json
+from pinnsweep.files import read_own_json, source_digest, write_json
 from pinnsweep.plan.grid import Cell, Grid, require_bounded
-from pinnsweep.plan.schedule import Schedule, modified, save_spec
+from pinnsweep.plan.schedule import Schedule, progress_of, save_spec
 from pinnsweep.plan.search import Search, fresh_seeds, search
 from pinnsweep.statistics.passing import meets
 
@@ -41,15 +41,10 @@ def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:
     def one(combination: dict[str, Any]) -> Search:
         def passes(width: int, seeds: Sequence[int]) -> list[bool] | None:
             cell = grid.cell(combination, width)
-            made, seen = (
-                modified(layout.CHECKPOINTS / cell.key),
-                modified(layout.MEASUREMENTS / cell.measure_key),
-            )
-            stamps = [(made.get(layout.checkpoint_name(s)), seen.get(layout.measurement_name(s))) for s in seeds]
-            if not all(trained and measured and trained <= measured for trained, measured in stamps):
+            if not all(measured for _, measured in progress_of(cell, seeds)):
                 return None
-            rows = [read_json(layout.measurement(cell.measure_key, seed))["run"] for seed in seeds]
-            return [meets(row, study.metric, study.tolerance) for row in rows]
+            found = [read_own_json(layout.measurement(cell.measure_key, seed)) for seed in seeds]
+            return [meets(each["run"], study.metric, study.tolerance) for each in found] if all(found) else None
 
         return search(passes, study.seeds, study.share, study.max_width)
 
@@ -142,18 +137,14 @@ def _manifest(grid: Grid, wanted: Requests) -> dict[str, Any]:
     }
     if not study.width:
         winners = [grid.cell(each, found.width).axes for each, found in replay(grid) if found.width]
-        manifest["search"] = {
-            "winners": winners,
-            "fresh_seeds": fresh_seeds(study.seeds),
-            "max_width": study.max_width,
-        }
+        manifest["search"] = {"winners": winners, "fresh_seeds": fresh_seeds(study.seeds)}
     return manifest
 
 
 def _renew(job: str, study: str, pending: bool) -> None:
     """Outputs at fixed paths may come from another spec, as when an edit is undone: make this one newer."""
     path = layout.latest(study)
-    if pending or not path.exists() or read_json(path) != job:
+    if pending or read_own_json(path) != job:
         os.utime(layout.spec(job))
 
 
@@ -163,4 +154,4 @@ def _remembered(job: str, markers: list[str]) -> list[str]:
     if markers:
         write_json(path, markers)
         return markers
-    return [marker for marker in read_json(path) if Path(marker).exists()] if path.exists() else []
+    return [marker for marker in read_own_json(path) or [] if Path(marker).exists()]

@@ -14,7 +14,7 @@ from typing import Any
 
 from pinnsweep.config import layout
 from pinnsweep.config.schema import ResourcesConfig
-from pinnsweep.files import digest, write_json
+from pinnsweep.files import digest, read_own_json, write_json
 from pinnsweep.plan import cost
 from pinnsweep.plan.grid import Cell
 
@@ -31,9 +31,20 @@ def modified(folder: Path) -> dict[str, int]:
         return {}
 
 
+def progress_of(cell: Cell, seeds: Sequence[int]) -> Iterator[tuple[bool, bool]]:
+    """Per seed: is it trained, and is it measured?"""
+    checkpoints = modified(layout.CHECKPOINTS / cell.key)
+    measurements = modified(layout.MEASUREMENTS / cell.measure_key)
+    for seed in seeds:
+        made, seen = checkpoints.get(layout.checkpoint_name(seed)), measurements.get(layout.measurement_name(seed))
+        # One that changed after it was measured may be damaged: the train job looks, and keeps it if whole.
+        trained = made is not None and (seen is None or made <= seen)
+        yield trained, trained and seen is not None
+
+
 def save_spec(spec: dict[str, Any], name: str | None = None) -> str:
     """A given `name` must be a hash of all that matters in `spec`."""
-    if name or not layout.spec(digest(spec)).exists():
+    if name or read_own_json(layout.spec(digest(spec))) is None:
         write_json(layout.spec(name or digest(spec)), spec)
     return name or digest(spec)
 
@@ -53,18 +64,10 @@ class Schedule:
         unmeasured: dict[tuple[str, int], Network] = {}
         for cell, seeds in requests:
             self._add_reference(cell)
-            trained = modified(layout.CHECKPOINTS / cell.key)
-            measured = modified(layout.MEASUREMENTS / cell.measure_key)
-            for seed in seeds:
-                made, seen = (
-                    trained.get(layout.checkpoint_name(seed)),
-                    measured.get(layout.measurement_name(seed)),
-                )
-                # One that changed after it was measured may be damaged: the train job looks, and keeps it if whole.
-                suspect = made is None or (seen is not None and made > seen)
-                if suspect and (cell.key, seed) not in self.training:
+            for seed, (trained, measured) in zip(seeds, progress_of(cell, seeds)):
+                if not trained and (cell.key, seed) not in self.training:
                     untrained.setdefault((cell.key, seed), (cell, seed))
-                if (suspect or seen is None) and (cell.measure_key, seed) not in self.measuring:
+                if not measured and (cell.measure_key, seed) not in self.measuring:
                     unmeasured[cell.measure_key, seed] = cell, seed
         for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
             marker = self._train_job(networks, seconds)
@@ -83,8 +86,7 @@ class Schedule:
         if cell.reference not in self._references and not (
             layout.reference(cell.reference).exists() and layout.spec(cell.reference).exists()
         ):
-            slow = cell.facts["reference_kind"] in ("network", "scipy")
-            resources = self._resources(3600 * cell.facts["loads"] if slow else 60, 1e9, gpu=False)
+            resources = self._resources(cost.reference_seconds(cell.facts), 1e9, gpu=False)
             spec = {
                 "rule": "reference",
                 "name": cell.axes["problem"],
@@ -108,18 +110,23 @@ class Schedule:
         for group in groups.values():
             job: list[Network] = []
             seconds = 0.0
-            for network in group:
-                job.append(network)
-                seconds += known[network[0].key]
-                if seconds >= target or network is group[-1]:
-                    yield job, seconds
-                    job, seconds = [], 0.0
+            for cell, seeds in _by_cell(group):
+                # A stack is never cut: it is what fills a GPU, and what a saved state belongs to.
+                stack = cost.stack_size(cell.settings, cell.facts, self.resources)
+                for start in range(0, len(seeds), stack):
+                    job += [(cell, seed) for seed in seeds[start : start + stack]]
+                    seconds += known[cell.key] * len(seeds[start : start + stack])
+                    if seconds >= target:
+                        yield job, seconds
+                        job, seconds = [], 0.0
+            if job:
+                yield job, seconds
 
     def _train_job(self, networks: list[Network], seconds: float) -> Path:
         first, blocks, memory = networks[0][0], [], 0.0
         for cell, seeds in _by_cell(networks):
             size, on_torch = cost.network_bytes(cell.settings, cell.facts), cell.settings.engine == "torch"
-            stack = min(len(seeds), int(cost.allowed_bytes(cell.settings, self.resources) // size)) if on_torch else 1
+            stack = min(len(seeds), cost.stack_size(cell.settings, cell.facts, self.resources))
             blocks.append(_block(cell, seeds) | {"settings": cell.settings.to_json(), "stack": stack, "bytes": size})
             memory = max(memory, stack * size + on_torch * cost.TORCH_BYTES[cell.settings.device])
         # A quick reference goes first anyway, so that its failure stops the run before any training.

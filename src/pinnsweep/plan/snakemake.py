@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -24,8 +25,9 @@ def plan(workflow: Any) -> Planner | None:
     # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
     paths = [Path(path) for path in workflow.config_settings.configfiles] or [Path("config.yaml")]
     nodes, cores = workflow.resource_settings.nodes, workflow.resource_settings.cores
-    cluster = nodes is not None  # Snakemake counts nodes only where jobs leave this machine.
-    slots = nodes or min(cores or 1, os.cpu_count() or 1)
+    # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
+    cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
+    slots = nodes if cluster else min(cores or 1, os.cpu_count() or 1)
     try:
         planner = Planner(load_config(*paths, overrides=workflow.config_settings.config), cluster, slots)
     except (InputError, OSError) as error:

@@ -52,6 +52,8 @@ def _operation(node: sp.Expr) -> tuple[str, Any]:
         return "number", float(node) if node.is_Number else np.nan
     if node.is_Add or node.is_Mul:
         return "fold", operator.add if node.is_Add else operator.mul
+    if node.is_Pow and node.base.is_Number and node.exp.is_Number:  # SymPy keeps roots such as sqrt(2).
+        return "number", float(node) if node.base > 0 else np.nan
     if node.is_Pow:
         simple = node.exp.is_Number and (2 * float(node.exp)).is_integer()
         return ("power", float(node.exp)) if simple else ("call", "pow")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from pinnsweep.problem.symbols import (
     Index,
     Jet,
     Site,
+    clamped,
     coordinate,
     free_axes,
     jets_in,
@@ -88,6 +89,13 @@ class Problem:
     def derivative_name(self, field: int, orders: Index) -> str:
         suffix = "".join(name * order for name, order in zip(self.coordinates, orders))
         return f"{self.fields[field]}_{suffix}" if suffix else self.fields[field]
+
+    def place_name(self, point: Iterable[float]) -> str:
+        return ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.coordinates, point))
+
+    def quantities_within(self, box: Box) -> list[str]:
+        """Those that are not taken on a face outside `box`."""
+        return [name for name, each in self.quantities.items() if all(clamped(s, box) == s for s in sites_in(each))]
 
     def sub_box(self, intervals: Mapping[str, Any]) -> Box:
         """The domain, narrowed along the coordinates that `intervals` names."""
@@ -170,7 +178,7 @@ def _define(scope: Scope, texts: Mapping[str, str], key: str) -> None:
     for name, text in texts.items():
         with under(f"{key}.{name}"):
             used = {word.rstrip(PRIME) for word in names_in(text)}
-        needs[name] = sorted((used | {word.rpartition("_")[0] for word in used - set(texts)}) & set(texts))
+        needs[name] = sorted((used | {word.rpartition("_")[0] for word in used - {*texts, *scope.names}}) & set(texts))
     try:
         order = list(TopologicalSorter(needs).static_order())
     except CycleError as error:
@@ -199,7 +207,7 @@ def _require_interior(expression: sp.Expr, scope: Scope) -> None:
     if not (sites := sites_in(expression)):
         raise InputError("no field appears in it")
     if sites != ((None,) * len(scope.domain),):
-        raise InputError("it fixes an argument of a field; that belongs under `conditions`")
+        raise InputError("it fixes an argument of a field, which only `conditions` may do; is a * missing?")
 
 
 def _on_sites(statement: Statement, scope: Scope) -> Statement:
@@ -212,7 +220,7 @@ def _on_sites(statement: Statement, scope: Scope) -> Statement:
         example = ", ".join([f"{scope.domain[0][0]:g}", *scope.coordinates[1:]])
         raise InputError(f"{key}: every field in it needs an argument fixed, as in u({example})")
     if len({tuple(free_axes(site)) for site in sites}) > 1:
-        raise InputError(f"{key}: its fields fix different coordinates; write one condition for each")
+        raise InputError(f"{key}: its fields must all fix the same coordinates")
     for axis, values in enumerate(zip(*sites)):
         if values[0] is not None and expression.has(coordinate(axis)):
             if len(set(values)) > 1:

@@ -3,16 +3,19 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, excerpt, suggestion
 from pinnsweep.problem import matrices
 from pinnsweep.problem.calculus import at_site, total_derivative
+from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import ELEMENTARY, SCALAR_FUNCTIONS, Select, number
 from pinnsweep.problem.jumps import refuse_jumps
 from pinnsweep.problem.symbols import MAX_ORDER, Box, coordinate, jets_in, nodes
@@ -23,6 +26,11 @@ MAX_SIZE = 100_000
 MAX_DEPTH = 100
 CONSTANTS = {"pi": math.pi, "\u03c0": math.pi, "e": math.e}
 FUNCTIONS = {**SCALAR_FUNCTIONS, **matrices.MATRIX_FUNCTIONS}
+_HINTS = {
+    **dict.fromkeys(("inf", "infinity", "oo"), "domains are finite, so choose a far bound"),
+    **dict.fromkeys(("i", "j"), "fields are real, so split a complex one into two"),
+    **dict.fromkeys(("laplacian", "div", "grad", "curl", "nabla"), "write it out, as in u_xx + u_yy"),
+}
 
 Value = Any
 """A SymPy expression or matrix."""
@@ -50,6 +58,8 @@ class Scope:
 
     def residuals(self, text: str) -> list[sp.Expr]:
         """Left side minus right, per entry. `a = b = c` says that both a and b are c."""
+        if re.search(r"[(,]\s*\w+\s*=[^()=]*[),]", text):
+            raise InputError(f"in {excerpt(text)}, give the arguments by position, as in u(x, 0)")
         *lefts, right = (self.value(side) for side in sides(text))
         if not lefts:
             raise InputError(f"{excerpt(text)} has no '='; write it as lhs = rhs")
@@ -111,6 +121,10 @@ class Scope:
             raise InputError("a prime is ambiguous with several coordinates; write u_x or diff(u, x)")
         if underscore and stem in self.names:
             raise InputError(f"unknown name '{name}'; derivatives are along {', '.join(self.coordinates)}")
+        if name[0] == "d" and name.lstrip("d0123456789") in self.names:
+            raise InputError(f"unknown name '{name}'; write a derivative as u_x or diff(u, x)")
+        if hint := _HINTS.get(name.lower()):
+            raise InputError(f"unknown name '{name}'; {hint}")
         known = [*self.names, *CONSTANTS, *FUNCTIONS, "diff"]
         raise InputError(f"unknown name {excerpt(name)}; {suggestion(name, known)}")
 
@@ -161,7 +175,9 @@ class Scope:
             if len(arguments) != count:
                 raise InputError(f"{name} takes {count} argument(s), not {len(arguments)}")
             return function(*(map(_scalar, arguments) if name in SCALAR_FUNCTIONS else arguments))
-        return self._evaluate_at(name, build(callee), arguments, isinstance(callee, ast.Name | ast.Call))
+        return self._evaluate_at(
+            name, build(callee), arguments, isinstance(callee, ast.Name | ast.Call | ast.Subscript)
+        )
 
     def _axes(self, arguments: list[Value]) -> list[int]:
         symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
@@ -191,7 +207,7 @@ class Scope:
             if argument != symbols[axis] and not argument.is_Number:
                 raise InputError(
                     f"argument {axis + 1} of {name} must be {self.coordinates[axis]} or a number: the "
-                    f"order is {signature}. If you mean a product, write it with *"
+                    f"order is {signature}, and delays are not supported. If you mean a product, write it with *"
                 )
             site.append(self._inside(axis, float(argument)) if argument.is_Number else None)
         return matrices.each(value, lambda entry: at_site(entry, tuple(site)))
@@ -261,4 +277,8 @@ def _bounded(expression: sp.Expr) -> sp.Expr:
     size, depth = extent[expression]
     if size > MAX_SIZE or depth > MAX_DEPTH:
         raise InputError(f"written out, this has over {MAX_SIZE} parts or nests over {MAX_DEPTH} deep")
-    return number(float(expression)) if expression.is_Number else expression
+    return (
+        expression
+        if any(node.is_Symbol for node in extent)
+        else number(float(on_points([expression], np.zeros((1, 0)))[0, 0]))
+    )

@@ -83,6 +83,10 @@ def below(orders: Index) -> list[Index]:
     return list(product(*(range(order + 1) for order in orders)))
 
 
+def face(axis: int, value: float, dimensions: int) -> Site:
+    return tuple(value if other == axis else None for other in range(dimensions))
+
+
 def free_axes(site: Site) -> list[int]:
     return [axis for axis, value in enumerate(site) if value is None]
 
@@ -96,3 +100,7 @@ def on_site(points: np.ndarray, site: Site) -> np.ndarray:
 def distance_outside(points: np.ndarray, box: Box) -> np.ndarray:
     low, high = np.array(box).T
     return np.linalg.norm(points - np.clip(points, low, high), axis=-1)
+
+
+def clamped(site: Site, box: Box) -> Site:
+    return tuple(None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box))

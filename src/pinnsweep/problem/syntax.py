@@ -49,8 +49,10 @@ def _cause(source: str, error: Exception) -> str:
         return "its brackets do not match"
     if "=" in re.sub("[<>]=", "", source):
         return "an expression is expected here, not an equation"
+    if f"){PRIME}" in source:
+        return "a prime goes on a name only; write diff(..., x)"
     if re.search(r"[\w)] +[\w(]|\)\w|\b\d+[^\W\deE]", source):
-        return "write products with * and calls with brackets, as in 2*x and sin(u)"
+        return "write products with * and calls with brackets, as in 2*x and sin(u), and no units"
     return "it is not a whole expression"
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
+from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
 from pinnsweep.problem.model import Problem
 from pinnsweep.reference.base import Reference, Unsuited
 
@@ -48,8 +48,13 @@ def write_reference(path: Path, kind: str, reference: Reference) -> None:
     write_arrays(path, "reference", reference.arrays, record)
 
 
+def read_stored(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    with remade_if_damaged(path):
+        return read_arrays(path, "reference")
+
+
 def read_reference(path: Path, problem: Problem) -> Reference:
-    arrays, record = read_arrays(path, "reference")
+    arrays, record = read_stored(path)
     reference = reference_class(record["kind"])(problem, arrays)
     reference.description, reference.accuracy = record["description"], record["accuracy"]
     return reference

@@ -60,15 +60,20 @@ class Reference:
         """For data: the only points [n, coordinates] at which it is known, and the fields there."""
         return None
 
+    @classmethod
+    def known_quantities(cls, problem: Problem) -> list[str]:
+        plain = {name: not any(any(jet.orders) for jet in jets_in(each)) for name, each in problem.quantities.items()}
+        return [name for name in plain if cls.has_derivatives or plain[name]]
+
     def quantities(self, box: Box) -> dict[str, np.ndarray]:
         """Each quantity that it can give, per load."""
         results = {}
-        for name, expression in self.problem.quantities.items():
-            if self.has_derivatives or not any(any(jet.orders) for jet in jets_in(expression)):
-                site = next(iter(sites_in(expression)), (None,) * len(box))
-                unit, weights = measuring_rule(len(free_axes(site)))
-                values = [self.evaluate([expression], place(unit, box, site), load)[0] for load in self.problem.loads]
-                results[name] = np.array(values) @ weights * volume(box, site)
+        for name in self.known_quantities(self.problem):
+            expression = self.problem.quantities[name]
+            site = next(iter(sites_in(expression)), (None,) * len(box))
+            unit, weights = measuring_rule(len(free_axes(site)))
+            values = [self.evaluate([expression], place(unit, box, site), load)[0] for load in self.problem.loads]
+            results[name] = np.array(values) @ weights * volume(box, site)
         return results
 
     def compared_with(self, other: "Reference") -> Self:

@@ -58,7 +58,7 @@ class ColeHopf(Reference):
             raise Unsuited(
                 f"reference: cole_hopf needs one field of (x, t), t >= 0, and a constant nu >= {LEAST_VISCOSITY}"
             )
-        require_solution(cls(problem, {}), "reference: cole_hopf solves Burgers' equation from -sin(pi x) only", 1e-2)
+        require_solution(cls(problem, {}), "reference: cole_hopf solves Burgers' equation from -sin(pi x) only")
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:

@@ -8,9 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from pinnsweep.errors import InputError, suggestion, under
+from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, distance_outside
+from pinnsweep.problem.symbols import Box, distance_outside, jets_in, on_site
 from pinnsweep.reference.base import Reference, relative_norms
+from pinnsweep.reference.substitution import quoted
 from pinnsweep.reference.tables import read_columns
 
 
@@ -21,7 +24,8 @@ class Data(Reference):
     def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
         if problem.load_name:
             raise InputError("reference.file: a file holds one solution, and `load` asks for several")
-        points = cls.solve(problem).arrays["points"]
+        points, values = cls.solve(problem).own_points()
+        _require_conditions(problem, points, values)
         for box in boxes:
             if not (distance_outside(points, box) == 0).any():
                 raise InputError(
@@ -48,15 +52,16 @@ class Data(Reference):
         if "error" in options:
             errors = np.ones_like(values) * options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True))
         relative = float(relative_norms(errors, values).max())
-        reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": np.inf}
+        reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": 1.0}
         reference.description = f"the {values.shape[1]} points of {path.name}"
         return reference
 
     def own_points(self) -> tuple[np.ndarray, np.ndarray]:
         return self.arrays["points"], self.arrays["values"]
 
-    def quantities(self, box: Box) -> dict[str, np.ndarray]:
-        return {}
+    @classmethod
+    def known_quantities(cls, problem: Problem) -> list[str]:
+        return []
 
     def fields(self, points: np.ndarray, load: float) -> np.ndarray:
         """Interpolated: for pictures, and for the values on a face that `train_on` has moved."""
@@ -77,6 +82,18 @@ class Data(Reference):
             points / lengths, values, neighbors=min(len(points), 40), kernel="cubic", smoothing=1e-14
         )
         return lambda at: scattered(at / lengths)
+
+
+def _require_conditions(problem: Problem, points: np.ndarray, values: np.ndarray) -> None:
+    """Where the data lies on a face, it must roughly meet the conditions on values there. It may be noisy."""
+    for key, expression in problem.conditions:
+        jet, *more = jets_in(expression)
+        on_face = np.all(np.abs(points - on_site(points, jet.site)) <= 1e-9 * np.diff(problem.domain)[:, 0], axis=1)
+        if not more and not any(jet.orders) and on_face.any():
+            own = {jet.symbol: values[jet.component, on_face]}
+            miss, slope = on_points([expression, partial(expression, jet.symbol)], points[on_face], jets=own)
+            if np.abs(miss).mean() > 0.2 * np.abs(slope).mean() * np.ptp(values[jet.component]) > 0:
+                raise InputError(f"reference.file: it contradicts {quoted(problem, key)}, by {np.abs(miss).max():.3g}")
 
 
 def _require_cover(problem: Problem, coordinates: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box, Jet
 from pinnsweep.reference.base import Reference
-from pinnsweep.reference.substitution import require_solution
+from pinnsweep.reference.substitution import require_regular, require_solution
 
 
 class Exact(Reference):
@@ -21,7 +21,8 @@ class Exact(Reference):
     def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
         if missing := [name for i, name in enumerate(problem.fields) if i not in problem.exact]:
             raise InputError(f"exact: {missing[0]} is missing; give every field, or leave `exact` out")
-        require_solution(cls.solve(problem), "exact", 1e-7)
+        require_solution(cls.solve(problem), "exact")
+        require_regular(cls.solve(problem))
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:

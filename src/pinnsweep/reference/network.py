@@ -11,6 +11,7 @@ from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
 from pinnsweep.objective.loss import Loss, default_points
+from pinnsweep.objective.quadrature import probe
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet
@@ -50,6 +51,11 @@ class LargeNetwork(Reference):
                 )
             )
         (least, best), (_, other) = sorted(candidates, key=lambda candidate: candidate[0])
+        # A field that is zero comes out as noise, against which no relative error means anything.
+        inside = probe(problem.domain)
+        ours, theirs = (each.fields(inside, problem.loads[-1]) for each in (best, other))
+        size, gap = np.abs(ours).mean(axis=1), np.abs(ours - theirs).mean(axis=1)
+        best.arrays["zero"] = (size < 1e-4 * size.max()) & (size < 10 * gap)
         best.compared_with(other)
         if problem.equations:
             # Both may have failed alike. The balanced residual is relative, and bounds what can be believed.
@@ -64,6 +70,8 @@ class LargeNetwork(Reference):
         return Architecture(self.problem.dimensions, self.problem.outputs, width, depth), scaling
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        if "zero" in self.arrays and self.arrays["zero"][jet.component]:
+            return np.zeros(len(points))
         wanted = [self.problem.field(jet.component, jet.orders).symbol]
         evaluator = Evaluator(self.problem, *self._network, wanted, points, load)
         return evaluator(self.arrays["weights"][self.problem.loads.index(load)])[0]

@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from pinnsweep.errors import InputError
 from pinnsweep.problem.calculus import differentiate, partial
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.jumps import switches
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, sites_in
 from pinnsweep.problem.wellposed import ode_conditions, ode_orders
@@ -72,6 +74,10 @@ class _System:
             raise Unsuited("reference: scipy needs the conditions at one point, or at the two ends")
         return self._boundary_value(load, tolerance, nodes)
 
+    def _switches(self, load: float) -> list[float]:
+        """The points on either side of each switch in a piecewise coefficient."""
+        return [x for pair in switches(self.equations, 0, self.problem.domain, load) for x in np.ravel(pair).tolist()]
+
     def _initial_value(
         self, start: float, load: float, tolerance: float, nodes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -100,19 +106,26 @@ class _System:
             np.abs(first).max(),
             np.abs(self.slopes(nodes, np.tile(first[:, None], len(nodes)), load)).mean() * length / 1e3,
         )
+        options = {"rtol": tolerance, "atol": 1e-3 * tolerance * (size or 1), "max_step": 8 * length / len(nodes)}
         for end in set(self.problem.domain[0]) - {start}:
-            options = {"rtol": tolerance, "atol": 1e-3 * tolerance * (size or 1), "max_step": length / 200}
-            solution = solve_ivp(slopes, (start, end), first, "LSODA", dense_output=True, **options)
-            if not solution.success:
-                raise Unsuited(f"reference: scipy could not integrate past {solution.t[-1]:.4g}")
-            x = np.union1d(solution.t, nodes[(nodes - start) * (end - start) >= 0])
-            pieces |= dict(zip(x, solution.sol(x).T))
+            # Piece by piece, or a step could pass over a short pulse.
+            stops, state = [start, *(x for x in self._switches(load) if (x - start) * (x - end) < 0), end], first
+            for span in pairwise(sorted(stops, reverse=end < start)):
+                if abs(span[1] - span[0]) > 1e-11 * length:  # Not the sliver at a switch.
+                    solution = solve_ivp(slopes, span, state, "LSODA", dense_output=True, **options)
+                    if not solution.success:
+                        raise Unsuited(f"reference: scipy could not integrate past {solution.t[-1]:.4g}")
+                    x = np.union1d(solution.t, nodes[(nodes - span[0]) * (nodes - span[1]) <= 0])
+                    pieces, state = pieces | dict(zip(x, solution.sol(x).T)), solution.y[:, -1]
         return np.array(sorted(pieces)), np.array([pieces[x] for x in sorted(pieces)]).T
 
     def _boundary_value(self, load: float, tolerance: float, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         from scipy.integrate import solve_bvp
 
         (low, high), mesh = self.problem.domain[0], np.linspace(nodes[0], nodes[-1], 257)
+        # With a node between each two switches, a short pulse is seen.
+        edges = np.array(sorted(self._switches(load)))
+        mesh = np.union1d(mesh, (edges[1:] + edges[:-1]) / 2)
         for level in (0.0, 1.0):
             solution = solve_bvp(
                 lambda x, state: self.slopes(x, state, load),

@@ -42,8 +42,8 @@ def _measured(measure: Mapping[str, Any], table: pd.DataFrame) -> tuple[float, s
     values = pd.to_numeric(table[measure["column"]], errors="coerce").astype(float)
     if ("status" in table and "error" in measure["column"]) or "rel_l" in measure["column"]:
         values = values.where(table.get("status", "ok") == pd.Series("ok", table.index), np.inf)
-    if values.isna().all():
-        return np.nan, " (no such rows)"
+    if values.empty or values.isna().any():
+        return np.nan, f" ({values.isna().sum()} of {len(values)} are empty)" if len(values) else " (no such rows)"
     if trend:
         medians = values.groupby(table[measure["along"]]).median()
         ranks = medians.rank().to_numpy()

@@ -9,7 +9,7 @@ import pandas as pd
 from pinnsweep.config import layout
 from pinnsweep.config.settings import Architecture
 from pinnsweep.errors import InputError
-from pinnsweep.files import read_json
+from pinnsweep.files import read_own_json
 
 AXES = list(layout.AXES)
 _COLUMNS = {
@@ -49,11 +49,9 @@ def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd
 def _measurements(cell: Mapping[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     for seed in cell["seeds"]:
         path = layout.measurement(cell["measure_key"], seed)
-        try:
-            yield seed, read_json(path)
-        except ValueError:
-            path.unlink()
-            raise InputError(f"{path} is damaged. Run again, and it will be made anew") from None
+        if (measured := read_own_json(path)) is None:
+            raise InputError(f"{path} is missing or damaged. Run again, and it will be made anew")
+        yield seed, measured
 
 
 def _table(rows: list[dict[str, Any]], first: list[str]) -> pd.DataFrame:

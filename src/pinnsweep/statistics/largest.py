@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pinnsweep.checkpoint.evaluator import Evaluator
-from pinnsweep.checkpoint.store import read_checkpoint
+from pinnsweep.checkpoint.store import read_result
 from pinnsweep.measure.errors import norms
 from pinnsweep.objective.quadrature import measuring_rule, place
 from pinnsweep.problem.model import Problem, parse_problem
@@ -35,15 +35,15 @@ def against_largest(manifest: Mapping[str, Any], runs: pd.DataFrame, quantities:
 
 
 def _curves(runs: pd.DataFrame, problem: Problem, quantities: pd.DataFrame) -> Iterator[np.ndarray]:
-    by_network = quantities.groupby(["cell", "seed"])["value"]
+    by_network = quantities.sort_values("quantity", kind="stable").groupby(["cell", "seed"])["value"]
     for network in zip(runs["cell"], runs["seed"]):
-        yield by_network.get_group(network).to_numpy().reshape(len(problem.loads), -1).T
+        yield by_network.get_group(network).to_numpy().reshape(-1, len(problem.loads))
 
 
 def _fields(runs: pd.DataFrame, problem: Problem, unit: np.ndarray) -> Iterator[np.ndarray]:
     for _, cell in runs.groupby("cell", sort=False):
         evaluator = None
-        for checkpoint in map(read_checkpoint, cell["checkpoint"]):
+        for checkpoint in map(read_result, cell["checkpoint"]):
             net, points = checkpoint.settings.architecture, place(unit, checkpoint.settings.box)
             evaluator = evaluator or Evaluator(
                 problem, net, checkpoint.scaling, problem.field_symbols, points, problem.loads[-1]

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint
+from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.statistics.collect import scores
-from pinnsweep.statistics.wording import faces, rounded_down, stated
+from pinnsweep.statistics.wording import nearest, past, stated
 
 
 def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
@@ -36,8 +35,10 @@ def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
         }
         rows = reach[(reach["cell"] == run["cell"]) & (reach["seed"] == run["seed"])]
         if len(rows):
-            row = rows.iloc[np.abs(np.log(rows["epsilon"].to_numpy(float) / manifest["tolerance"])).argmin()]
-            trust |= {"epsilon": float(row["epsilon"]), "distance": float(row["distance"])}
-            edge = faces(source["coordinates"], box, trust["measured_on"])
-            trust["range"] += f", and within {stated(row['epsilon'])} up to {rounded_down(row['distance'])} past {edge}"
-        yield problem, replace(read_checkpoint(run["checkpoint"]), problem=source, trust=trust)
+            epsilon = nearest(rows["epsilon"], manifest["tolerance"])
+            distance = rows.loc[rows["epsilon"] == epsilon, "distance"].item()
+            trust |= {"epsilon": epsilon, "distance": distance}
+            if distance > 0:
+                extent = past(distance, source["coordinates"], box, cell["region"])
+                trust["range"] += f", and within {stated(epsilon)} up to {extent}"
+        yield problem, replace(read_result(run["checkpoint"]), problem=source, trust=trust)

@@ -53,8 +53,8 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
         # Where no width suffices, the shares are those of the width that came closest.
         shown = smallest or min(shares.index, key=lambda width: (-shares[width], medians[width]))
         judged = sweep[sweep["width"] == shown]
-        if search and smallest:
-            judged = judged[judged["seed"].isin(search["fresh_seeds"])]
+        fresh = judged[judged["seed"].isin(search["fresh_seeds"] if search else [])]
+        judged = fresh if len(fresh) else judged
         passed = int(judged["meets_tolerance"].sum())
         flat = plateau(medians, by_width["relative"].median(), manifest["tolerance"])
         row = axes | {
@@ -71,6 +71,7 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
         row |= {
             "shown_width": shown,
             "passed": passed,
+            "fresh": len(fresh) > 0,
             "seeds": len(judged),
             "median_error": judged["score"].median(),
         }

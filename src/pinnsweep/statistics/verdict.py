@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pinnsweep.statistics.collect import others
 from pinnsweep.statistics.passing import uncertainty
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR, USELESS
-from pinnsweep.statistics.wording import METRIC_NAMES, faces, levels, rounded_down, seeds, short, stated
+from pinnsweep.statistics.wording import METRIC_NAMES, faces, levels, past, seeds, short, stated
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
@@ -53,7 +54,7 @@ def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
 
 
 def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
-    count = f"{row['passed']} of {seeds(row['seeds'])}".replace(" seed", " fresh seed", "search" in manifest)
+    count = f"{row['passed']} of {seeds(row['seeds'])}".replace(" seed", " fresh seed", row["fresh"])
     interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
     text = (
         f"width {row['smallest_width']} ({row['parameters']} parameters) meets {goal} in {count} "
@@ -74,6 +75,11 @@ def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
         return (
             f"no width can be shown to meet {goal} under {row['optimizer']}: the reference itself is good to about "
             f"{short(doubt)} only. At width {row['shown_width']}, the median error is {short(row['median_error'])}."
+        ) + " The problem may have no solution, or many." * bool(doubt > 0.1)
+    if row["fresh"]:
+        return (
+            f"no width up to {row['widest_tried']} is confirmed for {goal} under {row['optimizer']}. "
+            f"Width {row['shown_width']} met it at first, but then in {closest.replace(' seed', ' fresh seed')}"
         )
     if row["widest_tried"] > row["narrowest_tried"]:
         text = f"no width up to {row['widest_tried']} suffices for {goal} under {row['optimizer']}."
@@ -115,23 +121,28 @@ def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:
     for _, group in table.groupby(["problem", "epsilon"], sort=False):
         row = group.sort_values("distance", ascending=False, kind="stable").iloc[0]
         if row["distance"] > 0:
-            text = f"{_reach(manifest, row, tables['reach'])}, the furthest of {len(group)} cells."
+            text = (
+                _reach(manifest, row, tables["reach"])
+                + f", the furthest of {len(group)} cells" * (len(group) > 1)
+                + "."
+            )
             yield _prefixed(row, manifest["factors"], text)
         else:
-            text = _reach(manifest, row, tables["reach"]).partition(":")[0] + f", in all {len(group)} cells."
+            text = _reach(manifest, row, tables["reach"]).partition(":")[0] + ", in every cell."
             yield _prefixed(row, [factor for factor in manifest["factors"] if factor == "problem"], text)
 
 
 def _reach(manifest: Manifest, row: Row, reach: pd.DataFrame) -> str:
     cell, epsilon = manifest["cells"][row["cell"]], stated(row["epsilon"])
-    edge = faces(manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"])
+    place = manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"]
     if math.isnan(row["distance"]):
         return f"nothing can be said for {epsilon}, which is below the reference's own error"
     if row["distance"] == 0:
         own = reach.loc[(reach["cell"] == row["cell"]) & (reach["epsilon"] == row["epsilon"]), "distance"]
-        return f"the trusted range for {epsilon} is none: {(own == 0).sum()} of {seeds(len(own))} miss it at {edge}"
-    extent = f"{rounded_down(row['distance'])} past {edge}"
-    extent = f"at least {extent}, to the domain's end," if row["distance_censored"] else f"up to {extent}"
+        count = f"{(own == 0).sum()} of {seeds(len(own))}"
+        return f"the trusted range for {epsilon} is none: the absolute error exceeds it at {faces(*place)} in {count}"
+    extent = past(row["distance"], *place)
+    extent = f"at least {extent}, where the domain ends," if row["distance_censored"] else f"up to {extent}"
     return f"within {epsilon} {extent} in " + (f"all {row['seeds']} seeds" if row["seeds"] > 1 else "the only seed")
 
 
@@ -148,7 +159,28 @@ def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     runs = tables["runs"]
     if diverged := int((runs["status"] != "ok").sum()):
         yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
-    if overfit := int((runs["overfit"] & (runs["status"] == "ok") & ~runs["meets_tolerance"]).sum()):
+    passed, failed = (runs[(runs["status"] == "ok") & (runs["meets_tolerance"] == each)] for each in (True, False))
+    if "zero_solution" in runs and runs["zero_solution"].eq(True).any():
+        yield "The reference is zero everywhere, so errors are absolute. If you want another solution, add a condition."
+    if "rel_l2_centred" in runs and len(
+        offset := passed[passed["rel_l2_centred"] > np.maximum(0.05, 10 * passed["rel_l2"])]
+    ):
+        yield (
+            f"{len(offset)} of the {len(passed)} networks that pass owe it to the solution's large mean: "
+            f"their error is up to {short(offset['rel_l2_centred'].max())} of its variation. "
+            "Judge them by `metric: max_error`."
+        )
+    energies = [name for name, source in manifest["problems"].items() if "energy" in source]
+    if all(cell["settings"]["scale"] for cell in manifest["cells"]) and (
+        unsure := int(
+            (failed["test_loss"].between(0, 1e-6) & (failed["rel_l2"] > 0.03) & ~failed["problem"].isin(energies)).sum()
+        )
+    ):
+        yield (
+            f"{unsure} of {len(runs)} networks have a small loss on unseen points and yet a large error. The problem "
+            "may lack a condition, or be ill-conditioned."
+        )
+    if overfit := int(failed["overfit"].sum()):
         yield (
             f"{overfit} of {len(runs)} networks fail with a much better loss on their own points than on unseen ones "
             "(column `overfit`); more `points` may help."

@@ -1,7 +1,7 @@
 """Numbers and places as a verdict words them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 METRIC_NAMES = {
@@ -18,6 +18,10 @@ def short(value: float) -> str:
     """Two digits: 0.14, 1e-3, 2.5e-5."""
     if not math.isfinite(value) or value == 0 or 0.02 <= abs(value) < 1e4:
         return f"{float(f'{value:.2g}'):g}"
+    return scientific(value)
+
+
+def scientific(value: float) -> str:
     mantissa, exponent = f"{value:.1e}".split("e")
     return f"{mantissa.removesuffix('.0')}e{int(exponent)}"
 
@@ -39,8 +43,21 @@ def seeds(count: int) -> str:
 
 def levels(row: Mapping[str, Any], factors: Sequence[str]) -> str:
     """`width 8, lm`: what sets a cell apart."""
-    named = {"width": "width {}", "depth": "depth {}", "points": "{} points", "train_on": "trained on {}"}
+    named = {"width": "width {}", "depth": "depth {}", "points": "{} points", "train_on": "training on {}"}
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)
+
+
+def past(
+    distance: float, coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]
+) -> str:
+    """`0.14 past t = 1`. Nothing was measured beyond the domain, which on some side may end sooner."""
+    shortest = min(abs(a - b) for own, whole in zip(box, region) for a, b in zip(own, whole) if a != b)
+    caveat = " (or to the domain's end)" if shortest < distance * (1 - 1e-9) else ""
+    return f"{rounded_down(distance)} past {faces(coordinates, box, region)}{caveat}"
+
+
+def nearest(epsilons: Iterable[float], tolerance: float) -> float:
+    return min(epsilons, key=lambda epsilon: abs(math.log(epsilon / tolerance)))
 
 
 def faces(coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]) -> str:

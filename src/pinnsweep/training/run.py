@@ -101,15 +101,7 @@ class Run:
         weights = np.stack(
             [initial_weights(settings.architecture, settings.init, self.loss.wavenumbers, r) for r in streams]
         )
-        judge, first = self.points.judge(0), np.empty(count)
-        for i, own in enumerate(weights):
-            # A network that starts outside the loss's domain (J < 0, say) is drawn towards zero.
-            for _ in range(20):
-                first[i] = judge.loss(i, own)
-                if np.isfinite(first[i]):
-                    break
-                for array in layers(settings.architecture, own)[-1]:
-                    array /= 2
+        first = self._pulled_inside(self.points.judge(0), weights)
         shape = count, len(self.loads), len(settings.stages)
         return {
             "position": np.zeros(2, np.int64),  # Stages finished, and steps into the next.
@@ -125,6 +117,18 @@ class Run:
             "history": np.full((*shape, HISTORY), np.nan),
         }
 
+    def _pulled_inside(self, engine: Engine, stack: np.ndarray) -> np.ndarray:
+        """Draw each network that lies outside the loss's domain (J < 0, say) towards zero. Returns the losses."""
+        losses = np.empty(len(stack))
+        for i, weights in enumerate(stack):
+            for _ in range(20):
+                losses[i] = engine.loss(i, weights)
+                if np.isfinite(losses[i]):
+                    break
+                for array in layers(self.settings.architecture, weights)[-1]:
+                    array /= 2
+        return losses
+
     def _stage(self, load: int, index: int) -> Iterator[None]:
         state, stage = self.state, self.settings.stages[index]
         method, judge = optimizer(stage.method), self.points.judge(load)
@@ -139,6 +143,9 @@ class Run:
         done, size = int(state["position"][1]), 1 if stage.method == "lm" else 10
         while done < stage.steps and (own["stop"] == RUNNING).any():
             engine = engine or self.points.engine(load, index, done // length, state["anchor"])
+            if done % length == 0 and stage.method != "adam":  # Adam finds its own way back.
+                self._pulled_inside(engine, own["weights"])
+                method.points_changed(own)
             end = min(stage.steps, (done // length + 1) * length)
             started, steps = time.perf_counter(), min(end - done, size)
             method.advance(engine, stage, own, done := done + steps)

@@ -1,0 +1,38 @@
+"""The named optimizers on default settings: the measurements behind `auto`."""
+
+from statistics import median
+
+from benchmarks.timing import row, table
+from benchmarks.workflow import ROOT
+from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.config.load import load_config, validated
+from pinnsweep.config.presets import PRESETS
+from pinnsweep.measure.cell import CellMeasurer, Truths
+from pinnsweep.plan.grid import Grid
+from pinnsweep.problem.model import parse_problem
+from pinnsweep.reference import build_reference
+from pinnsweep.training.run import Run
+
+WIDTHS = {"poisson": 12, "blasius": 8, "epidemic": 8, "burgers": 8, "two-layers": 6}
+SEEDS = range(3)
+
+
+def _measured(truths, cell, seed):
+    loss = truths.loss(cell.settings.box, True)
+    run = Run(loss, truths.problem.loads, cell.settings, [seed])
+    run.warm_up()
+    checkpoint = Checkpoint(cell.problem, cell.settings, loss.scaling, seed, **run.finish()[0]._asdict(), provenance={})
+    return CellMeasurer(truths, checkpoint, cell.measures)(checkpoint)["run"]
+
+
+def main():
+    table("Relative L2 error (CPU seconds), medians of 3 seeds", "Problem", *PRESETS)
+    problems = load_config(ROOT / "examples/textbook.yaml").problems
+    for name, width in WIDTHS.items():
+        study = {"problem": name, "width": width, "optimizer": list(PRESETS)}
+        cells = Grid(validated({"problems": problems, "studies": {"s": study}}), "s", None).cells
+        truths, entries = Truths(build_reference(parse_problem(cells[0].problem))[1]), []
+        for cell in cells:
+            runs = [_measured(truths, cell, seed) for seed in SEEDS]
+            entries.append(f"{median(r['rel_l2'] for r in runs):.0e} ({median(r['train_seconds'] for r in runs):.2g})")
+        row(f"{name} 2 x {width}", *entries)
