@@ -18,10 +18,12 @@ studies:
     problem: regression
     width: [5, 10, 20, 30]
     optimizer: [adam, auto]
+    seeds: 10
     tolerance: 1e-2
   fracture-size:
     problem: fracture
     width: [2, 3, 5, 10, 20]
+    seeds: 10
     tolerance: 0.1
     literature: 7850
   neohookean-size:
@@ -53,6 +55,7 @@ studies:
     problem: burgers
     train_on: {t: [0, 1]}
     width: 16
+    seeds: 10
     points: 4096
     tolerance: 1e-2
     epsilons: [1e-1, 1e-2]

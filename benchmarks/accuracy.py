@@ -26,10 +26,7 @@ class Race:
         reference = build_reference(self.problem)[1]
         unit, self.weights = composite_gauss(len(box), 127, 2)
         self.points = place(unit, box)
-        self.truth, self.loss = (
-            reference.fields(self.points, 0)[0],
-            Loss(self.problem, box, True, reference.jet),
-        )
+        self.truth, self.loss = (reference.fields(self.points, 0)[0], Loss(self.problem, box, True, reference.jet))
         self.predict = Evaluator(
             self.problem, case.architecture, self.loss.scaling, self.problem.field_symbols, self.points, 0
         )
@@ -73,11 +70,7 @@ def _optimistix_poisson(race, method, seed):
     """With pinnsweep's scaling, weights of the terms, points and first network, so only the optimizer differs."""
     run, net, gain = race.run(LM, "sobol", seed), race.case.architecture, race.loss.scaling.gain[0]
     inside, ends = race.loss.sample("sobol", race.case.points, 0, np.random.default_rng([seed, 1]))
-    (centre,), (radius,), (shift,) = (
-        race.loss.scaling.centre,
-        race.loss.scaling.radius,
-        race.loss.scaling.shift,
-    )
+    (centre,), (radius,), (shift,) = (race.loss.scaling.centre, race.loss.scaling.radius, race.loss.scaling.shift)
     x = centre + radius * inside.inputs[0, 0, 0]
     forcing, values = (
         sum(2 * k * np.sin(2 * k * x) for k in range(1, 6)),
@@ -103,13 +96,7 @@ def _optimistix_poisson(race, method, seed):
 def poisson(seeds=range(5), limit=1.5):
     race = Race(Case("poisson", 1, 20, 100), ((-np.pi, -np.pi / 3),), 1e-5)
     race.run(LM, "sobol", 0).warm_up()
-    table(
-        "Poisson 1 x 20 on [-pi, -pi/3], to 1e-5; medians of 5 seeds",
-        "Method",
-        "seconds",
-        "error",
-        "over ours",
-    )
+    table("Poisson 1 x 20 on [-pi, -pi/3], to 1e-5; medians of 5 seeds", "Method", "seconds", "error", "over ours")
     results = [_our_poisson(race, seed) for seed in seeds]
     _show("pinnsweep lm", results, ours := median(took for took, _ in results), np.inf)
     for method in ("LM", "BFGS"):
@@ -147,13 +134,7 @@ def burgers():
         marks |= {t: (float(run.state["seconds"][0]), error) for t in (1e-4, 1e-6) if error <= t and t not in marks}
     ours = marks.get(1e-4, (np.inf, error))[0]
     limit = 4 * min(ours, 60)
-    table(
-        "Burgers (nu = 0.01/pi) 4 x 20, 10,000 points, to 1e-4; one seed",
-        "Method",
-        "seconds",
-        "error",
-        "over ours",
-    )
+    table("Burgers (nu = 0.01/pi) 4 x 20, 10,000 points, to 1e-4; one seed", "Method", "seconds", "error", "over ours")
     _show("pinnsweep ssbroyden, adaptive", [marks.get(1e-4, (np.inf, error))], ours, limit)
     (x, t), first = race.points.T, jnp.asarray(2 * case.weights()[0])
     advance, weights = solver_peers.optimistix_bfgs(jax_peer.flat_functions(case)[0], first)
@@ -165,12 +146,7 @@ def burgers():
 
     _show("optimistix BFGS", [race.peer(partial(advance, 100), predict, limit)], ours, limit)
     for method, chunk in (("SS-Broyden", 50), ("ENG", 3)):
-        _show(
-            f"ScimBa {method}",
-            [race.peer(*scimba_peer.contender(case, method, 0, chunk), limit)],
-            ours,
-            limit,
-        )
+        _show(f"ScimBa {method}", [race.peer(*scimba_peer.contender(case, method, 0, chunk), limit)], ours, limit)
     print(
         f"\npinnsweep passes 1e-6 after {marks.get(1e-6, [np.inf])[0]:.0f} s, "
         f"and ends at {error:.1e} after {run.state['seconds'][0]:.0f} s"

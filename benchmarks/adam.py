@@ -13,20 +13,8 @@ def main():
     ratios = {"JAX, the five cases in float64": [], "JAX, all": [], "DeepXDE": []}
     for precision in ("float64", "float32"):
         peak = peak_flops(precision)
-        columns = (
-            "pinnsweep",
-            "share of peak",
-            "JAX",
-            "its best form",
-            "JAX / ours",
-            "DeepXDE",
-            "DeepXDE / ours",
-        )
-        table(
-            f"Adam, {precision}, microseconds per step; the peak is {peak / 1e9:.0f} GFLOP/s",
-            "Case",
-            *columns,
-        )
+        columns = ("pinnsweep", "share of peak", "JAX", "its best form", "JAX / ours", "DeepXDE", "DeepXDE / ours")
+        table(f"Adam, {precision}, microseconds per step; the peak is {peak / 1e9:.0f} GFLOP/s", "Case", *columns)
         for case in FIVE + OTHERS:
             ours = per_step(case.stepper(precision=precision))
             steppers = jax_peer.adam_steppers(case, precision, SEEDS)

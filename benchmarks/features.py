@@ -73,10 +73,7 @@ def main():
     )
     grid = ReachGrid(((0.25, 0.75),) * 3, ((0, 1),) * 3)
     for width in (5, 50):
-        model, coordinates = (
-            _model(Case("neohookean", 2, width, 8)),
-            dict(zip(("X1", "X2", "X3"), grid.points.T)),
-        )
+        model, coordinates = (_model(Case("neohookean", 2, width, 8)), dict(zip(("X1", "X2", "X3"), grid.points.T)))
         errors = np.abs(model.evaluate("u1", **coordinates))
         grid.measure(errors, 1.0)
         predicting = seconds(lambda m=model, c=coordinates: m.evaluate("u1", **c))

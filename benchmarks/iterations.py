@@ -55,12 +55,7 @@ def main():
     for stage, peers, column in ((LBFGS, _lbfgs_peers, 1), (LM, _lm_peers, 2)):
         names, ratios = ("optax", "optimistix", "SciPy"), []
         table(
-            f"{stage.method}, microseconds per iteration",
-            "Case",
-            "parameters",
-            "pinnsweep",
-            *names,
-            "fastest / ours",
+            f"{stage.method}, microseconds per iteration", "Case", "parameters", "pinnsweep", *names, "fastest / ours"
         )
         for entry in CASES:
             case, steps = entry[0], entry[column]

@@ -14,10 +14,7 @@ CHAINS = 12
 def write_peak(module, target):
     code = Code(module, "peak", ir.FunctionType(DOUBLE, [INT, DOUBLE]), target.vector)
     code.flags = ("contract",)
-    factor, cells = (
-        code.arguments[1].converted(code.scalar).splat(),
-        [code.variable(float(i)) for i in range(CHAINS)],
-    )
+    factor, cells = (code.arguments[1].converted(code.scalar).splat(), [code.variable(float(i)) for i in range(CHAINS)])
     with code.loop(code.arguments[0]):
         for cell in cells:
             cell[0] = cell[0] * factor + factor

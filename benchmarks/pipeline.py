@@ -25,12 +25,4 @@ def main():
             "second run, s",
         )
         table("snakemake --cores 8 on config.yaml", *columns)
-        row(
-            len(checkpoints),
-            wall,
-            cpu,
-            training,
-            f"{1 - training / cpu:.0%}",
-            megabytes,
-            snakemake(folder)[0],
-        )
+        row(len(checkpoints), wall, cpu, training, f"{1 - training / cpu:.0%}", megabytes, snakemake(folder)[0])

@@ -11,18 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 def snakemake(folder, *arguments):
     """Seconds on the clock, seconds of CPU with all its jobs, and the largest process's megabytes."""
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "-s",
-        ROOT / "Snakefile",
-        "-d",
-        folder,
-        "--cores",
-        "8",
-        *arguments,
-    ]
+    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-d", folder, "--cores", "8", *arguments]
     started = time.perf_counter()
     with (Path(folder) / "snakemake.log").open("w") as log:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=log, stderr=log).pid, 0)

@@ -103,12 +103,7 @@ class Project:
         return [BIN / "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", "2"]
 
     def start(self, *arguments):
-        options = {
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.STDOUT,
-            "text": True,
-            "start_new_session": True,
-        }
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
         return subprocess.Popen(self.command(*arguments), cwd=self.folder, env=os.environ | self.environment, **options)
 
     def run(self, *arguments, fails=False):

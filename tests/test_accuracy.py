@@ -33,10 +33,7 @@ def test_a_crack_hidden_between_fixed_points_is_flagged():
 
 def test_the_cube_finds_the_true_energy_not_the_papers():
     (measured,) = Bench("neohookean").measured(width=4, points=343)
-    for name, expected in {
-        "energy": [0.010629, 0.236539, 0.856472],
-        "stress": [0.20884, 0.88921, 1.57141],
-    }.items():
+    for name, expected in {"energy": [0.010629, 0.236539, 0.856472], "stress": [0.20884, 0.88921, 1.57141]}.items():
         np.testing.assert_allclose([curve(measured, name)[load] for load in (0.1, 0.5, 1)], expected, rtol=3e-3)
 
 

@@ -66,20 +66,14 @@ def test_bad_files_are_named_without_a_traceback(tmp_path, capsys, text, expecte
         (SWING | {"exact": "cos(t)"}, "problems.own.exact: it does not satisfy equations[0]"),
         (SWING | {"conditions": ["u(0) = 1"]}, "problems.own.conditions: too few. An ODE of order 2 needs 2"),
         (SWING | {"conditions": ["u(0) = 1", "u(0) = 1"]}, "too few"),
-        (
-            HEAT | {"exact": "2*exp(-kappa*pi^2*t)*sin(pi*x)"},
-            "does not satisfy conditions[0], 'u(x, 0) = sin(pi*x)'",
-        ),
+        (HEAT | {"exact": "2*exp(-kappa*pi^2*t)*sin(pi*x)"}, "does not satisfy conditions[0], 'u(x, 0) = sin(pi*x)'"),
         (HEAT | {"exact": "exp(-1.0001*kappa*pi^2*t)*sin(pi*x)"}, "does not satisfy equations[0]"),
         (
             HEAT | {"ansatz": "x*(1 - x)*(t*N1 + sin(pi*x))"},
             "problems.own.conditions[0]: the ansatz breaks this condition",
         ),
         (HEAT | {"ansatz": "N2"}, "N1 is never used"),
-        (
-            HEAT | {"conditions": ["u(0) = 0"]},
-            "problems.own.conditions[0]: u takes 2 argument(s), (x, t), not 1",
-        ),
+        (HEAT | {"conditions": ["u(0) = 0"]}, "problems.own.conditions[0]: u takes 2 argument(s), (x, t), not 1"),
         (HEAT | {"conditions": ["u = 0"]}, "needs an argument fixed"),
         (HEAT | {"equations": ["u_t - u_xx"]}, "has no '='"),
         (HEAT | {"equations": ["u_t = u_xx + sqrt(x - 0.5)"]}, "equations[0]: it has no finite value"),
@@ -134,13 +128,7 @@ def test_a_checkpoints_name_follows_what_determines_it():
 
     respelled = HEAT | {"constants": {"k": "1/10"}, "equations": ["u_t=u_xx*k*1.0"], "exact": {}}
     assert key() == key(respelled) == key(tolerance=1, seeds=9, derivatives=2) == key(train_on={"t": [0, 2.0]})
-    changed = [
-        {"width": 3},
-        {"points": 99},
-        {"scale": False},
-        {"precision": "float32"},
-        {"train_on": {"t": [0, 1]}},
-    ]
+    changed = [{"width": 3}, {"points": 99}, {"scale": False}, {"precision": "float32"}, {"train_on": {"t": [0, 1]}}]
     keys = [key(), key(HEAT | {"constants": {"kappa": 0.2}}), *(key(**study) for study in changed)]
     assert len(set(keys)) == len(keys)
 
@@ -149,10 +137,7 @@ def test_a_checkpoints_name_follows_what_determines_it():
 def test_auto_takes_a_gpu_only_where_it_pays(monkeypatch, visible, large):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     monkeypatch.setattr(devices, "visible_gpus", devices.visible_gpus.__wrapped__)
-    assert [cell.settings.device for cell in grid_of("burgers", width=[4, 90], device="auto").cells] == [
-        "cpu",
-        large,
-    ]
+    assert [cell.settings.device for cell in grid_of("burgers", width=[4, 90], device="auto").cells] == ["cpu", large]
     if not visible:
         with pytest.raises(InputError, match=r"studies\.s\.device: `cuda` is asked for, but this machine shows no GPU"):
             grid_of("burgers", device="cuda")
@@ -171,10 +156,6 @@ def test_the_default_config_is_valid_and_covers_every_built_in(capsys):
 
 
 def test_a_claim_must_name_a_study():
-    claim = {
-        "claim": "c",
-        "measure": {"a": {"study": "z", "table": "runs", "column": "loss"}},
-        "criteria": "a < 1",
-    }
+    claim = {"claim": "c", "measure": {"a": {"study": "z", "table": "runs", "column": "loss"}}, "criteria": "a < 1"}
     with pytest.raises(InputError, match=r"claims\[0\].measure.a.study"):
         validated({"studies": {"s": {"problem": "poisson"}}, "claims": [claim]})

@@ -72,11 +72,7 @@ def test_a_square_grid_needs_its_order_stated(tmp_path):
         ("d.csv", CLEAN.replace("0.00,0.2", "#N/A,0.2"), "line 3: x is '#N/A'"),
         ("d.csv", CLEAN.replace(".", ","), "more cells than the header"),
         ("d.csv", "x;t;u\n0;0;1,234\n1;2;5", "thousands or decimals"),
-        (
-            "d.csv",
-            CLEAN[: len(CLEAN) // 2].rpartition("\n")[0],
-            "does not cover the domain: x runs from 0 to 0.5",
-        ),
+        ("d.csv", CLEAN[: len(CLEAN) // 2].rpartition("\n")[0], "does not cover the domain: x runs from 0 to 0.5"),
         ("d.csv", CLEAN.replace(",0.0,", ",0.0,-"), "contradicts conditions[0]"),
         ("d.npz", "text", "not a readable .npz"),
         ("d.mat", "text", "not a readable .mat"),
@@ -94,13 +90,7 @@ def test_bad_files_are_refused_before_training(tmp_path, name, text, expected):
 
 def test_errors_are_taken_at_the_files_points_and_no_finer_than_its_digits(tmp_path):
     (tmp_path / "d.csv").write_text(CLEAN.replace("0.156434", "0.256434", 1))
-    study = {
-        "width": 6,
-        "points": 200,
-        "optimizer": "lm",
-        "train_on": {"t": [0, 1]},
-        "epsilons": [1e-2, 1e-8],
-    }
+    study = {"width": 6, "points": 200, "optimizer": "lm", "train_on": {"t": [0, 1]}, "epsilons": [1e-2, 1e-8]}
     (measured,) = Bench(with_file(tmp_path / "d.csv")).measured(**study)
     assert measured["run"]["max_error"] == pytest.approx(0.1, abs=1e-4)
     assert measured["reach"][0]["distance"] > 0.1 and np.isnan(measured["reach"][1]["reach"])

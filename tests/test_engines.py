@@ -180,10 +180,7 @@ def test_conditions_and_many_tiles(kind, monkeypatch):
         oracle(source, net, weights, left.T, "u_x") - 2 * oracle(source, net, weights, right.T, "u"),
     ]
     assert (left[0] == 0).all() and (right[0] == 1).all() and (left[1] == right[1]).all()
-    residuals, engine = (
-        torch.cat([part / len(part) ** 0.5 for part in parts]),
-        make(kind, net, loss.forms, [sample]),
-    )
+    residuals, engine = (torch.cat([part / len(part) ** 0.5 for part in parts]), make(kind, net, loss.forms, [sample]))
     jacobian = np.array([gradient_of(residual, weights) for residual in residuals])
     close(engine.gradient(stack)[1][0], gradient_of(residuals.square().sum(), weights))
     products = [tile.left @ tile.right.T for tile in engine.tiles(0, stack[0])]
@@ -200,8 +197,7 @@ def test_an_energys_curvature_is_exact_in_the_last_layer(kind):
         np.random.default_rng(1).normal(size=net.parameters),
     )
     hessian = torch.autograd.functional.hessian(
-        lambda w: oracle(source, net, w, sample[0].inputs[0, 0].T, source["energy"]).mean(),
-        torch.tensor(stack),
+        lambda w: oracle(source, net, w, sample[0].inputs[0, 0].T, source["energy"]).mean(), torch.tensor(stack)
     )
     (tile,) = make(kind, net, loss.forms, [sample]).tiles(0, stack)
     close(2 * (tile.left @ tile.right.T)[-6:, -6:], hessian[-6:, -6:].numpy())

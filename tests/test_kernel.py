@@ -11,12 +11,7 @@ from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.objective.loss import Points
 
-EXACT = {
-    "tanh": np.tanh,
-    "sin": np.sin,
-    "silu": lambda x: x / (1 + np.exp(-x)),
-    "relu": lambda x: np.maximum(x, 0),
-}
+EXACT = {"tanh": np.tanh, "sin": np.sin, "silu": lambda x: x / (1 + np.exp(-x)), "relu": lambda x: np.maximum(x, 0)}
 TRAIN = """
 from helpers import DECAY, Bench
 from pinnsweep.config.presets import ADAM
@@ -39,11 +34,7 @@ def activation(name, x, precision):
 def test_activations_are_accurate_to_a_few_ulp(name, precision):
     random = np.random.default_rng(0)
     x = np.concatenate(
-        [
-            random.uniform(-3, 3, 100_000),
-            random.uniform(-60, 60, 50_000),
-            10 ** random.uniform(-30, 12, 50_000),
-        ]
+        [random.uniform(-3, 3, 100_000), random.uniform(-60, 60, 50_000), 10 ** random.uniform(-30, 12, 50_000)]
     )
     x = x.astype(precision)
     exact = EXACT[name](x.astype(np.longdouble))

@@ -47,8 +47,7 @@ def test_an_outside_on_both_sides(error, expected):
 
 
 @pytest.mark.parametrize(
-    ("dimensions", "size"),
-    [(2, 4 * 0.3 + np.pi * 0.09), (3, 6 * 0.3 + 3 * np.pi * 0.09 + 4 / 3 * np.pi * 0.027)],
+    ("dimensions", "size"), [(2, 4 * 0.3 + np.pi * 0.09), (3, 6 * 0.3 + 3 * np.pi * 0.09 + 4 / 3 * np.pi * 0.027)]
 )
 def test_a_shell_around_the_box(dimensions, size):
     box = ((0, 1),) * dimensions

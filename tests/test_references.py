@@ -110,12 +110,7 @@ def test_a_solution_that_blows_up_is_reported():
     "source",
     [
         HEAT,
-        DECAY
-        | {
-            "equations": ["t*y'' + 2*y' + t*y = 0"],
-            "conditions": ["y(0) = 1", "y'(0) = 0"],
-            "exact": "sin(t)/t",
-        },
+        DECAY | {"equations": ["t*y'' + 2*y' + t*y = 0"], "conditions": ["y(0) = 1", "y'(0) = 0"], "exact": "sin(t)/t"},
         HEAT
         | {"fields": ["u", "v"], "equations": [*HEAT["equations"], "v = u*v/3"], "exact": HEAT["exact"] | {"v": 0}},
     ],

@@ -80,11 +80,7 @@ def study(errors, reaches=None, reference_error=0.0):
 
 def test_the_verdict_on_size():
     errors = {("adam", width): [error] * 20 for width, error in ((4, 0.3), (8, 0.03), (16, 0.02))}
-    errors |= {
-        ("lm", 4): [1e-4] * 17 + [np.nan] * 3,
-        ("lm", 8): [1e-5] * 19 + [np.nan],
-        ("lm", 16): [1e-7] * 20,
-    }
+    errors |= {("lm", 4): [1e-4] * 17 + [np.nan] * 3, ("lm", 8): [1e-5] * 19 + [np.nan], ("lm", 16): [1e-7] * 20}
     tables, text = study(errors)
     assert tables["sizes"]["smallest_width"].tolist() == [pd.NA, 8]
     assert tables["sizes"]["plateau_width"].tolist() == [8, pd.NA]
@@ -166,10 +162,7 @@ def test_holm():
 
 @pytest.mark.parametrize("count", [5, 20, 100])
 def test_intervals_cover_at_their_stated_rate(count):
-    intervals, random = (
-        np.array([share_interval(k, count) for k in range(count + 1)]),
-        np.random.default_rng(0),
-    )
+    intervals, random = (np.array([share_interval(k, count) for k in range(count + 1)]), np.random.default_rng(0))
     np.testing.assert_allclose(intervals[count - 1], stats.binomtest(count - 1, count).proportion_ci(), atol=1e-9)
     for share in (0.1, 0.5, 0.9, 0.97):
         low, high = intervals[random.binomial(count, share, 20_000)].T
@@ -184,8 +177,7 @@ def test_false_positives_stay_at_or_below_the_level(count, trials, shared):
     for _ in range(trials):
         groups = list(
             np.maximum(
-                0,
-                0.5 + shared**0.5 * random.normal(size=count) + (1 - shared) ** 0.5 * random.normal(size=(3, count)),
+                0, 0.5 + shared**0.5 * random.normal(size=count) + (1 - shared) ** 0.5 * random.normal(size=(3, count))
             )
         )
         overall += kruskal(groups)["p_value"] < level
@@ -207,20 +199,9 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 
 def test_claims():
     table = pd.DataFrame(
-        {
-            "width": [2, 2, 4, 4, 8, 8],
-            "rel_l2": [4.0, 6, 2, 0, 1, 1],
-            "status": ["ok"] * 3 + ["diverged", "ok", "ok"],
-        }
+        {"width": [2, 2, 4, 4, 8, 8], "rel_l2": [4.0, 6, 2, 0, 1, 1], "status": ["ok"] * 3 + ["diverged", "ok", "ok"]}
     )
-    base = {
-        "study": "s",
-        "table": "runs",
-        "column": "rel_l2",
-        "where": {},
-        "take": "median",
-        "along": "width",
-    }
+    base = {"study": "s", "table": "runs", "column": "rel_l2", "where": {}, "take": "median", "along": "width"}
     measure = {"a": base | {"where": {"width": [2.0]}}, "b": base | {"where": {"width": [4.0]}}}
     measure |= {"none": base | {"where": {"width": [3.0]}}, "trend": base | {"take": "trend"}}
     criteria = [["a >= 5", "b > 1e9", "trend <= -0.5"], ["a > 5", "a < 6"], ["none <= 1", "none >= 1"]]

@@ -18,13 +18,7 @@ from pinnsweep.training.resolution import ResolutionTest
 METHODS = pytest.mark.parametrize("stage", [ADAM, LBFGS, LM, SSBROYDEN], ids=lambda stage: stage.method)
 ON_CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
 # Its least energy is -1/6, at u = x - x^2/2.
-BAR = {
-    "domain": {"x": [0, 1]},
-    "fields": ["u"],
-    "energy": "u_x^2/2 - u",
-    "ansatz": "x*N",
-    "exact": "x - x^2/2",
-}
+BAR = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "u_x^2/2 - u", "ansatz": "x*N", "exact": "x - x^2/2"}
 
 
 @pytest.fixture(scope="module")

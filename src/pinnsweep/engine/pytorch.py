@@ -40,10 +40,7 @@ class _Pass:
 
     def __init__(self, architecture: Architecture, form: Form, data: _Data, weights: torch.Tensor) -> None:
         self.form, self.data = form, data
-        self.rule, self.layers = (
-            chain_rule(architecture.activation, form.channels),
-            layers(architecture, weights),
-        )
+        self.rule, self.layers = (chain_rule(architecture.activation, form.channels), layers(architecture, weights))
         x = data.inputs.transpose(1, 2).flatten(2)
         jets = x.new_zeros(*x.shape[:2], form.channels.size, x.shape[2])
         jets[:, :, 0] = x

@@ -85,25 +85,16 @@ def markov_bounds(study: Study) -> Iterator[Drawn]:
     for i, (cell, colour) in enumerate(study.shown()):
         if len(own := table[table["cell"] == cell]):
             axes.plot(
-                own["moment"],
-                own["bound"],
-                color=colour,
-                marker=MARKERS[i],
-                markersize=4,
-                label=study.label(cell),
+                own["moment"], own["bound"], color=colour, marker=MARKERS[i], markersize=4, label=study.label(cell)
             )
     axes.axhline(1, label="no information", **REFERENCE_LINE)
     log_axis(axes, "y")
     axes.set(
-        xlabel="moment m",
-        ylabel=f"bound on P(g_l \u2265 {table['delta'].iloc[0]:g})",
-        xticks=table["moment"].unique(),
+        xlabel="moment m", ylabel=f"bound on P(g_l \u2265 {table['delta'].iloc[0]:g})", xticks=table["moment"].unique()
     )
     legend(figure, [axes])
     yield Drawn(
-        "markov",
-        f"Markov's bounds from the seeds' moments, for \u03b5 = {stated(_central_epsilon(study))}.",
-        figure,
+        "markov", f"Markov's bounds from the seeds' moments, for \u03b5 = {stated(_central_epsilon(study))}.", figure
     )
 
 
@@ -121,10 +112,7 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
         level = np.log10(study.manifest["significance"])
         marks = np.where(matrix < level, "*", "")
         sns.heatmap(matrix, ax=axes, vmin=-10, vmax=0, cmap="cividis", annot=marks, fmt="", linewidths=0.5, cbar=False)
-        axes.set(
-            title=f"\u03b5 = {stated(epsilon)}",
-            xlabel=study.factors[0].replace("train_on", "training domain"),
-        )
+        axes.set(title=f"\u03b5 = {stated(epsilon)}", xlabel=study.factors[0].replace("train_on", "training domain"))
     figure.colorbar(row[0].collections[0], ax=row, label="log10 adjusted p")
     yield Drawn(
         "tests",

@@ -61,9 +61,7 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
         axes.set(xlabel=along.replace("train_on", "training domain"), ylabel=title)
     legend(figure, grid[0])
     yield Drawn(
-        "error",
-        f"Error and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}",
-        figure,
+        "error", f"Error and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}", figure
     )
 
 

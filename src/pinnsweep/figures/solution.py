@@ -84,9 +84,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
         axes.set(xlabel=problem.coordinates[0])
     legend(figure, grid[0])
     return Drawn(
-        name,
-        f"The mean prediction over the seeds, in a band of one standard deviation.{_at_last_load(study)}",
-        figure,
+        name, f"The mean prediction over the seeds, in a band of one standard deviation.{_at_last_load(study)}", figure
     )
 
 
@@ -97,11 +95,7 @@ def _examples(study: Study) -> Drawn:
     for run, colour, line in zip(runs, colours(2, ordered=False), ("-", "--")):
         for axes, values in zip(row, study.predict([read_result(run["checkpoint"])], symbols, x[:, None])[0]):
             axes.plot(
-                x,
-                values,
-                line,
-                color=colour,
-                label=f"{study.label(run['cell'])}\n({run['parameters']} parameters)",
+                x, values, line, color=colour, label=f"{study.label(run['cell'])}\n({run['parameters']} parameters)"
             )
     for axes, field in zip(row, problem.fields):
         axes.set(xlabel=problem.coordinates[0], ylabel=field)
@@ -138,8 +132,7 @@ def _maps(study: Study) -> Drawn:
         scale = {"cmap": "cividis", "vmin": np.nanmin(truth[i]), "vmax": np.nanmax(truth[i])}
         paint(row[0], truth[i], f"{field}, reference", **scale)
         figure.colorbar(
-            paint(row[1], predictions[0][i], f"{field}, {runs[0]['parameters']} parameters", **scale),
-            ax=row[1],
+            paint(row[1], predictions[0][i], f"{field}, {runs[0]['parameters']} parameters", **scale), ax=row[1]
         )
         errors = np.log10(np.clip(np.nan_to_num(np.abs(np.array(predictions)[:, i] - truth[i]), nan=1e30), 1e-17, 1e30))
         for axes, run, error in zip(row[2:], runs, errors):
@@ -172,7 +165,5 @@ def _maps(study: Study) -> Drawn:
     outline = " The dashed box is the training domain." if any(cell["region"] for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
     return Drawn(
-        "solution",
-        f"The reference, and the median seed of {which}.{cut}{outline}{_at_last_load(study)}",
-        figure,
+        "solution", f"The reference, and the median seed of {which}.{cut}{outline}{_at_last_load(study)}", figure
     )

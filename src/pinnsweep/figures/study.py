@@ -40,8 +40,7 @@ class Study:
         cells = list(self.cells)
         chosen = [cells[i] for i in np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))]
         return zip(
-            chosen,
-            colours(len(chosen), ordered=self.factors in (["width"], ["depth"], ["points"], ["train_on"])),
+            chosen, colours(len(chosen), ordered=self.factors in (["width"], ["depth"], ["points"], ["train_on"]))
         )
 
     @cached_property

@@ -49,15 +49,10 @@ def run(manifest: dict[str, Any]) -> None:
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture
         exported.append(
-            {
-                "path": str(path),
-                "network": net._asdict(),
-                "parameters": net.parameters,
-                "trust": checkpoint.trust,
-            }
+            {"path": str(path), "network": net._asdict(), "parameters": net.parameters, "trust": checkpoint.trust}
         )
     paths = {cell["axes"]["problem"]: Path(cell["reference"]) for cell in manifest["cells"]}
-    summary = {
+    summary: dict[str, Any] = {
         "verdict": verdict(manifest, tables),
         "recommended": exported,
         "references": {problem: read_stored(path)[1] for problem, path in paths.items()},

@@ -86,12 +86,7 @@ def _is_whole(path: Path) -> bool:
 
 
 def _train(
-    problem: Problem,
-    loss: Loss,
-    settings: Settings,
-    block: dict[str, Any],
-    seeds: list[int],
-    stopping: list[int],
+    problem: Problem, loss: Loss, settings: Settings, block: dict[str, Any], seeds: list[int], stopping: list[int]
 ) -> None:
     saved, state = layout.CHECKPOINTS / block["key"] / f".{digest(seeds)}.resume", None
     with suppress(CheckpointError):

@@ -75,10 +75,7 @@ class CellMeasurer:
     def _unseen_engine(self, load: float) -> KernelEngine:
         net, scale = self.first.settings.architecture, self.first.settings.scale
         return KernelEngine(
-            net,
-            self.truths.loss(self.box, scale).forms,
-            [self.truths.unseen(self.box, scale, load)],
-            "float64",
+            net, self.truths.loss(self.box, scale).forms, [self.truths.unseen(self.box, scale, load)], "float64"
         )
 
     def __call__(self, checkpoint: Checkpoint) -> dict[str, Any]:

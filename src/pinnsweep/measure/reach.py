@@ -58,10 +58,7 @@ class ReachGrid:
             else:  # Finer near the box, where most networks stop being right.
                 steps = np.linspace(0, 1, count + 1) ** 1.5
             edges = face + (end - face) * steps
-            pieces += [
-                ((edges[1:] + edges[:-1]) / 2, np.abs(np.diff(edges)), 2),
-                (np.array([end]), np.zeros(1), 3),
-            ]
+            pieces += [((edges[1:] + edges[:-1]) / 2, np.abs(np.diff(edges)), 2), (np.array([end]), np.zeros(1), 3)]
         nodes, widths = (np.concatenate([piece[i] for piece in pieces]) for i in (0, 1))
         zones = np.concatenate([np.full(len(piece[0]), piece[2], np.int8) for piece in pieces])
         order = np.argsort(nodes)

@@ -47,11 +47,7 @@ class Part:
 
 
 def pointwise(
-    expressions: Sequence[sp.Expr],
-    sites: tuple[Site, ...],
-    scaling: Scaling,
-    energy: bool = False,
-    weight: float = 1,
+    expressions: Sequence[sp.Expr], sites: tuple[Site, ...], scaling: Scaling, energy: bool = False, weight: float = 1
 ) -> tuple[Form, Part]:
     form, columns = make_form([scaling.in_raw_outputs(each) for each in expressions], sites, energy)
     return form, Part(sites, columns, weight)

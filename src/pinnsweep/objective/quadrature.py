@@ -58,12 +58,6 @@ def volume(box: Box, site: Site | None = None) -> float:
     return float(np.prod([box[axis][1] - box[axis][0] for axis in free_axes(site or (None,) * len(box))]))
 
 
-def probe(box: Box, site: Site | None = None, count: int = 512) -> np.ndarray:
-    """Fixed scattered points, on which to look at an expression."""
-    dimensions = len(free_axes(site)) if site else len(box)
-    return place(np.random.default_rng(0).random((count, dimensions)), box, site)
-
-
 def measuring_rule(dimensions: int, level: int = 0) -> Rule:
     """A rule that shares no point with any training sample. Each level has more points."""
     if dimensions > 4:

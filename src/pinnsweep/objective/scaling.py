@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from pinnsweep.objective.quadrature import place, probe, volume
+from pinnsweep.objective.quadrature import place, volume
 from pinnsweep.objective.terms import REFERENCE, Term, initial_face
 from pinnsweep.problem.calculus import partial, substitute
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import number
-from pinnsweep.problem.symbols import OUTPUT, Box, Jet, coordinate, free_axes, jets_in, on_site
+from pinnsweep.problem.symbols import OUTPUT, Box, Jet, coordinate, free_axes, jets_in, on_site, probe
 
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
@@ -168,11 +168,7 @@ def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, n
 
 
 def _wavenumbers(
-    probes: list[_Probe],
-    shift: np.ndarray,
-    spread: np.ndarray,
-    radius: np.ndarray,
-    start: tuple[int, float] | None,
+    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray, start: tuple[int, float] | None
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
@@ -216,12 +212,7 @@ def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumb
 
 
 def _growth(
-    probes: list[_Probe],
-    shift: np.ndarray,
-    gain: np.ndarray,
-    wavenumbers: np.ndarray,
-    axis: int,
-    duration: float,
+    probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int, duration: float
 ) -> float:
     """By how much an ODE's unstable initial state grows, before its nonlinearity shows or time ends."""
     equations, rate = [each for each in probes if each.term.role == "equation" and len(wavenumbers) == 1], 0.0

@@ -46,10 +46,7 @@ def kernel_loss(typing: Any, address: Any, tables: Any, weights: Any, gradient: 
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = [context.make_array(signature.args[i])(context, builder, values[i]).data for i in (2, 3)]
-        arguments = [
-            builder.inttoptr(values[1], LOSS.args[0]),
-            *(builder.bitcast(a, LOSS.args[1]) for a in arrays),
-        ]
+        arguments = [builder.inttoptr(values[1], LOSS.args[0]), *(builder.bitcast(a, LOSS.args[1]) for a in arrays)]
         return builder.call(builder.inttoptr(values[0], ir.PointerType(LOSS)), [*arguments, values[4]])
 
     return numba.float64(numba.int64, numba.int64, weights, gradient, numba.int64), generate

@@ -16,15 +16,7 @@ import numpy as np
 
 from pinnsweep.config.settings import Stage
 from pinnsweep.engine.interface import TILE_ENTRIES, Engine, Tile
-from pinnsweep.optimizers.state import (
-    CONVERGED,
-    DIVERGED,
-    RUNNING,
-    STALLED,
-    State,
-    common_state,
-    history_stride,
-)
+from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
 
 PROBE, MOST_BEND = 0.1, 0.75
 MOST_TRIES = 14
@@ -92,12 +84,7 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
                     state["history"][i, steps // stride] = loss
                 stop, loss, damping = _step(engine, i, weights, loss, damping, stage.tolerance)
                 steps += stop == RUNNING
-        state["steps"][i], state["stop"][i], state["loss"][i], state["damping"][i] = (
-            steps,
-            stop,
-            loss,
-            damping,
-        )
+        state["steps"][i], state["stop"][i], state["loss"][i], state["damping"][i] = (steps, stop, loss, damping)
 
 
 def _step(

@@ -13,15 +13,7 @@ from pinnsweep.engine.interface import Engine
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.optimizers import lbfgs, line_search, ssbroyden
 from pinnsweep.optimizers.compiled import add_scaled, dot, entry, inner, kernel_loss, set_scaled
-from pinnsweep.optimizers.state import (
-    CONVERGED,
-    DIVERGED,
-    RUNNING,
-    STALLED,
-    State,
-    common_state,
-    history_stride,
-)
+from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
 
 TRIAL, GRADIENT, DIRECTION, STEP, CHANGE, WORK, VECTORS = range(7)
 UPDATES, FRESH = range(2)
@@ -123,12 +115,7 @@ def _accept(
     weights: np.ndarray, vectors: np.ndarray, memory: np.ndarray, search: np.ndarray,
     counters: np.ndarray, gradient: np.ndarray, dense: bool,
 ) -> None:  # fmt: skip
-    step, change, direction, length = (
-        vectors[STEP],
-        vectors[CHANGE],
-        vectors[DIRECTION],
-        search[line_search.STEP],
-    )
+    step, change, direction, length = (vectors[STEP], vectors[CHANGE], vectors[DIRECTION], search[line_search.STEP])
     set_scaled(weights, 1.0, vectors[TRIAL])
     set_scaled(step, length, direction)
     set_scaled(change, 1.0, gradient)

@@ -100,12 +100,7 @@ class Grid:
         for problem, all_facts in self.facts.items():
             self._check(all_facts)
             for depth, activation, optimizer, points, sampler, facts in product(
-                study.depth,
-                study.activation,
-                study.optimizer,
-                study.points or [0],
-                study.sampler or [""],
-                all_facts,
+                study.depth, study.activation, study.optimizer, study.points or [0], study.sampler or [""], all_facts
             ):
                 by_density = max(1, round(study.density * facts["volume"])) if study.density else None
                 yield {
@@ -163,10 +158,7 @@ class Grid:
             cost.require_fit(settings, facts, self.config.resources)
         measures: dict[str, Any] = {"derivatives": study.derivatives}
         if facts["box"] != facts["domain"]:
-            measures |= {
-                "epsilons": sorted(study.epsilons, reverse=True),
-                "region": _region(facts, study.sides),
-            }
+            measures |= {"epsilons": sorted(study.epsilons, reverse=True), "region": _region(facts, study.sides)}
         return Cell(axes, settings, self.sources[axes["problem"]], facts, measures)
 
     @property
@@ -187,9 +179,6 @@ def _label(facts: Facts) -> str:
 def _region(facts: Facts, sides: dict[str, str]) -> list[list[float]]:
     """The part of the domain in which reach is measured."""
     return [
-        [
-            box[0] if sides.get(name) == "upper" else whole[0],
-            box[1] if sides.get(name) == "lower" else whole[1],
-        ]
+        [box[0] if sides.get(name) == "upper" else whole[0], box[1] if sides.get(name) == "lower" else whole[1]]
         for name, box, whole in zip(facts["coordinates"], facts["box"], facts["domain"])
     ]

@@ -87,12 +87,7 @@ class Schedule:
             layout.reference(cell.reference).exists() and layout.spec(cell.reference).exists()
         ):
             resources = self._resources(cost.reference_seconds(cell.facts), 1e9, gpu=False)
-            spec = {
-                "rule": "reference",
-                "name": cell.axes["problem"],
-                "problem": cell.problem,
-                "key": cell.reference,
-            }
+            spec = {"rule": "reference", "name": cell.axes["problem"], "problem": cell.problem, "key": cell.reference}
             save_spec(spec | {"content": cell.facts["content"], "needs": [], "resources": resources}, cell.reference)
         self._references.add(cell.reference)
 

@@ -8,7 +8,7 @@ import sympy as sp
 from pinnsweep.errors import InputError
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select
-from pinnsweep.problem.symbols import Box, coordinate, jets_in, nodes
+from pinnsweep.problem.symbols import Box, coordinate, jets_in, nodes, probe
 
 LINES, SAMPLES = 32, 2048
 
@@ -21,7 +21,7 @@ def switches(
         if not test.has(coordinate(axis)) or jets_in(test):
             continue
         lines = LINES if len(domain) > 1 else 1
-        points = np.repeat(np.random.default_rng(0).uniform(*np.array(domain).T, (lines, len(domain))), SAMPLES, axis=0)
+        points = np.repeat(probe(domain, count=lines), SAMPLES, axis=0)
         points[:, axis] = np.tile(np.linspace(*domain[axis], SAMPLES + 2)[1:-1], lines)
         holds = on_points([test], points, load)[0] > 0
         flips = np.flatnonzero((holds[:-1] != holds[1:]) & (np.diff(points[:, axis]) > 0))
@@ -39,8 +39,7 @@ def jumps(expression: sp.Expr, axis: int, domain: Box, load: float = 1.0) -> lis
     random, found = np.random.default_rng(0), []
     jets = {jet.symbol: random.uniform(0.5, 1) for jet in jets_in(expression)}
     for left, right in switches([expression], axis, domain, load):
-        anywhere = random.uniform(*np.array(domain).T, (256, len(domain)))
-        before, after, typical = (on_points([expression], at, load, jets)[0] for at in (left, right, anywhere))
+        before, after, typical = (on_points([expression], at, load, jets)[0] for at in (left, right, probe(domain)))
         found += left[np.abs(after - before) > 1e-6 * np.nanmax(np.abs(typical), initial=0), axis].tolist()
     return found
 

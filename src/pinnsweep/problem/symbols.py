@@ -91,6 +91,14 @@ def free_axes(site: Site) -> list[int]:
     return [axis for axis, value in enumerate(site) if value is None]
 
 
+def probe(box: Box, site: Site | None = None, count: int = 512) -> np.ndarray:
+    """Fixed scattered points [count, coordinates], on which to look at an expression."""
+    site, (low, high) = site or (None,) * len(box), np.array(box).T
+    unit = np.zeros((count, len(box)))
+    unit[:, free_axes(site)] = np.random.default_rng(0).random((count, len(free_axes(site))))
+    return on_site(low + (high - low) * unit, site)
+
+
 def on_site(points: np.ndarray, site: Site) -> np.ndarray:
     """Points [n, coordinates], with the coordinates that `site` fixes replaced."""
     fixed = np.array(site, dtype=float)

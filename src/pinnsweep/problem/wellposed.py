@@ -10,7 +10,7 @@ from pinnsweep.problem.calculus import differentiate, partial, substitute, with_
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import jumps
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import FIELD, LOAD, OUTPUT, Jet, Site, along, face, jets_in, on_site
+from pinnsweep.problem.symbols import FIELD, LOAD, OUTPUT, Jet, Site, along, face, jets_in, probe
 
 
 def ode_orders(problem: Problem) -> list[int]:
@@ -52,8 +52,7 @@ def require_determined(problem: Problem) -> None:
 
 def _sampled(problem: Problem, expressions: list[sp.Expr], site: Site, size: float = 1) -> np.ndarray:
     """At random points of a site and random loads, for random values of all jets."""
-    random = np.random.default_rng(0)
-    points = on_site(random.uniform(*np.array(problem.domain).T, (64, problem.dimensions)), site)
+    random, points = np.random.default_rng(1), probe(problem.domain, site, 64)
     jets = {each.symbol: size * random.uniform(0.5, 1, 64) for each in jets_in(*expressions)}
     return on_points(expressions, points, random.choice(problem.loads, 64), jets)
 

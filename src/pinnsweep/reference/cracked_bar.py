@@ -9,11 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from pinnsweep.objective.quadrature import probe
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import LOAD, Box, jets_in
+from pinnsweep.problem.symbols import LOAD, Box, jets_in, probe
 from pinnsweep.reference.base import Reference, Unsuited
 
 
@@ -34,10 +33,7 @@ class CrackedBar(Reference):
         ell = problem.scope.names.get("ell", LOAD)
         if not (problem.domain == ((0, 1),) and len(problem.fields) == 2 and len(problem.energies) == 1):
             return False
-        if not getattr(ell, "is_Number", False) or set(problem.quantities) != {
-            "elastic_energy",
-            "fracture_energy",
-        }:
+        if not getattr(ell, "is_Number", False) or set(problem.quantities) != {"elastic_energy", "fracture_energy"}:
             return False
         alpha, slope, alpha_slope = (problem.field(i, (n,)).symbol for i, n in ((1, 0), (0, 1), (1, 1)))
         elastic, cracked = (1 - alpha) ** 2 * slope**2 / 2, 3 * (alpha + ell**2 * alpha_slope**2) / 8

@@ -11,10 +11,9 @@ from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
 from pinnsweep.objective.loss import Loss, default_points
-from pinnsweep.objective.quadrature import probe
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet
+from pinnsweep.problem.symbols import Jet, probe
 from pinnsweep.reference.base import Reference
 from pinnsweep.training.run import Run
 
@@ -33,10 +32,7 @@ class LargeNetwork(Reference):
             problem.outputs, problem.domain, points, bool(problem.energies), len(problem.loads)
         )
         unseen = loss.sample(
-            "sobol" if problem.equations else "gauss",
-            16 * points,
-            problem.loads[-1],
-            np.random.default_rng(SEED),
+            "sobol" if problem.equations else "gauss", 16 * points, problem.loads[-1], np.random.default_rng(SEED)
         )
         for i, settings in enumerate(options):
             net, trained = settings.architecture, Run(loss, problem.loads, settings, [SEED + i]).finish()[0]
@@ -45,10 +41,7 @@ class LargeNetwork(Reference):
             arrays = {name: np.array(value) for name, value in vars(loss.scaling).items()}
             arrays |= {"weights": trained.weights, "shape": np.array([net.width, net.depth])}
             candidates.append(
-                (
-                    make_engine(settings, loss.forms, [unseen]).loss(0, trained.weights[-1]),
-                    cls(problem, arrays),
-                )
+                (make_engine(settings, loss.forms, [unseen]).loss(0, trained.weights[-1]), cls(problem, arrays))
             )
         (least, best), (_, other) = sorted(candidates, key=lambda candidate: candidate[0])
         # A field that is zero comes out as noise, against which no relative error means anything.

@@ -4,11 +4,10 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, excerpt
-from pinnsweep.objective.quadrature import probe
 from pinnsweep.problem.calculus import at_site, differentiate, partial, with_fields
 from pinnsweep.problem.jumps import jumps
 from pinnsweep.problem.model import Problem, Statement
-from pinnsweep.problem.symbols import Jet, along, face, jets_in, on_site, sites_in
+from pinnsweep.problem.symbols import Jet, along, face, jets_in, on_site, probe, sites_in
 from pinnsweep.problem.wellposed import differentiated, pinned_by_ansatz
 from pinnsweep.reference.base import Reference
 
@@ -53,7 +52,8 @@ def quoted(problem: Problem, key: str) -> str:
 def require_regular(solution: Reference) -> None:
     """What substitution at scattered points cannot see in a closed form: poles, jumps and kinks."""
     problem, load = solution.problem, solution.problem.loads[-1]
-    points, (low, high), peaks = probe(problem.domain, count=4096), np.array(problem.domain).T, []
+    points, (low, high) = probe(problem.domain, count=4096), np.array(problem.domain).T
+    peaks: list[float] = []
     offsets = 2 * (points - low) / (high - low) - 1
     for zoom in range(1, 5):
         sizes = np.nan_to_num(np.abs(solution.fields(points, load)), posinf=1e300).max(axis=0)
@@ -108,7 +108,7 @@ def _natural(problem: Problem, field: int) -> list[Statement]:
     loads, statements = sp.Add(*(each.expression for each in problem.energies[1:])), []
     for axis, (low, high) in enumerate(problem.domain):
         flux, gap = _flux(problem, field, axis), 1e-11 * (high - low)
-        for at in sorted({low, high, *(value for site in sites_in(loads) if (value := site[axis]) is not None)}):
+        for at in sorted({low, high, *(x for site in sites_in(loads) if (x := site[axis]) is not None)}):
             value = problem.field(field)._replace(site=face(axis, at, problem.dimensions))
             if all((jet.component, jet.site) != (field, value.site) for jet in held):
                 before, after = (at_site(flux, face(axis, at + d, problem.dimensions)) for d in (-gap, gap))

@@ -144,10 +144,7 @@ def _arrays(path: Path) -> Mapping[str, np.ndarray]:
 
 
 def _from_arrays(
-    arrays: Mapping[str, np.ndarray],
-    coordinates: Sequence[str],
-    fields: Sequence[str],
-    axes: Sequence[str] | None,
+    arrays: Mapping[str, np.ndarray], coordinates: Sequence[str], fields: Sequence[str], axes: Sequence[str] | None
 ) -> np.ndarray:
     labels = list(arrays)
     places = {name: _find(name, labels) for name in [*coordinates, *fields]}

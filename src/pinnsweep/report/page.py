@@ -34,9 +34,7 @@ def render(studies: Sequence[str], claims: pd.DataFrame) -> str:
     environment.filters["short"] = short
     template = environment.get_template("report.html")
     return template.render(
-        studies=[_study(name) for name in studies],
-        claims=_table("Claims", claims, "claims.csv"),
-        metrics=METRIC_NAMES,
+        studies=[_study(name) for name in studies], claims=_table("Claims", claims, "claims.csv"), metrics=METRIC_NAMES
     )
 
 
@@ -56,10 +54,7 @@ def _study(name: str) -> dict[str, Any]:
         "Smallest sufficient width": (read["sizes"], "sizes"),
         "Each cell": (_cells(runs, manifest["metric"]), "runs"),
         "Generalization level": (read["generalization"], "generalization"),
-        "Tests": (
-            read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"),
-            "tests",
-        ),
+        "Tests": (read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"), "tests"),
         "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
     }
     fixed = [axis for axis in AXES if axis not in factors]
@@ -114,11 +109,7 @@ def _figure(path: Path) -> dict[str, Any]:
     """With a palette, a plot takes a third of the bytes."""
     image, buffer = Image.open(path).convert("RGB"), io.BytesIO()
     image.quantize(256, Image.Quantize.FASTOCTREE).save(buffer, "PNG")
-    return {
-        "data": base64.b64encode(buffer.getvalue()).decode(),
-        "width": image.width,
-        "height": image.height,
-    }
+    return {"data": base64.b64encode(buffer.getvalue()).decode(), "width": image.width, "height": image.height}
 
 
 def _formulas(source: Mapping[str, Any]) -> Iterator[tuple[str, list[Markup]]]:

@@ -25,12 +25,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     """Names stay names, even `1e3` or `NA`."""
-    table = pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_NAMES, str),
-        keep_default_na=False,
-        na_values=[""],
-    )
+    table = pd.read_csv(path, dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values=[""])
     for name in table.columns.intersection(_NAMES):
         table[name] = table[name].map(
             lambda text: text[1:] if text[0] == "'" and _FORMULA.match(text[1:]) else text, "ignore"

@@ -22,18 +22,9 @@ def levels(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame)
         # The least is only a lower bound if every network that attains it is censored.
         censored = [
             group.loc[group[name] == least, flag]
-            for name, least, flag in (
-                ("reach", level, "censored"),
-                ("distance", distance, "distance_censored"),
-            )
+            for name, least, flag in (("reach", level, "censored"), ("distance", distance, "distance_censored"))
         ]
-        values = [
-            epsilon,
-            level,
-            level / size,
-            distance,
-            *(bool(len(flags) and flags.all()) for flags in censored),
-        ]
+        values = [epsilon, level, level / size, distance, *(bool(len(flags) and flags.all()) for flags in censored)]
         values += [group["reach"].quantile(0.5), count, count / (count + 1), size, *seconds.loc[cell], cell]
         rows.append(manifest["cells"][cell]["axes"] | dict(zip(_LEVEL_COLUMNS, values)))
     return pd.DataFrame(rows, columns=AXES + _LEVEL_COLUMNS)
@@ -45,14 +36,7 @@ def markov(manifest: Mapping[str, Any], reach: pd.DataFrame) -> pd.DataFrame:
     for (cell, epsilon), group in reach.dropna(subset="reach").groupby(["cell", "epsilon"], sort=False):
         ratio = group["reach"].to_numpy() / delta
         rows += [
-            [
-                *manifest["cells"][cell]["axes"].values(),
-                epsilon,
-                delta,
-                m,
-                (ratio**m).mean(),
-                (ratio >= 1).mean(),
-            ]
+            [*manifest["cells"][cell]["axes"].values(), epsilon, delta, m, (ratio**m).mean(), (ratio >= 1).mean()]
             for m in MOMENTS
         ]
     return pd.DataFrame(rows, columns=[*AXES, "epsilon", "delta", "moment", "bound", "observed"])

@@ -13,17 +13,7 @@ SMALL_GROUP = 8
 """Below this size the large-sample p-values mislead where there are ties, so labels are permuted instead."""
 ALL_PAIRS_UP_TO = 20
 """With more levels than this, only neighbours are compared."""
-_COLUMNS = [
-    "outcome",
-    "epsilon",
-    "factor",
-    "test",
-    "groups",
-    "statistic",
-    "p_value",
-    "p_adjusted",
-    "effect_size",
-]
+_COLUMNS = ["outcome", "epsilon", "factor", "test", "groups", "statistic", "p_value", "p_adjusted", "effect_size"]
 _EXTRA = ["significant", "note", "first", "second"]
 
 
@@ -71,11 +61,7 @@ def kruskal(samples: Sequence[np.ndarray]) -> dict[str, Any]:
     statistic, p_value = stats.kruskal(*samples)
     if min(map(len, samples)) < SMALL_GROUP:
         p_value = _permuted(samples)
-    return {
-        "statistic": statistic,
-        "p_value": p_value,
-        "effect_size": statistic / (sum(map(len, samples)) - 1),
-    }
+    return {"statistic": statistic, "p_value": p_value, "effect_size": statistic / (sum(map(len, samples)) - 1)}
 
 
 def mann_whitney(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
@@ -88,11 +74,7 @@ def mann_whitney(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
     tied = len(np.unique(np.concatenate([first, second]))) < len(first) + len(second)
     if tied and min(len(first), len(second)) < SMALL_GROUP:
         p_value = _permuted([first, second])
-    return {
-        "statistic": statistic,
-        "p_value": p_value,
-        "effect_size": 2 * statistic / (len(first) * len(second)) - 1,
-    }
+    return {"statistic": statistic, "p_value": p_value, "effect_size": 2 * statistic / (len(first) * len(second)) - 1}
 
 
 def _one_factor(samples: Mapping[Any, np.ndarray]) -> Iterator[dict[str, Any]]:

@@ -63,11 +63,7 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
             "pass_share": passed / len(judged),
         }
         row |= dict(zip(("pass_share_low", "pass_share_high"), share_interval(passed, len(judged))))
-        row |= {
-            "plateau_width": flat,
-            "plateau_parameters": parameters.get(flat),
-            "plateau_error": medians.get(flat),
-        }
+        row |= {"plateau_width": flat, "plateau_parameters": parameters.get(flat), "plateau_error": medians.get(flat)}
         row |= {
             "shown_width": shown,
             "passed": passed,

@@ -56,10 +56,7 @@ class PointSchedule:
     @cached_property
     def _resolution_tests(self) -> list[ResolutionTest]:
         """On the judge's own rule, which is the first that its stream draws."""
-        settings, streams = (
-            self.settings,
-            (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds),
-        )
+        settings, streams = (self.settings, (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds))
         rules = (draw(settings.sampler, JUDGE_FACTOR * settings.points, len(settings.box), r) for r in streams)
         return [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
 

@@ -16,15 +16,7 @@ from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights, layers
 from pinnsweep.optimizers import optimizer
-from pinnsweep.optimizers.state import (
-    DIVERGED,
-    HISTORY,
-    MAX_STEPS,
-    RUNNING,
-    STOP_REASONS,
-    State,
-    history_stride,
-)
+from pinnsweep.optimizers.state import DIVERGED, HISTORY, MAX_STEPS, RUNNING, STOP_REASONS, State, history_stride
 from pinnsweep.training.points import WEIGHTS_STREAM, PointSchedule
 
 RUNAWAY = 1e4
@@ -49,12 +41,7 @@ class Run:
     """`state` is all there is to a run: one made from a copy of it continues to the same bits."""
 
     def __init__(
-        self,
-        loss: Loss,
-        loads: Sequence[float],
-        settings: Settings,
-        seeds: Sequence[int],
-        state: State | None = None,
+        self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int], state: State | None = None
     ) -> None:
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
         self.points = PointSchedule(loss, loads, settings, seeds)
