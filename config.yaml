@@ -29,6 +29,7 @@ studies:
   neohookean-size:
     problem: neohookean
     width: [2, 4, 8]
+    points: 1000
     metric: curve_error
     literature: 8480
   oscillator-size:

@@ -26,6 +26,12 @@ def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
     assert not measured["run"]["overfit"]
 
 
+def test_no_seed_of_a_narrow_network_hides_a_crack():
+    """Narrow networks need the largest weights, and come closest to slipping between the points."""
+    runs = [each["run"] for each in Bench("fracture").measured(range(20), width=3)]
+    assert not any(run["overfit"] for run in runs) and max(run["rel_l2"] for run in runs) < 0.5
+
+
 def test_a_crack_hidden_between_fixed_points_is_flagged():
     (measured,) = Bench("fracture").measured(width=10, optimizer="lbfgs", sampler="grid", points=20)
     assert measured["run"]["overfit"] and measured["run"]["test_loss"] > 2 * measured["run"]["loss"]

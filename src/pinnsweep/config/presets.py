@@ -32,7 +32,8 @@ def automatic(network: Architecture, energy: bool, loads: int) -> tuple[Stage, .
     """What `auto` stands for. Levenberg-Marquardt finds the right basin; self-scaled Broyden descends it fastest."""
     size = network.parameters
     if energy and loads > 1:
-        last = SSBROYDEN if size <= 700 else LBFGS
+        # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
+        last = SSBROYDEN if size <= 700 and network.inputs == 1 else LBFGS
         return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
     if size > DENSE_UP_TO:
         return PRESETS["adam+lbfgs"]

@@ -17,7 +17,10 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     sizing = next((factor for factor in ("width", "depth") if factor in study.factors), None)
     along = "parameters" if sizing or not study.factors else study.factors[0]
     series = [factor for factor in study.factors if factor != (sizing or along)]
-    shown = {metric: METRIC_NAMES[metric]}
+    shown = {
+        metric: METRIC_NAMES[metric]
+        + "\nof the loading curves" * (not study.reference.has_fields and metric[:3] == "rel")
+    }
     if study.manifest["against_largest"]:
         twin = (
             metric.removesuffix("_largest")

@@ -12,6 +12,8 @@ from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import REFERENCE_LINE, SHADE, Drawn, colours, legend, panels
 
 MOST_FIELDS = 3
+CUT = 0.3
+"""Where a map cuts the other coordinates. The middle is often a plane of symmetry, on which a field is zero."""
 
 
 def solution(study: Study) -> Iterator[Drawn]:
@@ -108,10 +110,10 @@ def _examples(study: Study) -> Drawn:
 
 
 def _maps(study: Study) -> Drawn:
-    """The first and last coordinates; any others are held at their middles."""
+    """The first and last coordinates."""
     problem, runs = study.problem, study.small_and_large()
     across, up = (np.linspace(*problem.domain[axis], count) for axis, count in ((0, 161), (-1, 121)))
-    points = np.tile(np.mean(problem.domain, axis=1), (len(up) * len(across), 1))
+    points = np.tile(np.array(problem.domain) @ [1 - CUT, CUT], (len(up) * len(across), 1))
     points[:, 0], points[:, -1] = (each.ravel() for each in np.meshgrid(across, up))
     symbols = problem.field_symbols[:MOST_FIELDS]
     truth = study.reference.evaluate(symbols, points, problem.loads[-1])
@@ -141,7 +143,7 @@ def _maps(study: Study) -> Drawn:
                 error,
                 f"error, {run['parameters']} parameters",
                 cmap="magma",
-                vmin=errors.max(axis=1).min() - 3,
+                vmin=min(errors.max(axis=1).min() - 3, np.quantile(errors, 0.2)),
                 vmax=errors.max(),
             )
             if study.cells[run["cell"]]["region"]:
@@ -161,7 +163,7 @@ def _maps(study: Study) -> Drawn:
         row[0].set(ylabel=problem.coordinates[-1])
     for axes in grid[-1]:
         axes.set(xlabel=problem.coordinates[0])
-    cut = " Other coordinates are at their middles." if problem.dimensions > 2 else ""
+    cut = f" Other coordinates are at {CUT:.0%} of their range." if problem.dimensions > 2 else ""
     outline = " The dashed box is the training domain." if any(cell["region"] for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
     return Drawn(

@@ -151,5 +151,5 @@ def default_points(problem: Problem, box: Box) -> int:
     if problem.energies:
         # No rule integrates across a jump in a coefficient to more than first order.
         piecewise = any(isinstance(node, Select) for node in nodes(term.expression for term in terms))
-        least = {1: 512, 2: 1024, 3: 1024}.get(len(box), 4096) * (4 if piecewise else 1)
+        least = {1: 512, 2: 1024}.get(len(box), 4096) * (4 if piecewise else 1)
     return int(2 ** np.ceil(np.log2(np.clip(8 * waves, least, 4 * least))))

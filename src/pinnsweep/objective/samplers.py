@@ -35,7 +35,7 @@ def _axis(sampler: str, count: int, random: np.random.Generator) -> tuple[np.nda
         return gauss_panels(np.linspace(0, 1, panels + 1), round(count / panels))
     # Shifted: Gauss panels whose edges slide at random. Smooth integrands keep Gauss's accuracy,
     # and no place stays unseen.
-    order = min(5, max(1, count // 3))
+    order = 5 if count >= 10 else max(1, count // 3)
     inner = max(1, round(count / order) - 1)
     return gauss_panels(np.concatenate([[0], (np.arange(inner) + random.random()) / inner, [1]]), order)
 

@@ -14,7 +14,7 @@ from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.symbols import OUTPUT, along, plain_jet
 
 ALLOWED = 0.01
-"""The identity's error, over the integral of the derivative's size."""
+"""The identity's error, over the output's mean deviation. Its total variation would let a spike cover for a jump."""
 
 
 class ResolutionTest:
@@ -36,8 +36,9 @@ class ResolutionTest:
     def resolves(self, weights: np.ndarray) -> bool:
         values = self.engine.values(0, weights).reshape(1 + len(self.lengths), len(self.floor), -1)
         inside, *faces = np.split(values, self.cuts, axis=2)
+        spread = np.abs(inside[0] - (inside[0] @ self.weights)[:, None]) @ self.weights
         for slopes, length, low, high, face in zip(inside[1:], self.lengths, faces[::2], faces[1::2], self.faces):
             error = np.abs(length * slopes @ self.weights - (high[0] - low[0]) @ face)
-            if not np.all(error <= ALLOWED * (length * np.abs(slopes) @ self.weights + self.floor)):
+            if not np.all(error <= ALLOWED * (spread + self.floor)):
                 return False
         return True

@@ -175,5 +175,8 @@ class Run:
                     state["loss"][i], state["weights"][i] = value, weights
             if last and not energy and len(self.loads) == 1 and loss > RUNAWAY * state["first_loss"][i] > 0:
                 own["stop"][i] = DIVERGED
-            elif energy and self.points.redraws and stage.method != "adam":
-                current[:] = state["weights"][i]  # Takes back a round that only cheated its rule.
+            elif energy and self.points.redraws and stage.method != "adam" and state["loss"][i] != loss:
+                # The round only cheated its rule. Take it back, with the curvature that it learnt.
+                for name, array in optimizer(stage.method).start(stage, state["weights"][i : i + 1]).items():
+                    if name not in ("steps", "stop", "history"):
+                        own[name][i] = array[0]
