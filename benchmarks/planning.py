@@ -26,7 +26,7 @@ def _config(seeds, optimizer):
 
 
 def main():
-    columns = "planning under `auto`, s", "MB", "whole run, s", "nothing to do, s", "MB"
+    columns = "planning under `auto`, s", "MB", "whole run, CPU s", "nothing to do, s", "MB"
     table("A grid of 50 widths; MB is the controller's peak", "Networks", *columns)
     for seeds in (100, 1000):
         with tempfile.TemporaryDirectory() as folder:
@@ -34,4 +34,4 @@ def main():
             planning = snakemake(folder, "--dry-run")
             (Path(folder) / "config.yaml").write_text(_config(seeds, "one-step"))
             whole, idle = snakemake(folder), snakemake(folder)
-            row(f"{50 * seeds:,}", planning[0], planning[2], whole[0], idle[0], idle[2])
+            row(f"{50 * seeds:,}", planning[0], planning[2], whole[1], idle[0], idle[2])
