@@ -14,7 +14,7 @@ from pinnsweep.engine import make_engine
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.optimizers import optimizer
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 
 
 @cache

@@ -9,7 +9,7 @@ from pinnsweep.config.load import load_config, validated
 from pinnsweep.config.presets import PRESETS
 from pinnsweep.measure.cell import CellMeasurer, Truths
 from pinnsweep.plan.grid import Grid
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
 from pinnsweep.training.run import Run
 

@@ -14,7 +14,7 @@ from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.measure.cell import CellMeasurer, Truths
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.planner import checked_grids
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
 from pinnsweep.training.run import Run
 

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.errors import ExtrapolationWarning, InputError, suggestion
-from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import distance_outside
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import sympy as sp
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import read_reference
 from pinnsweep.statistics.collect import AXES, scores
 from pinnsweep.statistics.wording import levels

@@ -8,7 +8,7 @@ from pinnsweep.checkpoint.store import read_result
 from pinnsweep.config import layout
 from pinnsweep.files import write_json
 from pinnsweep.measure.cell import CellMeasurer, Truths
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import read_reference
 
 log = logging.getLogger("pinnsweep")

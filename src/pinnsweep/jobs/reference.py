@@ -7,7 +7,7 @@ from typing import Any
 from pinnsweep.config import layout
 from pinnsweep.errors import InputError
 from pinnsweep.files import file_digest
-from pinnsweep.problem.model import parse_problem
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, write_reference
 
 log = logging.getLogger("pinnsweep")

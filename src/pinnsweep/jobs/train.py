@@ -23,7 +23,8 @@ from pinnsweep.errors import CheckpointError, InputError
 from pinnsweep.files import digest
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.devices import visible_gpus
-from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box
 from pinnsweep.reference import read_reference
 from pinnsweep.training.run import Run

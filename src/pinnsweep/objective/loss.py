@@ -8,10 +8,11 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.objective import samplers
+from pinnsweep.objective.balance import balanced, unscaled
 from pinnsweep.objective.forms import Form, make_form
 from pinnsweep.objective.quadrature import Rule, place
-from pinnsweep.objective.scaling import ReferenceValues, Scaling, balanced, reference_jets, unscaled
-from pinnsweep.objective.terms import initial_face, loss_terms
+from pinnsweep.objective.scaling import Scaling
+from pinnsweep.objective.terms import ReferenceValues, initial_face, loss_terms, reference_jets
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select
 from pinnsweep.problem.model import Problem

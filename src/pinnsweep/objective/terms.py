@@ -1,19 +1,24 @@
 """The terms of the loss on a training box, in the network's outputs."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError
 from pinnsweep.problem.calculus import substitute, with_fields
 from pinnsweep.problem.functions import ELEMENTARY, Select
 from pinnsweep.problem.model import Problem, Statement
-from pinnsweep.problem.symbols import Box, Site, clamped, face, jets_in, nodes, sites_in
+from pinnsweep.problem.symbols import Box, Jet, Site, clamped, face, jets_in, nodes, on_site, sites_in
 from pinnsweep.problem.wellposed import ansatz_miss, pinned_by_ansatz
 
 REFERENCE = "r"
 """The kind of a jet of the reference solution: data to the loss, not an unknown."""
+
+ReferenceValues = Callable[[Jet, np.ndarray, float], np.ndarray]
+"""The reference's value of a jet, at points [n, coordinates] and a load."""
 
 
 class Term(NamedTuple):
@@ -29,6 +34,17 @@ class Term(NamedTuple):
     @property
     def needs_reference(self) -> bool:
         return any(jet.kind == REFERENCE for jet in jets_in(self.expression))
+
+
+def reference_jets(
+    expression: sp.Expr, points: np.ndarray, load: float, reference: ReferenceValues | None
+) -> dict[sp.Symbol, np.ndarray]:
+    values = {}
+    for jet in jets_in(expression):
+        if jet.kind == REFERENCE:
+            assert reference is not None
+            values[jet.symbol] = reference(jet, on_site(points, jet.site), load)
+    return values
 
 
 def loss_terms(problem: Problem, box: Box) -> list[Term]:

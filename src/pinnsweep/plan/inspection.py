@@ -12,9 +12,10 @@ from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.loss import default_points
 from pinnsweep.objective.quadrature import volume
 from pinnsweep.objective.terms import loss_terms
+from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select
-from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box, nodes, probe
 from pinnsweep.problem.wellposed import require_determined
 from pinnsweep.reference import reference_class, reference_kind

@@ -56,6 +56,12 @@ class Scope:
             raise InputError(f"{excerpt(text)} must be a number")
         return float(value)
 
+    def interval(self, bounds: Sequence[str]) -> tuple[float, float]:
+        low, high = map(self.constant, bounds)
+        if not low < high:
+            raise InputError(f"[{low:g}, {high:g}] is empty; the lower bound comes first")
+        return low, high
+
     def residuals(self, text: str) -> list[sp.Expr]:
         """Left side minus right, per entry. `a = b = c` says that both a and b are c."""
         if re.search(r"[(,]\s*\w+\s*=[^()=]*[),]", text):

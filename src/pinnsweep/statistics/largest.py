@@ -10,7 +10,8 @@ from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.measure.errors import norms
 from pinnsweep.objective.quadrature import measuring_rule, place
-from pinnsweep.problem.model import Problem, parse_problem
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.model import Problem
 from pinnsweep.statistics.collect import others
 
 
