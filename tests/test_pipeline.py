@@ -101,10 +101,10 @@ def test_an_edited_data_file_reruns_what_depends_on_it(project):
     write(1)
     project.tables(config)
     assert project.table("whole")["rel_l2"].item() < 1e-4 and len(project.checkpoints()) == 2
-    write(2)
+    write(1.1)
     project.tables(config)
     # Only the moved face takes values from the file, so only that network is trained again.
-    assert project.table("whole")["rel_l2"].item() == pytest.approx(0.5, abs=1e-4)
+    assert project.table("whole")["rel_l2"].item() == pytest.approx(0.1 / 1.1, abs=1e-4)
     assert project.table("moved")["rel_l2"].item() < 1e-4 and len(project.checkpoints()) == 3
 
 
