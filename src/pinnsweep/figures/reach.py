@@ -28,6 +28,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
         {"distance": "G_l (distance)"} if not np.allclose(table["level"], table["distance"], equal_nan=True) else {}
     )
     figure, [row] = panels(1, len(columns) + 2, width=2.9, height=3.1)
+    line = "-" if study.ordered else "none"
     by_epsilon = list(table.groupby("epsilon", sort=False))
     for i, ((each, group), colour) in enumerate(zip(by_epsilon, colours(len(by_epsilon), ordered=False))):
         for axes, (column, title) in zip(row, columns.items()):
@@ -37,6 +38,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
                 color=colour,
                 marker=MARKERS[i % len(MARKERS)],
                 markersize=4,
+                linestyle=line,
                 label=f"\u03b5 = {stated(each)}",
             )
             axes.set(ylabel=title)
@@ -50,6 +52,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
         times["train_seconds"],
         times["train_seconds_std"].fillna(0),
         color="0.3",
+        linestyle=line,
         marker="o",
         markersize=4,
         capsize=2,

@@ -38,56 +38,45 @@ def _shade(axes: Axes, study: Study, cell: int) -> None:
 
 
 def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
-    """A column per training domain, or else values beside errors."""
+    """Values beside errors or, where the bands would cover each other outside, a column per cell."""
     problem, cells = study.problem, list(study.shown())
     jets = [problem.field(i, (n,)) for n in orders for i in range(min(len(problem.fields), MOST_FIELDS))][:4]
     symbols, x = [jet.symbol for jet in jets], np.linspace(*problem.domain[0], 801)
     truth = study.reference.evaluate(symbols, x[:, None], problem.loads[-1])
-    boxes = list(dict.fromkeys(study.cells[cell]["axes"]["train_on"] for cell, _ in cells))
+    outside = any(cell["region"] for cell in study.cells.values())
+    apart = outside and len(cells) > (1 if "train_on" in study.factors else 2)
+    columns, width = (len(cells), 3.2 if len(cells) < 4 else 1.9) if apart else (2, 3.6)
     figure, grid = panels(
-        len(jets),
-        max(2, len(boxes)),
-        width=3.6 if len(boxes) < 4 else 2.3,
-        height=2.4 if len(jets) < 3 else 1.8,
-        sharex=True,
+        len(jets), columns, width, 2.4 if len(jets) < 3 else 1.8, sharex=True, sharey="row" if apart else False
     )
-    for cell, colour in cells:
+    for column, (cell, colour) in enumerate(cells):
         predicted = study.predict(study.checkpoints[cell], symbols, x[:, None])
-        column, label = (
-            boxes.index(study.cells[cell]["axes"]["train_on"]),
-            None if study.factors == ["train_on"] else study.label(cell),
-        )
         for row, values, exact in zip(grid, predicted.swapaxes(0, 1), truth):
+            axes = row[column if apart else 0]
             with np.errstate(all="ignore"):
                 mean, spread = values.mean(axis=0), values.std(axis=0)
-            row[column].fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0)
-            row[column].plot(x, mean, color=colour, label=label)
-            _shade(row[column], study, cell)
-            if len(boxes) == 1:
-                row[1].plot(
-                    x,
-                    np.log10(np.maximum(np.median(np.abs(values - exact), axis=0), 1e-17)),
-                    color=colour,
-                    linewidth=0.8,
-                )
-                _shade(row[1], study, cell)
+            axes.fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.25 if apart else 0.12, linewidth=0)
+            axes.plot(x, mean, color=colour, label=None if apart else study.label(cell))
+            if not apart:
+                errors = np.maximum(np.median(np.abs(values - exact), axis=0), 1e-17)
+                row[1].plot(x, np.log10(errors), color=colour, linewidth=0.8)
+                row[1].set(ylabel="log10 median error")
+        if apart:
+            grid[0, column].set(title=study.label(cell).removeprefix("training on "))
     for row, jet, exact in zip(grid, jets, truth):
-        title, finite = problem.derivative_name(jet.component, jet.orders), exact[np.isfinite(exact)]
-        margin = (np.ptp(finite) or 1) * (0.6 if any(cell["region"] for cell in study.cells.values()) else 0.1)
-        for axes in row[: len(boxes)]:
-            axes.plot(x, exact, label="reference", **REFERENCE_LINE)
-            axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
-        row[0].set(ylabel=title)
-        if len(boxes) == 1:
-            row[1].set(ylabel="log10 median error")
-    for axes, box in zip(grid[0], boxes * (len(boxes) > 1)):
-        axes.set(title=box)
+        finite = exact[np.isfinite(exact)]
+        margin = (np.ptp(finite) or 1) * (0.6 if outside else 0.1)
+        for column, axes in enumerate(row):
+            if apart or column == 0:
+                axes.plot(x, exact, label="reference", **REFERENCE_LINE)
+                axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
+            _shade(axes, study, cells[column if apart else 0][0])
+        row[0].set(ylabel=problem.derivative_name(jet.component, jet.orders))
     for axes in grid[-1]:
         axes.set(xlabel=problem.coordinates[0])
     legend(figure, grid[0])
-    return Drawn(
-        name, f"The mean prediction over the seeds, in a band of one standard deviation.{_at_last_load(study)}", figure
-    )
+    caption = f"The mean prediction over the seeds, in a band of one standard deviation.{_at_last_load(study)}"
+    return Drawn(name, caption, figure)
 
 
 def _examples(study: Study) -> Drawn:

@@ -26,6 +26,7 @@ class Study:
     def __init__(self, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], name: str) -> None:
         self.manifest, self.problem = manifest, parse_problem(manifest["problems"][name])
         self.factors = [factor for factor in manifest["factors"] if factor != "problem"]
+        self.ordered = self.factors in (["width"], ["depth"], ["points"], ["train_on"])
         self.cells = {i: cell for i, cell in enumerate(manifest["cells"]) if cell["axes"]["problem"] == name}
         index = pd.DataFrame([cell["axes"] | {"cell": i} for i, cell in self.cells.items()])
         self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
@@ -39,9 +40,7 @@ class Study:
         """A few cells, evenly spread over the grid, each with its colour."""
         cells = list(self.cells)
         chosen = [cells[i] for i in np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))]
-        return zip(
-            chosen, colours(len(chosen), ordered=self.factors in (["width"], ["depth"], ["points"], ["train_on"]))
-        )
+        return zip(chosen, colours(len(chosen), self.ordered))
 
     @cached_property
     def checkpoints(self) -> dict[int, list[Checkpoint]]:
