@@ -49,7 +49,8 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
     figure, grid = panels(
         len(jets), columns, width, 2.4 if len(jets) < 3 else 1.8, sharex=True, sharey="row" if apart else False
     )
-    for column, (cell, colour) in enumerate(cells):
+    for column, (cell, own) in enumerate(cells):
+        colour = "C0" if apart else own
         predicted = study.predict(study.checkpoints[cell], symbols, x[:, None])
         for row, values, exact in zip(grid, predicted.swapaxes(0, 1), truth):
             axes = row[column if apart else 0]
