@@ -174,6 +174,11 @@ class StudyConfig(Strict):
             raise ValueError("`width: auto` has no largest network to compare against; list the widths")
         return self
 
+    @property
+    def relative_epsilons(self) -> bool:
+        """The default ones are shares of each field's range. Those that a user writes are absolute."""
+        return "epsilons" not in self.model_fields_set
+
 
 def _token(text: str) -> str:
     if not re.fullmatch(r"[\w.:,+-]+", text):

@@ -8,14 +8,9 @@ from pinnsweep.checkpoint.store import read_result, write_checkpoint
 from pinnsweep.config import layout
 from pinnsweep.files import write_json
 from pinnsweep.reference import read_stored
-from pinnsweep.statistics.collect import collect
 from pinnsweep.statistics.csv_file import write_table
-from pinnsweep.statistics.generalization import levels, markov
-from pinnsweep.statistics.hypotheses import tests
-from pinnsweep.statistics.largest import against_largest
-from pinnsweep.statistics.passing import meets
 from pinnsweep.statistics.recommendation import recommended
-from pinnsweep.statistics.sizes import sizes
+from pinnsweep.statistics.tables import study_tables
 from pinnsweep.statistics.verdict import verdict
 
 log = logging.getLogger("pinnsweep")
@@ -26,19 +21,7 @@ def run(manifest: dict[str, Any]) -> None:
     layout.latest(manifest["study"]).unlink(missing_ok=True)
     for stale in folder.glob("recommended*.safetensors"):
         stale.unlink()
-    runs, quantities, reach = collect(manifest)
-    if manifest["against_largest"]:
-        runs = runs.join(against_largest(manifest, runs, quantities))
-    runs["meets_tolerance"] = [meets(row, manifest["metric"], manifest["tolerance"]) for row in runs.to_dict("records")]
-    tables = {
-        "runs": runs,
-        "quantities": quantities,
-        "reach": reach,
-        "sizes": sizes(manifest, runs),
-        "generalization": levels(manifest, runs, reach),
-        "markov": markov(manifest, reach),
-        "tests": tests(manifest, runs, reach),
-    }
+    tables = study_tables(manifest)
     for name in layout.TABLES:
         write_table(folder / f"{name}.csv", tables[name])
     exported = []
@@ -56,7 +39,7 @@ def run(manifest: dict[str, Any]) -> None:
         "verdict": verdict(manifest, tables),
         "recommended": exported,
         "references": {problem: read_stored(path)[1] for problem, path in paths.items()},
-        "provenance": read_result(runs["checkpoint"].iloc[-1]).provenance,
+        "provenance": read_result(tables["runs"]["checkpoint"].iloc[-1]).provenance,
         "manifest": manifest,
     }
     write_json(folder / "summary.json", summary)

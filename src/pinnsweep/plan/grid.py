@@ -159,6 +159,7 @@ class Grid:
         measures: dict[str, Any] = {"derivatives": study.derivatives}
         if facts["box"] != facts["domain"]:
             measures |= {"epsilons": sorted(study.epsilons, reverse=True), "region": _region(facts, study.sides)}
+            measures["relative_epsilons"] = study.relative_epsilons
         return Cell(axes, settings, self.sources[axes["problem"]], facts, measures)
 
     @property

@@ -3,20 +3,18 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, under
 from pinnsweep.files import digest
+from pinnsweep.objective.checks import require_finite
 from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.loss import default_points
 from pinnsweep.objective.quadrature import volume
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.build import parse_problem
-from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.functions import Select
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, nodes, probe
+from pinnsweep.problem.symbols import Box, nodes
 from pinnsweep.problem.wellposed import require_determined
 from pinnsweep.reference import reference_class, reference_kind
 
@@ -28,7 +26,7 @@ def inspect(name: str, source: dict[str, Any], study: str, intervals: Sequence[d
     try:
         problem = parse_problem(source)
         require_determined(problem)
-        _require_finite(problem)
+        require_finite(problem)
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
     with under(f"studies.{study}.train_on"):
@@ -44,21 +42,6 @@ def inspect(name: str, source: dict[str, Any], study: str, intervals: Sequence[d
         if set(boxes) != {problem.domain} and problem.dimensions > MOST_REACH_DIMENSIONS:
             raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
     return [_facts(problem, box, kind) for box in boxes]
-
-
-def _require_finite(problem: Problem) -> None:
-    """Coefficients and data must have a value wherever training may look."""
-    for term in loss_terms(problem, problem.domain):
-        form, columns = make_form([term.expression], term.sites, False)
-        points = probe(problem.domain, term.sites[0])
-        for load in problem.loads:
-            finite = np.isfinite(on_points(columns, points, load)).all(axis=0)
-            # A branch that the fields choose may be there to avoid such a value.
-            guarded = any(isinstance(node, Select) for node in nodes(form.values))
-            if not finite.all() and not guarded:
-                raise InputError(
-                    f"{term.key}: it has no finite value at {problem.place_name(points[np.argmin(finite)])}"
-                )
 
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
@@ -87,6 +70,7 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
     whole = _loss_identity(problem, problem.domain)
     return {
         "coordinates": problem.coordinates,
+        "fields": problem.fields,
         "domain": problem.domain,
         "box": box,
         "volume": volume(box),
@@ -98,6 +82,8 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
         "points": default_points(problem, box),
         "has_curves": bool({*problem.quantities_within(box)} & {*reference_class(kind).known_quantities(problem)}),
         "reference_kind": kind,
+        "has_fields": reference_class(kind).has_fields,
+        "has_derivatives": reference_class(kind).has_derivatives,
         "needs_reference": any(term.needs_reference for term in terms),
         "loss": _loss_identity(problem, box),
         "solution": digest([kind, options, _fingerprint(problem.exact.values()) or whole]),

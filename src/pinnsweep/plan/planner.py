@@ -23,16 +23,18 @@ _SUMMARISED = (
     "significance",
     "markov_delta",
     "derivatives",
+    "relative_epsilons",
 )
 
 
 def checked_grids(config: Config, cache: Path | None, cluster: bool = False) -> dict[str, Grid]:
     require_bounded(config)
+    grids = {name: Grid(config, name, cache, cluster) for name in config.studies}
     if config.claims:
-        from pinnsweep.statistics.criteria import check_criteria
+        from pinnsweep.statistics.criteria import check_claims
 
-        check_criteria(config.model_dump()["claims"])
-    return {name: Grid(config, name, cache, cluster) for name in config.studies}
+        check_claims(config, {name: [cell.facts for cell in grid.cells] for name, grid in grids.items()})
+    return grids
 
 
 def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from pinnsweep.config.schema import Config
 from pinnsweep.errors import under
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.parser import Scope
@@ -22,8 +23,8 @@ def holds(criterion: str, figures: Mapping[str, float]) -> bool:
         )
 
 
-def check_criteria(claims: Sequence[Mapping[str, Any]]) -> None:
-    for i, claim in enumerate(claims):
+def check_claims(config: Config, facts: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    for i, claim in enumerate(config.model_dump()["claims"]):
         for j, criterion in enumerate(claim["criteria"]):
             with under(f"claims[{i}].criteria[{j}]"):
                 holds(criterion, dict.fromkeys(claim["measure"], 1.0))
