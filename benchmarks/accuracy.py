@@ -13,9 +13,10 @@ from benchmarks.timing import figure, row, seconds, table
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.config.presets import LM, SSBROYDEN
 from pinnsweep.config.settings import Settings
+from pinnsweep.geometry.quadrature import composite_gauss
+from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import layers
-from pinnsweep.objective.quadrature import composite_gauss, place
 from pinnsweep.reference import build_reference
 from pinnsweep.training.run import Run
 
@@ -25,7 +26,7 @@ class Race:
         self.case, self.box, self.target, self.problem = case, box, target, problem(case.name)
         reference = build_reference(self.problem)[1]
         unit, self.weights = composite_gauss(len(box), 127, 2)
-        self.points = place(unit, box)
+        self.points = Region(box).place(unit)
         self.truth, self.loss = (reference.fields(self.points, 0)[0], Loss(self.problem, box, True, reference.jet))
         self.predict = Evaluator(
             self.problem, case.architecture, self.loss.scaling, self.problem.field_symbols, self.points, 0

@@ -6,16 +6,19 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.load import built_in, validated
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Architecture, Settings
+from pinnsweep.errors import InputError
 from pinnsweep.measure.cell import CellMeasurer, Truths
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.planner import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
+from pinnsweep.statistics.passing import judged, meets
 from pinnsweep.training.run import Run
 
 ROOT = Path(__file__).parents[1]
@@ -47,7 +50,9 @@ def problem_of(source):
 def grid_of(problem, cluster=False, **study):
     """Runs every check that precedes training."""
     own = {} if isinstance(problem, str) else {"problems": {"own": problem}}
-    config = validated(own | {"studies": {"s": {"problem": "own" if own else problem} | study}})
+    if isinstance(study.get("optimizer"), dict):
+        own, study = own | {"optimizers": {"own": study["optimizer"]}}, study | {"optimizer": "own"}
+    config = validated(own | {"studies": {"s": {"problem": problem if isinstance(problem, str) else "own"} | study}})
     return checked_grids(config, None, cluster)["s"]
 
 
@@ -73,9 +78,31 @@ class Bench:
 
     def measured(self, seeds=(0,), **study):
         """As a study with these keys would train and measure them."""
-        cell = grid_of(self.source, **study).cells[0]
+        grid = grid_of(self.source, **study)
+        cell, keys = grid.cells[0], grid.study
         checkpoints = [self.train(cell.settings, seed) for seed in seeds]
-        return list(map(CellMeasurer(self.truths, checkpoints[0], cell.measures), checkpoints))
+        results = list(map(CellMeasurer(self.truths, checkpoints[0], cell.measures), checkpoints))
+        for run in (each["run"] for each in results):
+            run |= judged(run, keys.metric)._asdict() | {"meets_tolerance": meets(run, keys.metric, keys.tolerance)}
+        return results
+
+    def runs(self, seeds=(0,), **study):
+        return [each["run"] for each in self.measured(seeds, **study)]
+
+
+def ode(equation, *conditions, span=(0, 1), **more):
+    """A problem for u(x)."""
+    return {"domain": {"x": list(span)}, "fields": ["u"], "equations": equation, "conditions": list(conditions)} | more
+
+
+def refusal(problem, **study):
+    with pytest.raises(InputError) as raised:
+        grid_of(problem, **study)
+    return str(raised.value)
+
+
+def reference_of(source):
+    return build_reference(problem_of(source))[1]
 
 
 def plain_loss(problem):

@@ -11,6 +11,7 @@ FLOW = [
     "files",
     "cache",
     "config",
+    "geometry",
     "problem",
     "objective",
     "engine",

@@ -37,6 +37,12 @@ def value(text, scope=SCOPE):
         ("trace(inverse([[x, 1], [2, t]]) * [[x, 1], [2, t]])", 2),
         ("(transpose([[1, 2], [3, 4]]) * [x, t])[1]", 0.6 + 2.8),
         ("diff(x^3*t, x, 2, t)", 1.8),
+        ("10\u00b2\u00b3 * 10\u207b\u00b2\u2070 + x\u2074", 1000 + 0.3**4),
+        ("log10(x) + log2(t) + cot(x)", math.log10(0.3) + math.log2(0.7) + 1 / math.tan(0.3)),
+        ("atan2(x, -t) + diff(atan2(t, x), x)", math.atan2(0.3, -0.7) - 0.7 / 0.58),
+        ("cbrt(-x) + hypot(x, t) + max(x, 0, t) + sec(x)", -(0.3 ** (1 / 3)) + 0.58**0.5 + 0.7 + 1 / math.cos(0.3)),
+        ("diff(x^t, x, t)", 0.3**-0.3 * (1 + 0.7 * math.log(0.3))),
+        ("diff(x*(x + 1)*(x + 2)*(x + 3)*(x + 4)*(x + 5), x, 4)", 360 * 0.09 + 1800 * 0.3 + 24 * 85),
         ("+".join(["x"] * 500), 150),
     ],
 )
@@ -47,8 +53,9 @@ def test_values(text, expected):
 @pytest.mark.parametrize("name", SLOPES)
 def test_each_function_has_sympys_derivatives(name):
     x = sp.Symbol("x")
-    expected = sp.diff(getattr(sp, name)(x**2 + x / 2), x, 3).subs(x, 0.3)
-    assert value(f"diff({name}(x^2 + x/2), x, 3)") == pytest.approx(float(expected), rel=1e-11)
+    shift = 1 if name == "acosh" else 0
+    expected = sp.diff(getattr(sp, name)(x**2 + x / 2 + shift), x, 3).subs(x, 0.3)
+    assert value(f"diff({name}(x^2 + x/2 + {shift}), x, 3)") == pytest.approx(float(expected), rel=1e-11)
 
 
 def test_ways_to_write_a_derivative_agree():
@@ -70,6 +77,13 @@ def test_famous_names_are_the_users():
     names = {"E": 2, "I": 3, "N": 5, "gamma": 7, "lambda": 11, "S": 13, "e": 17, "in": "lambda + 8"}
     scope = problem_of(HEAT | {"constants": {"kappa": 1} | names}).scope
     assert value("E*I*N*gamma*lambda*S*e*in", scope) == 2 * 3 * 5 * 7 * 11 * 13 * 17 * 19
+
+
+def test_greek_letters_in_all_their_forms():
+    micro, mu, phi, other_phi, epsilon = "\u00b5", "\u03bc", "\u03d5", "\u03c6", "\u03f5"
+    constants = {"kappa": 1, micro: 2, phi: f"3*{mu}", other_phi: 5, epsilon: 7}
+    scope = problem_of(HEAT | {"constants": constants}).scope
+    assert [value(name, scope) for name in (micro, mu, phi, other_phi, epsilon, "\u03b5")] == [2, 2, 6, 5, 7, 7]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pinnsweep.measure.errors import outside_rule
+from pinnsweep.geometry.region import Region
 from pinnsweep.measure.reach import Reach, ReachGrid
 from pinnsweep.problem.symbols import distance_outside
 
@@ -64,5 +64,5 @@ def test_area_and_distance_differ_and_islands_do_not_count():
 
 
 def test_the_outside_rule_averages_over_the_outside():
-    points, weights = outside_rule(((0, 1), (0, 1)), ((0, 2), (0, 3)))
+    points, weights = Region(((0, 2), (0, 3))).quadrature_outside(((0, 1), (0, 1)))
     assert points.prod(axis=1) @ weights == pytest.approx((9 - 0.25) / 5)

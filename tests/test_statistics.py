@@ -8,16 +8,17 @@ from scipy import stats
 from pinnsweep.config.layout import AXES
 from pinnsweep.statistics import hypotheses
 from pinnsweep.statistics.claims import judged
+from pinnsweep.statistics.criteria import holds
 from pinnsweep.statistics.csv_file import read_table, write_table
 from pinnsweep.statistics.generalization import levels, markov
 from pinnsweep.statistics.hypotheses import holm, kruskal, mann_whitney
-from pinnsweep.statistics.passing import meets
 from pinnsweep.statistics.sizes import plateau, share_interval, sizes
+from pinnsweep.statistics.tables import with_verdicts
 from pinnsweep.statistics.verdict import verdict
 from pinnsweep.statistics.wording import rounded_down
 
 
-def study(errors, reaches=None, reference_error=0.0):
+def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
     """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error."""
     manifest = {
         "metric": "rel_l2",
@@ -26,6 +27,7 @@ def study(errors, reaches=None, reference_error=0.0):
         "literature": None,
         "significance": 0.01,
         "markov_delta": 0.25,
+        "relative_epsilons": False,
     }
     manifest |= {
         "factors": ["width", "optimizer"][: 2 * (len(errors) > 1)],
@@ -48,10 +50,11 @@ def study(errors, reaches=None, reference_error=0.0):
             }
             row |= {
                 "status": "diverged" if np.isnan(error) else "ok",
-                "rel_l2": np.nan_to_num(error),
-                "reference_error": reference_error,
+                "stop_reason": stop_reason,
+                "rel_l2_centred": np.nan_to_num(error),
+                "judged": {"rel_l2": (np.nan_to_num(error), np.nan, reference_error)},
             }
-            runs.append(row | {"meets_tolerance": meets(row, "rel_l2", 1e-3)})
+            runs.append(row)
             if reaches:
                 far = reaches[seed]
                 reach.append(
@@ -64,7 +67,7 @@ def study(errors, reaches=None, reference_error=0.0):
                         "distance_censored": far == 2,
                     }
                 )
-    runs = pd.DataFrame(runs)
+    runs = with_verdicts(pd.DataFrame(runs), "rel_l2", 1e-3)
     reach = pd.DataFrame(
         reach, columns=[*AXES, "cell", "epsilon", "reach", "distance", "censored", "distance_censored"]
     )
@@ -87,6 +90,11 @@ def test_the_verdict_on_size():
     assert "Width 8 (97 parameters) meets 1e-3 in 19 of 20 seeds (95% interval 75-100%) under lm" in text
     assert "No width up to 16 suffices for 1e-3 under adam" in text
     assert "The optimizer, not the size, was the limit" in text and "4 of 120 networks diverged" in text
+
+
+def test_a_stalled_seed_is_named_only_where_it_misses_the_tolerance():
+    assert "1 of 10 networks stalled" in study({("lm", 4): [1e-5] * 9 + [0.1]}, stop_reason="stalled")[1]
+    assert "stalled" not in study({("lm", 4): [1e-5] * 10}, stop_reason="stalled")[1]
 
 
 def test_nothing_is_claimed_below_the_references_error():
@@ -207,3 +215,8 @@ def test_claims():
     criteria = [["a >= 5", "b > 1e9", "trend <= -0.5"], ["a > 5", "a < 6"], ["none <= 1", "none >= 1"]]
     result = judged([{"claim": "c", "measure": measure, "criteria": each} for each in criteria], lambda *_: table)
     assert result["result"].tolist() == ["reproduced", "partly", "not reproduced"]
+
+
+@pytest.mark.parametrize("criterion", ["z/y <= 1", "z/y >= 1", "big - huge <= 0", "0*none <= 1", "not log(-one) > 0"])
+def test_a_comparison_with_no_value_fails(criterion):
+    assert not holds(criterion, {"z": 0, "y": 0, "one": 1, "big": np.inf, "huge": np.inf, "none": np.nan})

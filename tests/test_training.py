@@ -8,8 +8,8 @@ from helpers import DECAY, HEAT, Bench, plain_loss, problem_of
 from pinnsweep.config.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.kernel.engine import KernelEngine
-from pinnsweep.objective.quadrature import composite_gauss, measuring_rule
-from pinnsweep.objective.samplers import draw
+from pinnsweep.geometry.quadrature import composite_gauss
+from pinnsweep.geometry.region import Region
 from pinnsweep.optimizers import line_search, optimizer, ssbroyden
 from pinnsweep.optimizers.adam_device import device_step
 from pinnsweep.training import run as run_module
@@ -173,11 +173,12 @@ def test_a_seed_sees_the_same_points_at_every_width():
 @pytest.mark.parametrize("sampler", ["lhs", "sobol", "grid", "gauss", "shifted"])
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
 def test_samplers_integrate_and_avoid_the_measuring_rule(sampler, dimensions):
-    points, weights = draw(sampler, 1000, dimensions, np.random.default_rng(0))
+    cube = Region(((0, 1),) * dimensions)
+    points, weights = cube.sample(sampler, 1000, np.random.default_rng(0))
     assert 650 < len(points) < 1350
     tolerance = 1e-6 if sampler in ("gauss", "shifted") else 2e-2
     assert np.exp(points.sum(axis=1)) @ weights == pytest.approx((np.e - 1) ** dimensions, rel=tolerance)
-    assert not set(map(tuple, points)) & set(map(tuple, measuring_rule(dimensions)[0]))
+    assert not set(map(tuple, points)) & set(map(tuple, cube.quadrature().points))
 
 
 def test_a_jump_between_the_points_is_found_however_thin():

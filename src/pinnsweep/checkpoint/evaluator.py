@@ -13,7 +13,10 @@ from pinnsweep.objective.loss import Part, located, pointwise
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import on_site, sites_in
+from pinnsweep.problem.symbols import sites_in
+
+CHUNK = 2**18
+"""Points per engine, which bounds the memory that their formulas take on the way."""
 
 
 @lru_cache(maxsize=64)
@@ -35,9 +38,14 @@ class Evaluator:
         load: float,
     ) -> None:
         form, part = _form(problem, scaling, tuple(expressions))
-        data = located(part, [on_site(points, site) for site in part.sites], np.ones((1, len(points))), scaling, load)
-        self._engine = KernelEngine(architecture, [form], [[data]], "float64")
+        self._count = len(expressions)
+        self._engines = [
+            KernelEngine(
+                architecture, [form], [[located(part, some, np.ones((1, len(some))), scaling, load)]], "float64"
+            )
+            for some in (points[start : start + CHUNK] for start in range(0, len(points), CHUNK))
+        ]
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         """[expressions, points]"""
-        return self._engine.values(0, weights)
+        return np.hstack([np.zeros((self._count, 0)), *(engine.values(0, weights) for engine in self._engines)])

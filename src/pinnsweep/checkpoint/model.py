@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import warnings
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +11,9 @@ from numpy.typing import ArrayLike
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.errors import ExtrapolationWarning, InputError, suggestion
-from pinnsweep.problem.build import parse_problem
-from pinnsweep.problem.model import Problem
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.symbols import distance_outside
+from pinnsweep.problem.syntax import spelled
 
 if TYPE_CHECKING:
     import torch
@@ -24,17 +22,16 @@ CHUNK = 32_768
 """Points evaluated at once: few enough to stay in cache, whatever the request."""
 
 
-@lru_cache(maxsize=16)
-def _parsed(source: str) -> Problem:
-    return parse_problem(json.loads(source))
-
-
 class Model:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        self.problem = _parsed(json.dumps(checkpoint.problem))
+        self.problem = checkpoint.parsed
         self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
         self.trust = checkpoint.trust
+
+    def __reduce__(self) -> tuple[type[Model], tuple[Checkpoint]]:
+        """Parsed formulas belong to one process, so a copy parses its own."""
+        return Model, (self.checkpoint,)
 
     def __repr__(self) -> str:
         net = self.checkpoint.settings.architecture
@@ -47,6 +44,7 @@ class Model:
         Coordinates broadcast against each other. A load is given by its name, and defaults to the last.
         """
         problem, checkpoint = self.problem, self.checkpoint
+        coordinates = {spelled(name, problem.scope.names): value for name, value in coordinates.items()}
         step = self._load_step(coordinates.pop(problem.load_name or "", None))
         if unknown := set(coordinates) - set(self.coordinates):
             raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}")
@@ -67,7 +65,7 @@ class Model:
         """A module from [n, coordinates] to [n, fields], with the scaling and the ansatz inside."""
         from pinnsweep.checkpoint.torch_module import FieldModule
 
-        return FieldModule(self.problem, self.checkpoint, self._load_step(load))
+        return FieldModule(self.checkpoint, self._load_step(load))
 
     def _load_step(self, load: Any) -> int:
         if load is None:
@@ -81,10 +79,9 @@ class Model:
     def _warn_if_untrusted(self, points: np.ndarray) -> None:
         if self.trust is None:
             return
-        # Rounding in a user's linspace must not count as leaving the range.
-        slack = 1e-9 * np.diff(self.problem.domain).max()
-        beyond = distance_outside(points, self.checkpoint.settings.box) > self.trust["distance"] + slack
-        beyond |= distance_outside(points, self.trust["measured_on"]) > slack
+        box = self.checkpoint.settings.box
+        beyond = ~Region(box).contains(points) & (distance_outside(points, box) > self.trust["distance"] * (1 + 1e-9))
+        beyond |= ~Region(self.trust["measured_on"]).contains(points)
         if beyond.any():
             message = f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {self.trust['range']}"
             warnings.warn(message, ExtrapolationWarning, stacklevel=3)

@@ -1,9 +1,10 @@
 """The checkpoint format. docs/results.md describes it."""
 
+import json
 import os
 import platform
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,8 @@ from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.compiler import host_target
 from pinnsweep.errors import CheckpointError
 from pinnsweep.objective.scaling import Scaling
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.model import Problem
 
 FORMAT_VERSION = 1
 
@@ -39,6 +42,15 @@ class Checkpoint:
     provenance: dict[str, str]
     trust: dict[str, Any] | None = None
     """On a study's recommended network: its measured error and trusted range."""
+
+    @property
+    def parsed(self) -> Problem:
+        return _parsed(json.dumps(self.problem))
+
+
+@lru_cache(maxsize=16)
+def _parsed(source: str) -> Problem:
+    return parse_problem(json.loads(source))
 
 
 _ARRAYS = ("weights", "losses", "history")

@@ -1,5 +1,9 @@
 """A checkpoint as a PyTorch module."""
 
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
 import torch
 from torch import nn
 
@@ -9,7 +13,6 @@ from pinnsweep.objective.network import layers
 from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import number
-from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, plain_jet
 
 
@@ -27,7 +30,7 @@ class FieldModule(nn.Module):
     centre: torch.Tensor
     radius: torch.Tensor
 
-    def __init__(self, problem: Problem, checkpoint: Checkpoint, step: int) -> None:
+    def __init__(self, checkpoint: Checkpoint, step: int) -> None:
         super().__init__()
         architecture, scaling = checkpoint.settings.architecture, checkpoint.scaling
         modules: list[nn.Module] = []
@@ -40,13 +43,21 @@ class FieldModule(nn.Module):
         self.network = nn.Sequential(*modules[:-1])
         self.register_buffer("centre", torch.tensor(scaling.centre, dtype=torch.float64))
         self.register_buffer("radius", torch.tensor(scaling.radius, dtype=torch.float64))
-        at_load = {LOAD: number(problem.loads[step])}
-        self.formulas = [substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()]
-        self.symbols = [coordinate(axis) for axis in range(problem.dimensions)]
-        self.symbols += [plain_jet(OUTPUT, i, problem.dimensions).symbol for i in range(problem.outputs)]
+        self.checkpoint, self.step = checkpoint, step
+
+    @cached_property
+    def formulas(self) -> list[sp.Expr]:
+        problem, scaling = self.checkpoint.parsed, self.checkpoint.scaling
+        at_load = {LOAD: number(problem.loads[self.step])}
+        return [substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Parsed formulas belong to one process, so a copy parses its own."""
+        return {name: value for name, value in vars(self).items() if name != "formulas"}
 
     def forward(self, points: torch.Tensor) -> torch.Tensor:
         x = points.to(self.centre.dtype)
         outputs = self.network((x - self.centre) / self.radius)
-        known = dict(zip(self.symbols, [*x.unbind(-1), *outputs.unbind(-1)]))
+        known = {coordinate(axis): column for axis, column in enumerate(x.unbind(-1))}
+        known |= {plain_jet(OUTPUT, i, x.shape[-1]).symbol: column for i, column in enumerate(outputs.unbind(-1))}
         return torch.stack(evaluate(self.formulas, known, torch_function), -1).to(points.dtype)

@@ -24,7 +24,7 @@ from pinnsweep.config.types import (
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
-METRICS = ("rel_l2", "rel_l1", "max_error", "curve_error", "rel_l2_largest", "rel_l1_largest")
+METRICS = ("rel_l2_centred", "rel_l2", "rel_l1", "max_error", "curve_error", "rel_l2_largest", "rel_l1_largest")
 
 
 class LoadRange(Strict):
@@ -63,6 +63,7 @@ class ReferenceConfig(Strict):
 class ProblemConfig(Strict):
     domain: Annotated[dict[str, Interval], Field(min_length=1, max_length=10)]
     fields: Annotated[Several[str], Field(max_length=16)]
+    time: str | None = None
     constants: Formulas = {}
     definitions: Formulas = {}
     equations: Expressions = []
@@ -132,7 +133,7 @@ class StudyConfig(Strict):
     density: Positive | None = None
     max_width: Annotated[Whole, within(1, MAX_WIDTH)] = 64
     tolerance: Positive = 1e-3
-    metric: Annotated[str, one_of(*METRICS)] = "rel_l2"
+    metric: Annotated[str, one_of(*METRICS)] = "rel_l2_centred"
     share: Annotated[Positive, Field(le=1)] = 0.9
     epsilons: Annotated[Several[Positive], Field(max_length=50)] = [1e-2, 1e-3]
     sides: dict[str, Annotated[str, one_of("lower", "upper", "both")]] = {}

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-NUMERICS_VERSION = 1
+NUMERICS_VERSION = 2
 """Part of every checkpoint's name. Raise it with any change to what training or a reference computes."""
 
 

@@ -20,7 +20,15 @@ def torch_function(name: str) -> Callable[..., Any]:
         return lambda x: (x > 0).to(x.dtype)
     if name == "where":
         return _where
+    if name == "atan2":
+        return _atan2
     return getattr(torch, name)
+
+
+def _atan2(y: Any, x: Any) -> torch.Tensor:
+    """Unlike `pow`, torch's takes no plain number."""
+    zero = torch.zeros_like(x if isinstance(y, float) else y)
+    return torch.atan2(y + zero, x + zero)
 
 
 def _where(condition: torch.Tensor, then: Any, otherwise: Any) -> torch.Tensor:

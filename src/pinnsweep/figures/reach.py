@@ -75,7 +75,8 @@ def generalization(study: Study) -> Iterator[Drawn]:
     yield Drawn(
         "generalization",
         "The generalization level G_l, which is the least reach g_l over the seeds; the quartiles and range of g_l; "
-        "and the mean training time with its standard deviation.",
+        "and the mean training time with its standard deviation."
+        + (" \u03b5 is a share of each field's range in the training domain." if table["relative"].any() else ""),
         figure,
     )
 

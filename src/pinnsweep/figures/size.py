@@ -17,10 +17,9 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     sizing = next((factor for factor in ("width", "depth") if factor in study.factors), None)
     along = "parameters" if sizing or not study.factors else study.factors[0]
     series = [factor for factor in study.factors if factor != (sizing or along)]
-    shown = {
-        metric: METRIC_NAMES[metric]
-        + "\nof the loading curves" * (not study.reference.has_fields and metric[:3] == "rel")
-    }
+    shown = {"error": METRIC_NAMES[metric]}
+    if not study.reference.has_fields and metric.startswith("rel"):
+        shown["error"] = METRIC_NAMES[metric.removesuffix("_centred")] + "\nof the loading curves"
     if study.manifest["against_largest"]:
         twin = (
             metric.removesuffix("_largest")
@@ -30,8 +29,8 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             else "rel_l2_largest"
         )
         shown[twin] = METRIC_NAMES[twin].replace(" to the", "\nto the")
-    if "test_rel_l2" in runs:
-        shown["test_rel_l2"] = "relative L2 error outside"
+    if (outside := "test_rel_l2_centred" if metric == "rel_l2_centred" else "test_rel_l2") in runs:
+        shown[outside] = METRIC_NAMES[outside.removeprefix("test_")] + ", outside"
     elif not study.problem.energies:
         shown["test_loss"] = "loss on unseen points"
     shown["train_seconds"] = "CPU seconds per network"
@@ -46,7 +45,7 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             with_spread(axes, x, y.where(y > 0), colour, i, levels(group.iloc[0], series) or None)
             if runs[along].nunique() == 1:
                 axes.plot(x, y.where(np.isfinite(y) & (y > 0)), ".", color=colour, alpha=0.5)
-        if column == metric:
+        if column == "error":
             axes.axhline(study.manifest["tolerance"], label="tolerance", **REFERENCE_LINE)
         if axes.dataLim.ymax > 0:
             log_axis(axes, "y")

@@ -14,7 +14,7 @@ from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import read_reference
-from pinnsweep.statistics.collect import AXES, scores
+from pinnsweep.statistics.collect import AXES
 from pinnsweep.statistics.wording import levels
 
 MOST_CELLS = 8
@@ -30,7 +30,7 @@ class Study:
         self.cells = {i: cell for i, cell in enumerate(manifest["cells"]) if cell["axes"]["problem"] == name}
         index = pd.DataFrame([cell["axes"] | {"cell": i} for i, cell in self.cells.items()])
         self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
-        self.runs = self.tables["runs"].assign(score=scores(self.tables["runs"], manifest["metric"]))
+        self.runs = self.tables["runs"]
         self.reference = read_reference(Path(next(iter(self.cells.values()))["reference"]), self.problem)
 
     def label(self, cell: int) -> str:
@@ -57,11 +57,11 @@ class Study:
 
     def small_and_large(self) -> list[pd.Series]:
         """The median seeds of the smallest sufficient cell, or else the smallest, and of the largest."""
-        ordered = self.runs.sort_values("score")
+        ordered = self.runs.sort_values("error")
         typical = pd.DataFrame([group.iloc[(len(group) - 1) // 2] for _, group in ordered.groupby("cell")])
         enough = typical[typical["meets_tolerance"]]
-        small = (enough if len(enough) else typical).sort_values(["parameters", "score"]).iloc[0]
-        large = typical.sort_values(["parameters", "score"], ascending=[False, True]).iloc[0]
+        small = (enough if len(enough) else typical).sort_values(["parameters", "error"]).iloc[0]
+        large = typical.sort_values(["parameters", "error"], ascending=[False, True]).iloc[0]
         if small["cell"] == large["cell"]:
-            small = typical.sort_values(["parameters", "score"]).iloc[0]
+            small = typical.sort_values(["parameters", "error"]).iloc[0]
         return [small] if small["cell"] == large["cell"] else [small, large]

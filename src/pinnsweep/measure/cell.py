@@ -1,7 +1,7 @@
 """All that is measured of a network. What its cell's networks share is prepared once."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,20 @@ import sympy as sp
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.engine.kernel.engine import KernelEngine
-from pinnsweep.measure.errors import Comparison, Predictor, norms
+from pinnsweep.geometry.region import Box
+from pinnsweep.measure.curves import Curves
+from pinnsweep.measure.errors import KEPT_LOADS, Comparison, Predictor, gaps
 from pinnsweep.measure.integrals import Integrals
 from pinnsweep.measure.reach import NO_REACH, ReachGrid
-from pinnsweep.objective.loss import Loss, Sample
-from pinnsweep.problem.symbols import Box
+from pinnsweep.objective.loss import Loss
 from pinnsweep.reference.base import Reference
 
 ENERGY_GAP = 0.02
 """Training's rule and the independent one disagree when their energies differ by more than this share."""
+
+
+def _kept(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lru_cache(maxsize=2 * KEPT_LOADS)(function)
 
 
 class Truths:
@@ -26,24 +31,29 @@ class Truths:
 
     def __init__(self, reference: Reference) -> None:
         self.reference, self.problem = reference, reference.problem
-        self.comparison = cache(lambda *arguments: Comparison(reference, *arguments))
-        self.quantities = cache(reference.quantities)
+        self.comparison = _kept(lambda *arguments: Comparison(reference, *arguments))
+        self.curves = cache(lambda box: Curves(reference, box))
         self.loss = cache(lambda box, scale: Loss(self.problem, box, scale, reference.jet))
-        self.unseen, self.reach = cache(self._unseen), cache(self._reach)
+        self.unseen = _kept(lambda box, scale, load: self.loss(box, scale).unseen(load))
+        self.reach_grid, self.outside = cache(self._reach_grid), _kept(self._outside)
 
-    def _unseen(self, box: Box, scale: bool, load: float) -> Sample:
-        return self.loss(box, scale).sample("measuring", 0, load, np.random.default_rng(0))
-
-    def _reach(self, box: Box, region: Box) -> tuple[ReachGrid, np.ndarray, np.ndarray, Any]:
-        """The grid; the points at which errors are taken, and the truth there; the point for each node."""
+    def _reach_grid(self, box: Box, region: Box) -> tuple[ReachGrid, np.ndarray, np.ndarray | None, Any]:
+        """The grid; the points at which errors are taken, and a file's values there; the point for each node."""
         grid = ReachGrid(box, region)
         if own := self.reference.own_points():
             from scipy.spatial import KDTree
 
             lengths = np.diff(region)[:, 0]
-            used, nearest = np.unique(KDTree(own[0] / lengths).query(grid.points / lengths)[1], return_inverse=True)
+            tree = KDTree(own[0] / lengths, balanced_tree=False)
+            used, nearest = np.unique(tree.query(grid.points / lengths)[1], return_inverse=True)
             return grid, own[0][used], own[1][:, used], nearest
-        return grid, grid.points, self.reference.fields(grid.points, self.problem.loads[-1]), slice(None)
+        return grid, grid.points, None, slice(None)
+
+    def _outside(self, box: Box, region: Box, load: float) -> tuple[np.ndarray, np.ndarray]:
+        """The truth where reach is measured, and its own error there."""
+        _, points, values, _ = self.reach_grid(box, region)
+        truth = self.reference.fields(points, load) if values is None else values
+        return truth, self.reference.uncertainty(points, load)
 
 
 class CellMeasurer:
@@ -53,24 +63,19 @@ class CellMeasurer:
         region = tuple(map(tuple, measures.get("region", self.box)))
         self.region: Box | None = region if region != self.box else None
         self.integrals = Integrals(self.problem, self.box, self._prepare)
-        self._unseen = cache(self._unseen_engine)
+        self._compared, self._beyond = _kept(self._compare), _kept(self._on_grid)
+        self._unseen = _kept(self._unseen_engine)
 
     def _prepare(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Predictor:
         return Evaluator(self.problem, self.first.settings.architecture, self.first.scaling, expressions, points, load)
 
-    @cached_property
-    def _comparisons(self) -> list[tuple[Comparison, Predictor]]:
-        if not self.truths.reference.has_fields:
-            return []
-        both = [self.truths.comparison(self.box, None, self.measures["derivatives"])]
-        both += [self.truths.comparison(self.box, self.region, 0)] if self.region else []
-        return [(each, self._prepare(each.expressions, each.points, each.load)) for each in both if len(each.points)]
+    def _compare(self, region: Box | None, load: float) -> tuple[Comparison, Predictor]:
+        derivatives = self.measures["derivatives"] if not region and load == self.problem.loads[-1] else 0
+        comparison = self.truths.comparison(self.box, region, load, derivatives)
+        return comparison, self._prepare(comparison.expressions, comparison.points, load)
 
-    @cached_property
-    def _outside(self) -> Predictor:
-        return self._prepare(
-            self.problem.field_symbols, self.truths.reach(self.box, self.region)[1], self.problem.loads[-1]
-        )
+    def _on_grid(self, load: float) -> Predictor:
+        return self._prepare(self.problem.field_symbols, self.truths.reach_grid(self.box, self.region)[1], load)
 
     def _unseen_engine(self, load: float) -> KernelEngine:
         net, scale = self.first.settings.architecture, self.first.settings.scale
@@ -87,46 +92,57 @@ class CellMeasurer:
             "loss": float(checkpoint.losses[-1]),
             "train_seconds": checkpoint.seconds,
         }
-        run |= self._curve_errors(quantities)
-        for comparison, predict in self._comparisons:
-            run |= comparison.columns(predict(checkpoint.weights[-1]))
-        accuracy = self.truths.reference.accuracy
-        run |= {
-            "reference_error": accuracy["relative"],
-            "reference_max_error": accuracy["absolute"],
-            "reference_curve_error": accuracy["curves"],
-        }
-        run |= self._unseen_loss(checkpoint)
-        reach = self._reach(checkpoint.weights[-1], diverged) if self.region else []
-        return {"run": run, "quantities": quantities, "reach": reach}
+        run |= self._errors(checkpoint, quantities) | self._unseen_loss(checkpoint)
+        return {"run": run, "quantities": quantities, "reach": self._reach(checkpoint, diverged) if self.region else []}
+
+    def _errors(self, checkpoint: Checkpoint, quantities: list[dict[str, Any]]) -> dict[str, Any]:
+        """Columns for the last load; and under `judged`, by metric, the worst error, its load and the reference's."""
+        curves = self.truths.curves(self.box)
+        on_curves = curves.errors(
+            {n: [row["value"] for row in quantities if row["quantity"] == n] for n in curves.names}
+        )
+        has_fields, columns, judged = self.truths.reference.has_fields, {}, {}
+        for metric, error in on_curves.items():
+            if metric == "curve_error" or not has_fields:  # Without reference fields, the curves stand in for them.
+                columns[metric], judged[metric] = error, (error, np.nan, curves.uncertainty[metric])
+        if has_fields:
+            found, doubts = [], []
+            for load, weights in zip(self.problem.loads, checkpoint.weights):
+                comparison, predict = self._compared(None, load)
+                found.append(comparison.errors(predicted := predict(weights)))
+                doubts.append(comparison.uncertainty)
+            columns |= found[-1] | comparison.details(predicted)
+            for metric in found[-1]:
+                worst = int(np.argmax([each[metric] for each in found]))
+                load = self.problem.loads[worst] if self.problem.load_name else np.nan
+                judged[metric] = found[worst][metric], load, float(np.max([each[metric] for each in doubts]))
+        if has_fields and self.region:
+            comparison, predict = self._compared(self.region, self.problem.loads[-1])
+            if len(comparison.points):
+                columns |= comparison.outside(predict(checkpoint.weights[-1]))
+        for column, metric in (("error", "rel_l2"), ("max_error", "max_error"), ("curve_error", "curve_error")):
+            columns[f"reference_{column}"] = judged[metric][2] if metric in judged else 0.0
+        return columns | {"judged": judged}
 
     def _quantities(self, checkpoint: Checkpoint) -> list[dict[str, Any]]:
-        truth = self.truths.quantities(self.box)
+        truth = self.truths.curves(self.box).known
         return [
             {
                 "load": load if self.problem.load_name else np.nan,
                 "quantity": name,
                 "value": value,
-                "reference": float(truth[name][i]) if name in truth else np.nan,
+                "reference": float(truth[name].value[i]) if name in truth else np.nan,
                 "quadrature_error": error,
             }
             for i, (load, weights) in enumerate(zip(self.problem.loads, checkpoint.weights))
             for name, (value, error) in self.integrals.at(load, weights).items()
         ]
 
-    def _curve_errors(self, quantities: list[dict[str, Any]]) -> dict[str, float]:
-        """Without reference fields, the loading curves stand in for them."""
-        known = self.truths.quantities(self.box)
-        if not (truth := {name: known[name] for name in self.problem.quantities_within(self.box) if name in known}):
-            return {}
-        curves = [[row["value"] for row in quantities if row["quantity"] == name] for name in truth]
-        found = norms(np.array(curves), np.array(list(truth.values())))
-        return {"curve_error": found["rel_l2"]} | ({} if self.truths.reference.has_fields else found)
-
     def _unseen_loss(self, checkpoint: Checkpoint) -> dict[str, Any]:
         loads, energy = self.problem.loads, bool(self.problem.energies)
         steps = range(len(loads)) if energy else [len(loads) - 1]
-        unseen = np.array([self._unseen(loads[i]).loss(0, checkpoint.weights[i]) for i in steps])
+        unit = self.truths.loss(self.box, self.first.settings.scale).unit
+        unseen = unit * np.array([self._unseen(loads[i]).loss(0, checkpoint.weights[i]) for i in steps])
         with np.errstate(all="ignore"):
             if energy:
                 agrees = np.all(
@@ -137,12 +153,19 @@ class CellMeasurer:
                 agrees = unseen[-1] <= 100 * checkpoint.losses[-1]
         return {"test_loss": float(unseen[-1]), "overfit": not agrees}
 
-    def _reach(self, weights: np.ndarray, diverged: bool) -> list[dict[str, Any]]:
-        grid, _, truth, nearest = self.truths.reach(self.box, self.region)
-        errors, rows = np.abs(self._outside(weights) - truth).max(axis=0)[nearest], []
+    def _reach(self, checkpoint: Checkpoint, diverged: bool) -> list[dict[str, Any]]:
+        """At each place, by the worst field at the worst load."""
+        grid, points, _, nearest = self.truths.reach_grid(self.box, self.region)
+        relative, (errors, doubts) = self.measures["relative_epsilons"], np.zeros((2, len(points)))
+        for load, weights in zip(self.problem.loads, checkpoint.weights):
+            truth, doubt = self.truths.outside(self.box, self.region, load)
+            sizes = self._compared(None, load)[0].yardstick.range[:, None] if relative else 1
+            errors = np.maximum(errors, (gaps(self._beyond(load)(weights), truth) / sizes).max(axis=0))
+            doubts = np.maximum(doubts, (doubt / sizes).max(axis=0))
+        rows = []
         for epsilon in self.measures["epsilons"]:
-            row = (NO_REACH if diverged else grid.measure(errors, epsilon))._asdict()
-            if epsilon < self.truths.reference.accuracy["absolute"]:  # The reference cannot tell.
-                row = NO_REACH._asdict() | {"reach": np.nan, "distance": np.nan}
-            rows.append({"epsilon": epsilon} | row)
+            found = NO_REACH if diverged else grid.measure(errors[nearest], epsilon)
+            if doubts.max() > epsilon and grid.measure(doubts[nearest], epsilon).distance <= found.distance:
+                found = NO_REACH._replace(reach=np.nan, distance=np.nan)  # The reference cannot tell.
+            rows.append({"epsilon": epsilon, "relative": relative} | found._asdict())
         return rows

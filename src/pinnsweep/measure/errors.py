@@ -1,14 +1,18 @@
 """Errors of the fields and their derivatives, inside and outside the training domain."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
 
-from pinnsweep.objective.quadrature import Rule, measuring_rule, place, volume
-from pinnsweep.problem.symbols import Box, along, distance_outside
-from pinnsweep.reference.base import Reference, relative_norms
+from pinnsweep.geometry.region import Box, Region
+from pinnsweep.measure.yardstick import Yardstick
+from pinnsweep.problem.symbols import along
+from pinnsweep.reference.base import Reference, norm, relative_norms
+
+KEPT_LOADS = 50
+"""With more, what is prepared for a load is not kept for the next network."""
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 """From weights to values [expressions, points]."""
@@ -17,9 +21,13 @@ Prepare = Callable[[Sequence[sp.Expr], np.ndarray, float], Predictor]
 """Makes the predictor of expressions at points and a load, for one cell's networks."""
 
 
-def norms(predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> dict[str, float]:
-    """Of the worst row, so that a large field cannot hide a small one's error."""
-    errors = np.nan_to_num(np.abs(predicted - truth), nan=np.inf, posinf=np.inf)
+def gaps(predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(np.abs(predicted - truth), nan=np.inf, posinf=np.inf)
+
+
+def norms(errors: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> dict[str, float]:
+    """Of the worst row, so that a large one cannot hide a small one's error."""
     return {
         "rel_l1": float(relative_norms(errors, truth, weights, 1).max()),
         "rel_l2": float(relative_norms(errors, truth, weights).max()),
@@ -27,59 +35,68 @@ def norms(predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray | None =
     }
 
 
-def outside_rule(box: Box, region: Box) -> Rule:
-    """On the boxes that tile `region` around `box`."""
-    spans = [[(a, b) for a, b in ((r[0], own[0]), own, (own[1], r[1])) if a < b] for own, r in zip(box, region)]
-    pieces = [piece for piece in product(*spans) if piece != tuple(map(tuple, box))]
-    unit, weights = measuring_rule(len(box), 0 if len(pieces) < 3 else -1)
-    shares = np.array([volume(piece) for piece in pieces])
-    return np.concatenate([place(unit, piece) for piece in pieces]), np.outer(shares / shares.sum(), weights).ravel()
-
-
 class Comparison:
-    """The reference's values at some points. They are shared by all the networks of a job."""
+    """The reference's values at some points and one load. They are shared by all the networks of a job."""
 
-    def __init__(self, reference: Reference, box: Box, region: Box | None, derivatives: int) -> None:
+    def __init__(self, reference: Reference, box: Box, region: Box | None, load: float, derivatives: int = 0) -> None:
         """Inside `box` or, given a `region`, in the rest of that."""
-        problem, self.outside = reference.problem, region is not None
-        self.load, self.fields = problem.loads[-1], len(problem.fields)
+        problem, self.reference, self.load = reference.problem, reference, load
+        self.fields = len(problem.fields)
         orders = [along(axis, len(box), n) for n in range(1, derivatives + 1) for axis in range(len(box))]
         jets = [problem.field(i) for i in range(self.fields)]
         jets += [problem.field(i, each) for each in orders if reference.has_derivatives for i in range(self.fields)]
         self.names = [problem.derivative_name(jet.component, jet.orders) for jet in jets]
         self.expressions = [jet.symbol for jet in jets]
+        self.points: np.ndarray
         if own := reference.own_points():
-            chosen = distance_outside(own[0], box) <= 1e-12 * np.diff(box).max()
-            if region is not None:
-                chosen = ~chosen & (distance_outside(own[0], region) == 0)
-            self.points, self.truth = own[0][chosen], own[1][:, chosen]
+            chosen = Region(box).contains(own[0])
+            if region:
+                chosen = ~chosen & Region(region).contains(own[0])
+            self.points, self.truth = own if chosen.all() else (own[0][chosen], own[1][:, chosen])
             self.weights = np.full(len(self.points), 1 / max(len(self.points), 1))
         else:
-            unit, self.weights = measuring_rule(len(box))
-            self.points, self.weights = outside_rule(box, region) if region else (place(unit, box), self.weights)
-            self.truth = reference.evaluate(self.expressions, self.points, self.load)
+            whole = problem.region(region or box, load)
+            self.points, self.weights = whole.quadrature_outside(box) if region else whole.quadrature()
+            self.truth = reference.evaluate(self.expressions, self.points, load)
 
-    def columns(self, predicted: np.ndarray) -> dict[str, float]:
-        fields = slice(self.fields)
-        found = norms(predicted[fields], self.truth[fields], self.weights)
-        if self.outside:
-            with np.errstate(all="ignore"):
-                swings = [
-                    np.abs(v - (v @ self.weights)[:, None]) @ self.weights
-                    for v in (predicted[fields], self.truth[fields])
-                ]
-                found["variation"] = float((swings[0] / swings[1]).max())
-            return {f"test_{name}": value for name, value in found.items()}
-        truth = self.truth[fields]
-        centred = truth - (truth @ self.weights)[:, None]
-        varies = np.abs(centred).max(axis=1) > 1e-10 * np.abs(truth).max(axis=1)
-        errors = np.nan_to_num(predicted[fields] - truth, nan=np.inf)
-        found["rel_l2_centred"] = float(
-            relative_norms(errors, np.where(varies[:, None], centred, truth), self.weights).max()
-        )
-        found["zero_solution"] = not truth.any()
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        return Yardstick.of(self.reference, self.points, self.weights, self.truth[: self.fields], self.load)
+
+    @cached_property
+    def uncertainty(self) -> dict[str, float]:
+        """The reference's own error, by each measure."""
+        return self._measures(self.reference.uncertainty(self.points, self.load))
+
+    def _measures(self, errors: np.ndarray) -> dict[str, float]:
+        sizes, squares = self.yardstick, norm(errors, self.weights)
+        return {
+            "rel_l1": float(np.max(norm(errors, self.weights, 1) / sizes.l1)),
+            "rel_l2": float(np.max(squares / sizes.l2)),
+            "max_error": float(errors.max()),
+            "rel_l2_centred": float(np.max(squares / sizes.variation)),
+        }
+
+    def errors(self, predicted: np.ndarray) -> dict[str, float]:
+        """Of the worst field."""
+        return self._measures(gaps(predicted[: self.fields], self.truth[: self.fields]))
+
+    def details(self, predicted: np.ndarray) -> dict[str, float]:
+        """Per field where there are several, and per derivative."""
+        found: dict[str, float] = {"zero_solution": bool(self.yardstick.is_zero.all())}
         for start in range(0 if self.fields > 1 else 1, len(self.names), self.fields):
             rows = slice(start, start + self.fields)
-            each = relative_norms(predicted[rows] - self.truth[rows], self.truth[rows], self.weights)
+            errors = gaps(predicted[rows], self.truth[rows])
+            if start:
+                each = relative_norms(errors, self.truth[rows], self.weights)
+            else:
+                each = norm(errors, self.weights) / self.yardstick.l2
             found |= {f"rel_l2_{name}": float(value) for name, value in zip(self.names[rows], each)}
         return found
+
+    def outside(self, predicted: np.ndarray) -> dict[str, float]:
+        found = self.errors(predicted)
+        with np.errstate(all="ignore"):
+            swings = [norm(v - (v @ self.weights)[:, None], self.weights, 1) for v in (predicted, self.truth)]
+            found["variation"] = float((swings[0] / swings[1]).max())
+        return {f"test_{name}": value for name, value in found.items()}

@@ -1,15 +1,13 @@
-"""Integrals of a network, on rules that training never saw, refined until they agree."""
+"""A network's quantities, on rules that training never saw."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from pinnsweep.measure.errors import Predictor, Prepare
-from pinnsweep.objective.quadrature import measuring_rule, place, volume
+from pinnsweep.geometry.integration import integrate
+from pinnsweep.geometry.region import Box, Region, Site
+from pinnsweep.measure.errors import KEPT_LOADS, Predictor, Prepare
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Site, free_axes, sites_in
-
-AGREEMENT = 1e-5
 
 
 class Integrals:
@@ -17,33 +15,27 @@ class Integrals:
 
     def __init__(self, problem: Problem, box: Box, prepare: Prepare) -> None:
         self.problem, self.box, self.prepare = problem, box, prepare
-        self.groups: dict[Site, list[str]] = {}
-        for name, expression in problem.quantities.items():
-            self.groups.setdefault(next(iter(sites_in(expression)), (None,) * len(box)), []).append(name)
+        self.groups = problem.quantities_by_site(problem.quantities)
         self._rule = cache(self._make_rule)
 
-    def _make_rule(self, site: Site, level: int, load: float) -> tuple[Predictor, np.ndarray]:
-        unit, weights = measuring_rule(len(free_axes(site)), level)
-        expressions = [self.problem.quantities[name] for name in self.groups[site]]
-        return self.prepare(expressions, place(unit, self.box, site), load), weights * volume(self.box, site)
+    def _region(self, site: Site, load: float) -> Region:
+        return self.problem.region(
+            self.box, load, *(self.problem.quantities[name] for name in self.groups[site]), at=site
+        )
 
-    def _on_level(self, site: Site, level: int, load: float, weights: np.ndarray) -> np.ndarray:
+    def _make_rule(self, site: Site, level: int, load: float) -> tuple[Predictor, np.ndarray]:
+        points, weights = self._region(site, load).quadrature(level)
+        return self.prepare([self.problem.quantities[name] for name in self.groups[site]], points, load), weights
+
+    def _at_level(self, site: Site, load: float, network: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
         # Rules in one dimension, and coarse ones, are small enough to keep for every load.
-        keep = level <= (1 if len(free_axes(site)) == 1 else 0) and len(self.problem.loads) <= 50
-        predict, rule = (self._rule if keep else self._make_rule)(site, level, load)
-        with np.errstate(all="ignore"):
-            values = predict(weights)
-            return np.array([values @ rule, np.abs(values) @ rule])
+        keep = level <= (1 if site.count(None) == 1 else 0) and len(self.problem.loads) <= KEPT_LOADS
+        predict, weights = (self._rule if keep else self._make_rule)(site, level, load)
+        return predict(network), weights
 
     def at(self, load: float, weights: np.ndarray) -> dict[str, tuple[float, float]]:
         results: dict[str, tuple[float, float]] = {}
         for site, names in self.groups.items():
-            # In one dimension a fine start is cheap, and finds a crack that two coarse rules would both miss.
-            first, *finer = range(0, 4) if len(free_axes(site)) == 1 else range(-1, 2)
-            values, _ = self._on_level(site, first, load, weights)
-            for level in finer:
-                coarse, (values, sizes) = values, self._on_level(site, level, load, weights)
-                if not (np.abs(values - coarse) > AGREEMENT * sizes).any():
-                    break
-            results |= {name: (float(v), float(abs(v - c))) for name, v, c in zip(names, values, coarse)}
+            found = integrate(self._region(site, load), partial(self._at_level, site, load, weights))
+            results |= {name: (float(value), float(error)) for name, value, error in zip(names, *found[:2])}
         return results

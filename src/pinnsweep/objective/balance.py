@@ -3,17 +3,24 @@
 They come from dimensional analysis of the equations and conditions, never from the solution.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from pinnsweep.objective.quadrature import place, volume
+from pinnsweep.geometry.region import Box, Region
 from pinnsweep.objective.scaling import Scaling
-from pinnsweep.objective.terms import ReferenceValues, Term, initial_face, reference_jets
-from pinnsweep.problem.calculus import partial
+from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms, reference_jets
+from pinnsweep.problem.breakpoints import cut
+from pinnsweep.problem.calculus import derivative, partial
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.symbols import OUTPUT, Box, coordinate, free_axes, jets_in, probe
+from pinnsweep.problem.model import Problem, Statement
+from pinnsweep.problem.rounding import rounded_on_points
+from pinnsweep.problem.structure import Time
+from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, free_axes, jets_in, plain_jet
 
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
@@ -25,39 +32,58 @@ class Balance(NamedTuple):
     """Per term, the factor on its mean square or, for an energy, on its mean."""
     wavenumbers: np.ndarray
     """How fast the solution may vary along each of the network's inputs."""
+    unit: float = 1.0
+    """What a loss of 1 stands for. Optimizers see an energy in units of its own size, whatever the user's are."""
 
 
-def unscaled(terms: list[Term], box: Box, outputs: int) -> Balance:
+def _size(term: Term, box: Box) -> float:
+    return Region(box).at(term.sites[0]).size
+
+
+def unscaled(terms: Sequence[Term], box: Box, outputs: int) -> Balance:
     """The plain loss: mean squared equations, plus the conditions' mean square, plus energies."""
     conditions = sum(term.role == "condition" for term in terms)
     share = (PENALTY if any(term.role == "energy" for term in terms) else 1) / max(conditions, 1)
-    weights = [{"equation": 1, "condition": share}.get(t.role) or volume(box, t.sites[0]) for t in terms]
+    weights = [{"equation": 1, "condition": share}.get(t.role) or _size(t, box) for t in terms]
     scaling = Scaling([0.0] * len(box), [1.0] * len(box), [0.0] * outputs, [1.0] * outputs)
     return Balance(scaling, weights, np.ones(len(box)))
 
 
-def _rms(values: np.ndarray) -> float:
-    finite = values[np.isfinite(values)]
-    # Clipped, so that a singular coefficient such as 1/x does not set the scale.
-    return float(np.sqrt(np.mean(np.minimum(finite**2, np.quantile(finite**2, 0.99))))) if finite.size else 0.0
-
-
 class _Probe:
-    """One residual, looked at on fixed points."""
+    """One residual, looked at on fixed points in each of its pieces."""
 
     def __init__(self, term: Term, box: Box, load: float, reference: ReferenceValues | None) -> None:
-        self.term, self.load = term, load
-        self.points = probe(box, term.sites[0])
-        self.data = reference_jets(term.expression, self.points, load, reference)
-        self.jets = [jet for jet in jets_in(term.expression) if jet.kind == OUTPUT]
+        self.term, self.load, self.jets = term, load, term.unknowns
+        self.points, self.weights = cut(Region(box).at(term.sites[0]), [term.expression], load).survey()
         self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
+        self.data = reference_jets(term.expression, self.points, load, reference)
+        inside = reference_jets(term.expression, Region(box).survey(64).points, load, reference, anywhere=True)
+        for symbol, values in self.data.items():  # A reference's rounding on a face prescribes no size.
+            self.data[symbol] = np.where(np.abs(values) > 1e-11 * np.nanmax(np.abs(inside[symbol])), values, 0)
+
+    def rms(self, values: np.ndarray) -> float:
+        if not (finite := np.isfinite(values)).any():
+            return 0.0
+        # Clipped, so that a singular coefficient such as 1/x does not set the scale.
+        squares = values[finite] ** 2
+        clipped = np.minimum(squares, np.quantile(squares, 0.99) or np.inf)
+        return float(np.sqrt(np.average(clipped, weights=self.weights[finite])))
+
+    def _state(self, shift: np.ndarray, sway: np.ndarray | None = None) -> dict[sp.Symbol, np.ndarray]:
+        noise = np.random.default_rng(1).uniform(-1, 1, (len(self.jets), len(self.points)))
+        noise *= 0 if sway is None else sway[:, None]
+        return {
+            j.symbol: (0 if any(j.orders) else shift[j.component]) + n for j, n in zip(self.jets, noise)
+        } | self.data
 
     def at(self, expressions: list[sp.Expr], shift: np.ndarray, sway: np.ndarray | None = None) -> np.ndarray:
         """Values where each output is its `shift`, give or take `sway` per jet."""
-        noise = np.random.default_rng(1).uniform(-1, 1, (len(self.jets), len(self.points)))
-        noise *= 0 if sway is None else sway[:, None]
-        jets = {j.symbol: (not any(j.orders)) * shift[j.component] + n for j, n in zip(self.jets, noise)}
-        return on_points(expressions, self.points, self.load, jets | self.data)
+        return on_points(expressions, self.points, self.load, self._state(shift, sway))
+
+    def drives(self, expressions: list[sp.Expr], shift: np.ndarray) -> np.ndarray:
+        """The size of each where the outputs rest at `shift`, with mere rounding taken for 0."""
+        found = rounded_on_points(expressions, self.points, self.load, self._state(shift))
+        return np.array([self.rms(row) for row in np.where(found.is_zero, 0, found.value)])
 
     def rates(self, wavenumbers: np.ndarray) -> np.ndarray:
         return np.array([np.prod(wavenumbers**jet.orders) for jet in self.jets])
@@ -66,46 +92,78 @@ class _Probe:
         """Per jet: the residual's change when that jet's output changes by one unit."""
         rates = self.rates(wavenumbers)
         sway = rates * gain[[jet.component for jet in self.jets]]
-        return np.array([_rms(slope) for slope in self.at(self.slopes, shift, sway)]) * rates
+        return np.array([self.rms(slope) for slope in self.at(self.slopes, shift, sway)]) * rates
 
     def per_output(self, values: np.ndarray, outputs: int) -> np.ndarray:
         return np.sqrt(np.bincount([jet.component for jet in self.jets], values**2, outputs))
 
+    def resting_values(self, output: int, shift: np.ndarray) -> np.ndarray:
+        """The constants at which the output would meet this residual, at each point where it has a say."""
+        slope = sp.Add(*(s for j, s in zip(self.jets, self.slopes) if j.component == output and not any(j.orders)))
+        if jets_in(slope) or derivative(slope, lambda symbol: 0 if symbol == LOAD else sp.Symbol(f"d{symbol}")) != 0:
+            return np.zeros(0)
+        offset, slope = self.at([self.term.expression, slope], shift)
+        with np.errstate(all="ignore"):
+            values = shift[output] - offset / slope
+        return values[np.isfinite(values)]
 
-def balanced(terms: list[Term], box: Box, outputs: int, load: float, reference: ReferenceValues | None) -> Balance:
-    centre = place(np.full((1, len(box)), 0.5), box)[0]
-    radius = np.diff(box)[:, 0] / 2
+
+def balanced(problem: Problem, terms: Sequence[Term], box: Box, reference: ReferenceValues | None) -> Balance:
+    outputs, load, start = problem.outputs, max(problem.loads, key=abs), problem.start_in(box)
+    centre, radius = Region(box).place(np.full((1, len(box)), 0.5))[0], Region(box).lengths / 2
     # An energy is judged by its stationarity: one residual per jet.
     residuals = [
         [
-            _Probe(term._replace(expression=expression), box, load, reference)
+            _Probe(residual, box, load, reference)
             for expression in (
-                [partial(term.expression, jet.symbol) for jet in jets_in(term.expression)]
+                [partial(term.expression, jet.symbol) for jet in term.unknowns]
                 if term.role == "energy"
                 else [term.expression]
             )
-            if jets_in(expression)
+            if (residual := term._replace(expression=expression)).unknowns
         ]
         for term in terms
     ]
     probes = [each for group in residuals for each in group]
     shift, spread = _prescribed_range(probes, outputs)
-    start = initial_face(terms, box)
     wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
-    if any(term.role == "energy" for term in terms):
-        gain, stiffness = _energy_gains(terms, box, shift, spread, wavenumbers, load)
+    if problem.energies:
+        energies = [(_Probe(t, box, load, reference), _size(t, box)) for t in terms if t.role == "energy"]
+        gain, energy = _energy_gains(energies, shift, spread, wavenumbers)
+        stiffness, unit = PENALTY * energy, 4.0 ** round(np.log2(energy) / 2)
     else:
-        gain, stiffness = _gains(probes, shift, spread, wavenumbers), 1.0
-        gain *= _growth(probes, shift, gain, wavenumbers, start[0], 2 * radius[start[0]]) if start else 1
+        gain, stiffness, unit = _gains(probes, shift, spread, wavenumbers), 1.0, 1.0
+        gain *= _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius[start.axis]) if start else 1
     weights = []
     for term, group in zip(terms, residuals):
         if term.role == "energy":
-            weights.append(volume(box, term.sites[0]))
+            weights.append(_size(term, box))
         else:
             size = np.linalg.norm(group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain)
             weights.append((stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
-    return Balance(scaling, [float(w) for w in weights], wavenumbers * radius)
+    return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit)
+
+
+class FieldScales(NamedTuple):
+    levels: np.ndarray
+    sizes: np.ndarray
+    """Of the changes that the equations and conditions could drive in each field."""
+    wavenumbers: np.ndarray
+    """Per coordinate, in its own units."""
+
+
+@lru_cache(maxsize=16)
+def field_scales(problem: Problem) -> FieldScales:
+    """Of the fields themselves, whatever the ansatz."""
+    pinned = [Statement("ansatz", jet.symbol - value) for jet, value in problem.structure.pinned.items()]
+    bare = replace(
+        problem,
+        ansatz={field: plain_jet(OUTPUT, field, problem.dimensions).symbol for field in problem.ansatz},
+        conditions=problem.conditions + tuple(each for each in pinned if jets_in(each.expression)),
+    )
+    scaling, _, wavenumbers, _ = balanced(bare, loss_terms(bare, bare.domain), bare.domain, None)
+    return FieldScales(np.array(scaling.shift), np.array(scaling.gain), wavenumbers / scaling.radius)
 
 
 def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
@@ -115,29 +173,37 @@ def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
 
 def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, np.ndarray]:
     """The middle and half the width of the values that each output is told to take."""
-    values: list[list[float]] = [[] for _ in range(outputs)]
-    for each in probes:
-        if each.term.role != "energy" and len(each.jets) == 1 and not any(each.jets[0].orders):
-            offset, slope = each.at([each.term.expression, *each.slopes], np.zeros(outputs))
-            if each.slopes[0].is_Number and np.isfinite(offset).all():
-                values[each.jets[0].component] += [(-offset / slope).min(), (-offset / slope).max()]
-    low, high = np.array([(min(each, default=0), max(each, default=0)) for each in values]).T
-    # A reference that is zero at both ends, up to rounding, prescribes no range.
-    return (low + high) / 2, np.where(high - low > 1e-10 * np.maximum(1e-3, np.abs(high)), (high - low) / 2, 0)
+    shift, spread, unset = np.zeros(outputs), np.zeros(outputs), []
+    plain = [p for p in probes if p.term.role != "energy" and len(p.jets) == 1 and not any(p.jets[0].orders)]
+    for output in range(outputs):
+        values = np.concatenate([np.zeros(0), *(each.resting_values(output, shift) for each in plain)])
+        if len(values):
+            shift[output], width = (values.min() + values.max()) / 2, np.ptp(values)
+            spread[output] = width / 2 if width > 1e-14 * np.abs(values).max() else 0
+        else:
+            unset.append(output)
+    # With no value prescribed, a level such as 293 K shows in a Robin condition, or else in an equation.
+    on_faces = [each for each in probes if len(free_axes(each.term.sites[0])) < len(each.term.sites[0])]
+    for output in unset:
+        for group in (on_faces, probes):
+            if found := [values.mean() for each in group if len(values := each.resting_values(output, shift))]:
+                shift[output] = np.mean(found)
+                break
+    return shift, spread
 
 
 def _wavenumbers(
-    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray, start: tuple[int, float] | None
+    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray, start: Time | None
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
         for axis in free_axes(each.term.sites[0]):
             expression = each.term.expression
-            value, slope = each.at([expression, partial(expression, coordinate(axis))], shift)
-            if _rms(value) > 0:
-                wavenumbers[axis] = max(wavenumbers[axis], _rms(slope) / _rms(value))
+            value, slope = each.drives([expression, partial(expression, coordinate(axis))], shift)
+            if value > 0:
+                wavenumbers[axis] = max(wavenumbers[axis], slope / value)
     for axis in range(len(radius)):  # and as fast as the equation makes it.
-        initial_value = start is not None and start[0] == axis
+        initial_value = start is not None and start.axis == axis
         for each in probes:
             if each.term.role != "equation":
                 continue
@@ -156,11 +222,11 @@ def _wavenumbers(
 def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
     """Each output must be large enough to answer what drives it."""
     outputs, gain = len(shift), spread.copy()
-    drives = [_rms(each.at([each.term.expression], shift)[0]) for each in probes]
+    drives = [each.drives([each.term.expression], shift)[0] for each in probes]
     for each, drive in zip(probes, drives):
         response = each.per_output(each.responses(shift, spread, wavenumbers), outputs)
         owner = max(each.jets, key=lambda jet: sum(jet.orders)).component
-        if response[owner] > 0 and drive > 1e-12 * response[owner] * max(abs(shift[owner]), 1e-3):
+        if response[owner] > 0:
             gain[owner] = max(gain[owner], drive / response[owner])
     for _ in range(outputs):  # One that nothing drives, such as a pressure, answers the others.
         responses = [each.per_output(each.responses(shift, gain, wavenumbers), outputs) for each in probes]
@@ -189,17 +255,18 @@ def _growth(
 
 
 def _energy_gains(
-    terms: list[Term], box: Box, shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray, load: float
+    energies: list[tuple[_Probe, float]], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Gains as force over stiffness, and the weight that makes a condition stiffer by PENALTY."""
+    """Gains as force over stiffness, and the energy that they would store. Each probe comes with its region's size."""
     force, stiffness = np.zeros((2, len(shift)))
-    for term in terms:
-        if term.role == "energy":
-            each, size = _Probe(term, box, load, None), volume(box, term.sites[0])
-            curvatures = [partial(slope, jet.symbol) for slope, jet in zip(each.slopes, each.jets)]
-            first, second = (np.array([*map(_rms, each.at(e, shift))]) for e in (each.slopes, curvatures))
-            force += size * each.per_output(first * each.rates(wavenumbers), len(shift))
-            stiffness += size * each.per_output(second * each.rates(wavenumbers) ** 2, len(shift))
-    gain = np.maximum(spread, np.divide(force, stiffness, out=np.zeros_like(force), where=stiffness > 0))
-    gain = np.where(gain > 0, gain, 1)
-    return gain, PENALTY * (float(stiffness @ gain**2) or 1)
+    for each, size in energies:
+        curvatures = [partial(slope, jet.symbol) for slope, jet in zip(each.slopes, each.jets)]
+        first, second = (each.drives(expressions, shift) for expressions in (each.slopes, curvatures))
+        force += size * each.per_output(first * each.rates(wavenumbers), len(shift))
+        stiffness += size * each.per_output(second * each.rates(wavenumbers) ** 2, len(shift))
+    with np.errstate(all="ignore"):
+        gain = np.fmax(spread, np.where(stiffness > 0, force / stiffness, 0))
+        # One that nothing drives may store as much as the others.
+        gain = np.where(gain > 0, gain, np.where(stiffness > 0, np.sqrt(stiffness @ gain**2 / stiffness), 0))
+    gain = np.where(gain > 0, gain, np.where(shift != 0, np.abs(shift), 1))
+    return gain, float(stiffness @ gain**2 or force @ gain or 1)

@@ -1,21 +1,24 @@
 """The terms of the loss on a training box, in the network's outputs."""
 
+import math
 from collections.abc import Callable
-from itertools import product
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from pinnsweep.errors import InputError
-from pinnsweep.problem.calculus import substitute, with_fields
-from pinnsweep.problem.functions import ELEMENTARY, Select
-from pinnsweep.problem.model import Problem, Statement
-from pinnsweep.problem.symbols import Box, Jet, Site, clamped, face, jets_in, nodes, on_site, sites_in
-from pinnsweep.problem.wellposed import ansatz_miss, pinned_by_ansatz
+from pinnsweep.errors import InputError, under
+from pinnsweep.geometry.region import Box, Site
+from pinnsweep.objective.moved_faces import REFERENCE, fluxes, kept_energies, moved, moves, of_reference, stand_ins
+from pinnsweep.problem.ansatz import Composed
+from pinnsweep.problem.calculus import rebuilt, with_fields
+from pinnsweep.problem.functions import ELEMENTARY, Power, Select, absolute
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import OUTPUT, Jet, jets_in, nodes, on_site, sites_in
 
-REFERENCE = "r"
-"""The kind of a jet of the reference solution: data to the loss, not an unknown."""
+MAX_PARTS = 20_000
+"""Distinct ones in a term, with the ansatz put in and differentiated."""
 
 ReferenceValues = Callable[[Jet, np.ndarray, float], np.ndarray]
 """The reference's value of a jet, at points [n, coordinates] and a load."""
@@ -28,8 +31,12 @@ class Term(NamedTuple):
     expression: sp.Expr
 
     @property
+    def unknowns(self) -> list[Jet]:
+        return [jet for jet in jets_in(self.expression) if jet.kind == OUTPUT]
+
+    @property
     def sites(self) -> tuple[Site, ...]:
-        return sites_in(self.expression)
+        return sites_in(*(jet.symbol for jet in self.unknowns))
 
     @property
     def needs_reference(self) -> bool:
@@ -37,34 +44,50 @@ class Term(NamedTuple):
 
 
 def reference_jets(
-    expression: sp.Expr, points: np.ndarray, load: float, reference: ReferenceValues | None
+    expression: sp.Expr, points: np.ndarray, load: float, reference: ReferenceValues | None, anywhere: bool = False
 ) -> dict[sp.Symbol, np.ndarray]:
+    """Each at its own site or, with `anywhere`, at the points as they are."""
     values = {}
     for jet in jets_in(expression):
         if jet.kind == REFERENCE:
             assert reference is not None
-            values[jet.symbol] = reference(jet, on_site(points, jet.site), load)
+            values[jet.symbol] = reference(jet, points if anywhere else on_site(points, jet.site), load)
     return values
 
 
-def loss_terms(problem: Problem, box: Box) -> list[Term]:
-    def term(statement: Statement, role: str) -> Term:
-        return Term(statement.key, role, with_fields(statement.expression, problem.ansatz))
+@lru_cache(maxsize=64)
+def loss_terms(problem: Problem, box: Box) -> tuple[Term, ...]:
+    def term(key: str, role: str, expression: sp.Expr) -> Term:
+        with under(key):
+            found = Term(key, role, with_fields(expression, problem.ansatz))
+            if len(nodes([found.expression])) > MAX_PARTS:
+                raise InputError(f"with the ansatz put in, it has over {MAX_PARTS:,} distinct parts")
+            if not found.unknowns and key != "train_on":
+                raise InputError("with the ansatz put in, it has no finite value, or the network has no part in it")
+        return found
 
-    terms = [term(Statement(key, _continued(residual)), "equation") for key, residual in problem.equations]
-    terms += [term(each, "energy") for each in problem.energies if not _moves(each.expression, box)]
-    for statement in problem.conditions + tuple(_cut_faces(problem, box)):
-        moves = _moves(statement.expression, box)
-        miss = None if statement.key == "train_on" else ansatz_miss(problem, statement.expression)
-        if miss:
-            raise InputError(
-                f"{statement.key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does"
-            )
-        condition = _on_box(statement.expression, box)
-        if (ansatz_miss(problem, condition) if moves else miss) is None:
-            new = term(Statement(statement.key, condition), "condition")
-            terms += [new] * all(new.expression != other.expression for other in terms)
-    return terms
+    terms = [term(key, "equation", _continued(residual)) for key, residual in problem.equations]
+    terms += [term(key, "energy", energy) for key, energy in kept_energies(problem, box)]
+    terms += [term("train_on", "energy", work) for work in fluxes(problem, box)]
+    conditions = []
+    for key, condition in problem.conditions:
+        if miss := Composed(problem, condition, problem.domain).miss:
+            raise InputError(f"{key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does")
+        conditions.append((key, moved(condition, box), moves(condition, box)))
+    conditions += [("train_on", jet.symbol, True) for jet in stand_ins(problem, box)]
+    for key, condition, has_moved in conditions:
+        if jets_in(condition) and not Composed(problem, condition, box).is_pinned:
+            terms.append(term(key, "condition", condition - of_reference(condition) if has_moved else condition))
+    distinct: dict[sp.Expr | int, Term] = {}
+    for i, each in enumerate(terms):
+        distinct.setdefault(each.expression if each.role == "condition" else i, each)
+    return tuple(each for each in distinct.values() if each.unknowns)
+
+
+def needs_positive(node: sp.Expr) -> bool:
+    """Whether it is a root or a logarithm of the fields, which has no value for a negative argument."""
+    is_root = (node.is_Pow and not float(node.exp).is_integer()) or isinstance(node, Power)
+    return bool((is_root or isinstance(node, ELEMENTARY["log"])) and jets_in(node.args[0]))
 
 
 def _continued(residual: sp.Expr) -> sp.Expr:
@@ -72,52 +95,14 @@ def _continued(residual: sp.Expr) -> sp.Expr:
 
     A solution near zero, as of y' = -y^1.5, would otherwise put a wall of NaN beside each iterate.
     """
-    known: dict[sp.Expr, sp.Expr] = {}
-    for node in nodes([residual]):
-        args = [known[child] for child in node.args]
-        if node.is_Pow and not node.exp.is_Integer and jets_in(node):
-            known[node] = Select(args[0], 1, -1) * Select(args[0], args[0], -args[0]) ** args[1]
-        elif isinstance(node, ELEMENTARY["log"]) and jets_in(node):
-            known[node] = node.func(Select(args[0], args[0], -args[0]))
-        else:
-            known[node] = node.func(*args) if args else node
-    return known[residual]
 
+    def replace(node: sp.Expr, args: tuple[sp.Expr, ...]) -> sp.Expr | None:
+        if not needs_positive(node):
+            return None
+        sign = -1 if len(args) == 2 else 1
+        if isinstance(node, Power) and not jets_in(args[1]):  # At a load that makes it whole, it has a value already.
+            turn = math.pi * args[1]
+            sign = Select(ELEMENTARY["sin"](turn) ** 2 - 1e-24, -1, ELEMENTARY["cos"](turn))
+        return Select(args[0], 1, sign) * node.func(absolute(args[0]), *args[1:])
 
-def initial_face(terms: list[Term], box: Box) -> tuple[int, float] | None:
-    """The axis that is like time, because all conditions on it are at one value, and that value."""
-    sites = [site for term in terms if term.role == "condition" for site in term.sites]
-    for axis in reversed(range(len(box))):
-        values = {value for site in sites if (value := site[axis]) is not None}
-        if len(values) == 1 and terms[0].role == "equation":
-            return axis, values.pop()
-    return None
-
-
-def _moves(expression: sp.Expr, box: Box) -> bool:
-    return any(clamped(site, box) != site for site in sites_in(expression))
-
-
-def _on_box(condition: sp.Expr, box: Box) -> sp.Expr:
-    """A condition whose face has moved holds on the new face, with the reference's values."""
-    if not _moves(condition, box):
-        return condition
-    moved = {jet.symbol: jet._replace(site=clamped(jet.site, box)) for jet in jets_in(condition)}
-    ours = substitute(condition, {symbol: jet.symbol for symbol, jet in moved.items()})
-    theirs = substitute(condition, {symbol: jet._replace(kind=REFERENCE).symbol for symbol, jet in moved.items()})
-    return ours - theirs
-
-
-def _cut_faces(problem: Problem, box: Box) -> list[Statement]:
-    """Stand-ins for the conditions that a moved face carried without stating them.
-
-    An energy has natural conditions on every face, and an ansatz may pin a field there.
-    """
-    statements, pinned = [], pinned_by_ansatz(problem)
-    for axis, (old, new) in enumerate(zip(problem.domain, box)):
-        for bound, field in product(set(old) - set(new), problem.ansatz):
-            jet = problem.field(field)._replace(site=face(axis, bound, problem.dimensions))
-            stated = any(condition.expression.has(jet.symbol) for condition in problem.conditions)
-            if (problem.energies or jet in pinned) and not stated:
-                statements.append(Statement("train_on", jet.symbol))
-    return sorted(statements, key=str)
+    return rebuilt(residual, replace)

@@ -7,10 +7,10 @@ import sympy as sp
 
 from pinnsweep.errors import InputError, under
 from pinnsweep.files import digest
+from pinnsweep.geometry.region import Region
 from pinnsweep.objective.checks import require_finite
 from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.loss import default_points
-from pinnsweep.objective.quadrature import volume
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
@@ -73,7 +73,7 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
         "fields": problem.fields,
         "domain": problem.domain,
         "box": box,
-        "volume": volume(box),
+        "volume": Region(box).size,
         "outputs": problem.outputs,
         "energy": bool(problem.energies),
         "loads": len(problem.loads),

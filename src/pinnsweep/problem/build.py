@@ -1,8 +1,8 @@
 """From a `problems` entry to a Problem, key by key."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -14,7 +14,7 @@ from pinnsweep.problem.functions import number
 from pinnsweep.problem.model import Problem, Statement
 from pinnsweep.problem.parser import Scope
 from pinnsweep.problem.symbols import FIELD, LOAD, OUTPUT, Site, coordinate, free_axes, jets_in, plain_jet, sites_in
-from pinnsweep.problem.syntax import PRIME, names_in
+from pinnsweep.problem.syntax import PRIME, is_name, names_in, spelled
 
 MAX_OUTPUTS = 32
 
@@ -36,6 +36,8 @@ def parse_problem(source: Mapping[str, Any]) -> Problem:
     for key, expression in equations + energies[:1]:
         with under(key):
             _require_interior(expression, scope)
+    if (time := source.get("time", scope.coordinates[0])) not in scope.coordinates:
+        raise InputError(f"time: {excerpt(time)} is no coordinate; {suggestion(time, scope.coordinates)}")
     return Problem(
         source=source,
         scope=scope,
@@ -47,7 +49,7 @@ def parse_problem(source: Mapping[str, Any]) -> Problem:
         exact=_formulas(scope, fields, source.get("exact", {}), "exact"),
         quantities=_quantities(scope, source.get("quantities", {})),
         published=_published(scope, source.get("published", {})),
-        loads=_loads(scope, source.get("load", {})),
+        loads=tuple(scope.loads),
     )
 
 
@@ -56,7 +58,7 @@ def _scope(source: Mapping[str, Any]) -> Scope:
     owner: dict[str, str] = {}
     for key in ("domain", "fields", "constants", "definitions", "load"):
         for name in source.get(key, ()):
-            if not name.isidentifier() or PRIME in name or unicodedata.normalize("NFKC", name) != name:
+            if not is_name(name):
                 raise InputError(f"{key}: {excerpt(name)} is not a name; use letters, digits and _")
             if name in owner and (owner[name], key) != ("constants", "load"):
                 raise InputError(f"{key}: '{name}' is already a name under `{owner[name]}`")
@@ -64,6 +66,7 @@ def _scope(source: Mapping[str, Any]) -> Scope:
     scope.names |= dict.fromkeys(source.get("load", ()), LOAD)
     constants = {name: text for name, text in source.get("constants", {}).items() if name not in scope.names}
     _define(scope, constants, "constants")
+    scope.loads = _loads(scope, source.get("load", {}))
     domain = []
     for name in source["coordinates"]:
         with under(f"domain.{name}"):
@@ -84,7 +87,7 @@ def _define(scope: Scope, texts: Mapping[str, str], key: str) -> None:
     needs = {}
     for name, text in texts.items():
         with under(f"{key}.{name}"):
-            used = {word.rstrip(PRIME) for word in names_in(text)}
+            used = {spelled(word, [*texts, *scope.names]).rstrip(PRIME) for word in names_in(text)}
         needs[name] = sorted((used | {word.rpartition("_")[0] for word in used - {*texts, *scope.names}}) & set(texts))
     try:
         order = list(TopologicalSorter(needs).static_order())
@@ -127,6 +130,8 @@ def _on_sites(statement: Statement, scope: Scope) -> Statement:
                 raise InputError(f"{key}: {scope.coordinates[axis]} has two values here; write the number")
             with under(key):
                 expression = substitute(expression, {coordinate(axis): number(values[0])})
+    if not jets_in(expression):
+        raise InputError(f"{key}: where it is taken, it has no finite value or no field is left in it")
     return Statement(key, expression)
 
 
@@ -146,7 +151,7 @@ def _ansatz(scope: Scope, fields: tuple[str, ...], texts: Mapping[str, str]) -> 
     outputs = [plain_jet(OUTPUT, i, len(scope.domain)).symbol for i in range(MAX_OUTPUTS)]
     names = {"N": outputs[0]} if len(fields) == 1 else {}
     names |= {f"N{i + 1}": symbol for i, symbol in enumerate(outputs)}
-    ansatz = _formulas(Scope(scope.coordinates, scope.domain, names | scope.names), fields, texts, "ansatz")
+    ansatz = _formulas(replace(scope, names=names | scope.names), fields, texts, "ansatz")
     for field, formula in ansatz.items():
         if sites_in(formula) != ((None,) * len(scope.domain),):
             hidden = [name for name in scope.names if re.fullmatch(r"N\d*", name)]

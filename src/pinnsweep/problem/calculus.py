@@ -1,11 +1,15 @@
 """Derivatives and substitutions, in time linear in the number of distinct subexpressions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 import sympy as sp
 
-from pinnsweep.problem.functions import ELEMENTARY, SLOPES, Select, number
+from pinnsweep.problem.functions import ELEMENTARY, SLOPES, Atan2, Group, Power, Select, number
 from pinnsweep.problem.symbols import FIELD, Index, Site, coordinate, jet_of, jets_in, nodes
+
+LONG_PRODUCT = 4
+"""With more factors that vary, the product rule goes by halves. One by one, its terms would number n^order."""
 
 
 def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | int]) -> sp.Expr:
@@ -27,14 +31,26 @@ def _chain(node: sp.Expr, slopes: list[sp.Expr]) -> sp.Expr:
     if node.is_Add:
         return sp.Add(*slopes)
     if node.is_Mul:
-        return sp.Add(*(sp.Mul(*args[:i], s, *args[i + 1 :]) for i, s in enumerate(slopes) if s != 0))
-    if node.is_Pow:
+        return _product_rule(args, slopes)
+    if node.is_Pow or isinstance(node, Power):
         base, exponent = args
-        through_base = exponent * base ** (exponent - 1) * slopes[0]
+        through_base = exponent * node.func(base, exponent - 1) * slopes[0] if slopes[0] != 0 else 0
         return through_base if slopes[1] == 0 else through_base + node * ELEMENTARY["log"](base) * slopes[1]
     if isinstance(node, Select):
         return Select(args[0], slopes[1], slopes[2])
+    if isinstance(node, Group):
+        return Group(slopes[0])
+    if isinstance(node, Atan2):
+        return (args[1] * slopes[0] - args[0] * slopes[1]) / (args[0] ** 2 + args[1] ** 2)
     return SLOPES[type(node).__name__](args[0]) * slopes[0]
+
+
+def _product_rule(factors: Sequence[sp.Expr], slopes: Sequence[sp.Expr]) -> sp.Expr:
+    if sum(slope != 0 for slope in slopes) > LONG_PRODUCT:
+        halves = slice(len(factors) // 2), slice(len(factors) // 2, None)
+        slopes = [Group(_product_rule(factors[half], slopes[half])) for half in halves]
+        factors = [Group(sp.Mul(*factors[half])) for half in halves]
+    return sp.Add(*(sp.Mul(*factors[:i], s, *factors[i + 1 :]) for i, s in enumerate(slopes) if s != 0))
 
 
 def partial(expression: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
@@ -55,6 +71,7 @@ def total_derivative(expression: sp.Expr, axis: int) -> sp.Expr:
     return derivative(expression, of_symbol)
 
 
+@lru_cache(maxsize=1024)
 def differentiate(expression: sp.Expr, orders: Index) -> sp.Expr:
     for axis, order in enumerate(orders):
         for _ in range(order):
@@ -62,28 +79,36 @@ def differentiate(expression: sp.Expr, orders: Index) -> sp.Expr:
     return expression
 
 
-def substitute(expression: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
-    known = dict(values)
+def rebuilt(expression: sp.Expr, replace: Callable[[sp.Expr, tuple[sp.Expr, ...]], sp.Expr | None]) -> sp.Expr:
+    """From the leaves up. replace(node, its new arguments) gives what stands for a node, or None to keep it."""
+    known: dict[sp.Expr, sp.Expr] = {}
     for node in nodes([expression]):
-        if node not in known:
-            args = tuple(known[child] for child in node.args)
-            known[node] = node if args == node.args else node.func(*args)
+        args = tuple(known[child] for child in node.args)
+        if (new := replace(node, args)) is None:
+            new = node if all(a is b for a, b in zip(args, node.args)) else node.func(*args)
+        known[node] = new
     return sp.S.Zero + known[expression]
 
 
-def at_site(expression: sp.Expr, site: Site) -> sp.Expr:
-    """Fix the coordinates that `site` fixes."""
-    values = {coordinate(axis): number(value) for axis, value in enumerate(site) if value is not None}
+def substitute(expression: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    return rebuilt(expression, lambda node, _: values.get(node))
+
+
+def at_site(expression: sp.Expr, site: Site, fixed: Callable[[float], sp.Expr] = number) -> sp.Expr:
+    """Fix the coordinates that `site` fixes. `fixed` gives what stands for each value."""
+    values = {coordinate(axis): fixed(value) for axis, value in enumerate(site) if value is not None}
     for jet in jets_in(expression):
         merged = tuple(new if old is None else old for old, new in zip(jet.site, site))
         values[jet.symbol] = jet._replace(site=merged).symbol
     return substitute(expression, values)
 
 
-def with_fields(expression: sp.Expr, fields: Mapping[int, sp.Expr]) -> sp.Expr:
+def with_fields(
+    expression: sp.Expr, fields: Mapping[int, sp.Expr], fixed: Callable[[float], sp.Expr] = number
+) -> sp.Expr:
     """Replace fields, and their derivatives, by formulas: an ansatz or an exact solution."""
     values = {
-        jet.symbol: at_site(differentiate(fields[jet.component], jet.orders), jet.site)
+        jet.symbol: at_site(differentiate(fields[jet.component], jet.orders), jet.site, fixed)
         for jet in jets_in(expression)
         if jet.kind == FIELD and jet.component in fields
     }

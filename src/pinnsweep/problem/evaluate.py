@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from pinnsweep.problem.functions import Select, numpy_function
+from pinnsweep.problem.functions import Group, Select, numpy_function
 from pinnsweep.problem.symbols import LOAD, coordinate, nodes
 
 Library = Callable[[str], Callable[..., Any]]
-"""Finds a function by name: an elementary one, or `sqrt`, `pow` or `where`."""
+"""Finds a function by name: an elementary one, or `sqrt`, `pow`, `atan2` or `where`."""
 
 
 def evaluate(
@@ -57,7 +57,11 @@ def _operation(node: sp.Expr) -> tuple[str, Any]:
     if node.is_Pow:
         simple = node.exp.is_Number and (2 * float(node.exp)).is_integer()
         return ("power", float(node.exp)) if simple else ("call", "pow")
-    return ("select", None) if isinstance(node, Select) else ("call", type(node).__name__)
+    if isinstance(node, Group):
+        return "fold", operator.add
+    if isinstance(node, Select):
+        return "select", None
+    return "call", getattr(node, "library_name", type(node).__name__)
 
 
 def _power(base: Any, exponent: float, library: Library) -> Any:

@@ -13,6 +13,8 @@ import sympy as sp
 
 from pinnsweep.errors import InputError
 
+MAX_EXPONENT = 1000
+
 
 def number(value: float) -> sp.Expr:
     """One form per value, so that 2 and 2.0 give the same problem."""
@@ -36,8 +38,48 @@ class Elementary(sp.Function):
     def eval(cls, argument: sp.Expr) -> sp.Expr | None:
         if not argument.is_Number:
             return None
-        with np.errstate(all="ignore"):
-            return number(float(numpy_function(cls.__name__)(float(argument))))
+        value = _folded(cls.__name__, argument)
+        # sin(pi) is 0. Its rounding would pass for a very small quantity in the user's units.
+        if cls.__name__ in ("sin", "cos", "tan") and value is not sp.nan and abs(value) < 5e-16 * abs(argument):
+            return sp.S.Zero
+        return value
+
+
+def _folded(name: str, *arguments: sp.Expr) -> sp.Expr:
+    """NaN where there is no value: it may stand in a branch that is not taken."""
+    with np.errstate(all="ignore"):
+        value = float(numpy_function(name)(*map(float, arguments)))
+    return number(value) if math.isfinite(value) else sp.nan
+
+
+class Power(sp.Function):
+    """A power whose exponent varies. Unlike exp(n log u), it has a value for a negative base and a whole n."""
+
+    library_name = "pow"
+
+    @classmethod
+    def eval(cls, base: sp.Expr, exponent: sp.Expr) -> sp.Expr | None:
+        if exponent.is_Number:
+            return _folded("pow", base, exponent) if base.is_Number else base**exponent
+        return None
+
+
+class Atan2(sp.Function):
+    """Atan2(y, x), which may jump where y changes sign."""
+
+    library_name = "atan2"
+
+    @classmethod
+    def eval(cls, y: sp.Expr, x: sp.Expr) -> sp.Expr | None:
+        return _folded("atan2", y, x) if y.is_Number and x.is_Number else None
+
+
+class Group(sp.Function):
+    """Brackets that SymPy does not open, so that the derivatives of a long product share their parts."""
+
+    @classmethod
+    def eval(cls, inner: sp.Expr) -> sp.Expr | None:
+        return inner if not inner.args or isinstance(inner, Group) else None
 
 
 class Select(sp.Function):
@@ -45,6 +87,8 @@ class Select(sp.Function):
 
     @classmethod
     def eval(cls, test: sp.Expr, then: sp.Expr, otherwise: sp.Expr) -> sp.Expr | None:
+        if test is sp.nan:
+            return sp.nan
         if test.is_Number:
             return then if test > 0 else otherwise
         return then if then == otherwise else None
@@ -61,6 +105,7 @@ SLOPES: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "cosh": lambda x: ELEMENTARY["sinh"](x),
     "tanh": lambda x: 1 - ELEMENTARY["tanh"](x) ** 2,
     "asinh": lambda x: (1 + x**2) ** -sp.S.Half,
+    "acosh": lambda x: (x**2 - 1) ** -sp.S.Half,
     "atanh": lambda x: 1 / (1 - x**2),
     "exp": lambda x: ELEMENTARY["exp"](x),
     "log": lambda x: 1 / x,
@@ -69,13 +114,45 @@ SLOPES: dict[str, Callable[[sp.Expr], sp.Expr]] = {
 }
 ELEMENTARY: dict[str, Any] = {name: type(name, (Elementary,), {}) for name in SLOPES}
 
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if not exponent.is_Number:
+        positive = base.is_Number and base > 0
+        return ELEMENTARY["exp"](exponent * ELEMENTARY["log"](base)) if positive else Power(base, exponent)
+    if base.is_Number:
+        try:
+            return number(math.pow(float(base), float(exponent)))
+        except (OverflowError, ValueError):
+            raise InputError("a power or a quotient here has no finite real value") from None
+    if abs(exponent) > MAX_EXPONENT:
+        raise InputError(f"an exponent is larger than {MAX_EXPONENT}")
+    return base**exponent
+
+
+def absolute(x: sp.Expr) -> sp.Expr:
+    return Select(x, x, -x)
+
+
+def _reciprocal(name: str) -> Callable[[sp.Expr], sp.Expr]:
+    return lambda x: 1 / ELEMENTARY[name](x)
+
+
+_RECIPROCALS = {"sec": "cos", "csc": "sin", "sech": "cosh", "csch": "sinh", "coth": "tanh"}
+
 SCALAR_FUNCTIONS: dict[str, tuple[int, Callable[..., sp.Expr]]] = {
     **{name: (1, function) for name, function in ELEMENTARY.items()},
-    **{f"arc{name}": (1, ELEMENTARY[f"a{name}"]) for name in ("sin", "cos", "tan")},
+    **{f"arc{name[1:]}": (1, function) for name, function in ELEMENTARY.items() if name[0] == "a"},
+    **{name: (1, _reciprocal(other)) for name, other in _RECIPROCALS.items()},
+    **dict.fromkeys(("atan2", "arctan2"), (2, Atan2)),
+    "cot": (1, lambda x: ELEMENTARY["cos"](x) / ELEMENTARY["sin"](x)),
     "ln": (1, ELEMENTARY["log"]),
+    "log10": (1, lambda x: ELEMENTARY["log"](x) / math.log(10)),
+    "log2": (1, lambda x: ELEMENTARY["log"](x) / math.log(2)),
     "sqrt": (1, lambda x: x**sp.S.Half),
-    "sech": (1, lambda x: 1 / ELEMENTARY["cosh"](x)),
-    "abs": (1, lambda x: Select(x, x, -x)),
+    "cbrt": (1, lambda x: Select(x, 1, -1) * absolute(x) ** sp.Rational(1, 3)),
+    "hypot": (2, lambda a, b: (a**2 + b**2) ** sp.S.Half),
+    "pow": (2, power),
+    "abs": (1, absolute),
     "sign": (1, lambda x: Select(x, 1, Select(-x, -1, 0))),
     "heaviside": (1, lambda x: Select(x, 1, 0)),
     "max": (2, lambda a, b: Select(a - b, a, b)),

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from pinnsweep.errors import InputError, excerpt, suggestion
+from pinnsweep.geometry.region import Region, Site
+from pinnsweep.problem.breakpoints import cut
 from pinnsweep.problem.parser import Scope
+from pinnsweep.problem.structure import Structure, Time, analyse
 from pinnsweep.problem.symbols import FIELD, Box, Index, Jet, clamped, jets_in, plain_jet, sites_in
 
 
@@ -35,6 +39,10 @@ class Problem:
     """Curves of quantities against the load, to draw beside the reference's."""
     loads: tuple[float, ...]
     """A problem without load steps has the single load 0."""
+
+    @cached_property
+    def structure(self) -> Structure:
+        return analyse(self)
 
     @property
     def coordinates(self) -> tuple[str, ...]:
@@ -70,6 +78,31 @@ class Problem:
 
     def place_name(self, point: Iterable[float]) -> str:
         return ", ".join(f"{name} = {value:.4g}" for name, value in zip(self.coordinates, point))
+
+    def load_phrase(self, load: float) -> str:
+        return f", with {self.load_name} = {load:g}" if self.load_name else ""
+
+    def start_in(self, box: Box) -> Time | None:
+        """Where the initial conditions are on a training box."""
+        time = self.structure.time
+        return time and Time(time.axis, min(max(time.start, box[time.axis][0]), box[time.axis][1]))
+
+    def region(self, box: Box, load: float, *more: sp.Expr, at: Site | None = None) -> Region:
+        """A box or one of its faces, knowing where the solution, or any of `more`, may not be smooth."""
+        stated = [each.expression for each in (*self.equations, *self.energies, *self.conditions)]
+        region = Region(box).at(at or (None,) * len(box))
+        return cut(region, [*stated, *self.ansatz.values(), *self.exact.values(), *more], load)
+
+    def quantities_by_site(self, names: Iterable[str]) -> dict[Site, list[str]]:
+        groups: dict[Site, list[str]] = {}
+        for name in names:
+            groups.setdefault(next(iter(sites_in(self.quantities[name])), (None,) * self.dimensions), []).append(name)
+        return groups
+
+    def quoted(self, key: str) -> str:
+        """`conditions[0]` with its text."""
+        name, bracket, index = key.rstrip("]").partition("[")
+        return f"{key}, {excerpt(self.source[name][int(index)])}" if bracket else key
 
     def quantities_within(self, box: Box) -> list[str]:
         """Those that are not taken on a face outside `box`."""

@@ -14,14 +14,14 @@ import sympy as sp
 
 from pinnsweep.errors import InputError, excerpt, suggestion
 from pinnsweep.problem import matrices
+from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import at_site, total_derivative
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.functions import ELEMENTARY, SCALAR_FUNCTIONS, Select, number
+from pinnsweep.problem.functions import MAX_EXPONENT, SCALAR_FUNCTIONS, Select, number, power
 from pinnsweep.problem.jumps import refuse_jumps
 from pinnsweep.problem.symbols import MAX_ORDER, Box, coordinate, jets_in, nodes
-from pinnsweep.problem.syntax import MAX_NESTING, PRIME, name_of, parse_tree, sides
+from pinnsweep.problem.syntax import MAX_NESTING, PRIME, equations_in, name_of, parse_tree, sides, spelled
 
-MAX_EXPONENT = 1000
 MAX_SIZE = 100_000
 MAX_DEPTH = 100
 CONSTANTS = {"pi": math.pi, "\u03c0": math.pi, "e": math.e}
@@ -43,6 +43,7 @@ class Scope:
     coordinates: Sequence[str] = ()
     domain: Box = ()
     names: dict[str, Value] = field(default_factory=dict)
+    loads: Sequence[float] = (0.0,)
 
     def value(self, text: str) -> Value:
         return self._build(parse_tree(text), 0)
@@ -66,10 +67,25 @@ class Scope:
         """Left side minus right, per entry. `a = b = c` says that both a and b are c."""
         if re.search(r"[(,]\s*\w+\s*=[^()=]*[),]", text):
             raise InputError(f"in {excerpt(text)}, give the arguments by position, as in u(x, 0)")
-        *lefts, right = (self.value(side) for side in sides(text))
-        if not lefts:
-            raise InputError(f"{excerpt(text)} has no '='; write it as lhs = rhs")
-        return [_bounded(entry) for left in lefts for entry in matrices.differences(left, right)]
+        found = []
+        for equation in equations_in(text):
+            *lefts, right = (self._side(side) for side in sides(equation))
+            if not lefts:
+                raise InputError(f"{excerpt(text)} has no '='; write it as lhs = rhs")
+            found += [_bounded(entry) for left in lefts for entry in matrices.differences(left, right)]
+        return found
+
+    def _side(self, text: str) -> Value:
+        """In `u(0) = 1 or u(0) = 2`, the `or` would join 1 and u(0) into a truth value."""
+        tree = parse_tree(text)
+        if isinstance(tree, ast.BoolOp):
+            for value in (_scalar(self._build(child, 1)) for child in tree.values):
+                if value.is_Number or (jets_in(value) and not switch_tests([value])):
+                    raise InputError(
+                        f"{excerpt(text.strip())} joins values with `and` or `or`; write each equation whole, "
+                        "and a truth value in where(...)"
+                    )
+        return self._build(tree, 0)
 
     def _build(self, node: ast.expr, depth: int) -> Value:
         if depth > MAX_NESTING:
@@ -81,7 +97,7 @@ class Scope:
             case ast.Constant(value=int() | float() as value):
                 return number(float(value) if abs(value) < 1e308 else math.inf)
             case ast.Name():
-                return self._name(name_of(node))
+                return self._name(spelled(name_of(node), self.names))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return build(node.operand) * (-1 if isinstance(node.op, ast.USub) else 1)
             case ast.BinOp(op=ast.Add() | ast.Sub()):
@@ -89,9 +105,9 @@ class Scope:
             case ast.BinOp(op=ast.Mult() | ast.MatMult()):
                 return matrices.product(build(node.left), build(node.right))
             case ast.BinOp(op=ast.Div()):
-                return build(node.left) * _power(_scalar(build(node.right)), sp.S.NegativeOne)
+                return build(node.left) * power(_scalar(build(node.right)), sp.S.NegativeOne)
             case ast.BinOp(op=ast.Pow()):
-                return _power(_scalar(build(node.left)), _scalar(build(node.right)))
+                return power(_scalar(build(node.left)), _scalar(build(node.right)))
             case ast.Compare():
                 values = [_scalar(build(child)) for child in (node.left, *node.comparators)]
                 return sp.Mul(*map(_comparison, node.ops, values, values[1:]))
@@ -160,7 +176,7 @@ class Scope:
 
     def _differentiate(self, value: Value, axes: list[int]) -> Value:
         def once(entry: sp.Expr, axis: int) -> sp.Expr:
-            refuse_jumps(entry, axis, self.domain, self.coordinates)
+            refuse_jumps(entry, axis, self.domain, self.loads, self.coordinates)
             return _bounded(total_derivative(entry, axis))
 
         too_high = InputError(f"derivatives go up to order {MAX_ORDER}")
@@ -172,12 +188,14 @@ class Scope:
         return value
 
     def _call(self, callee: ast.expr, arguments: list[Value], build: Callable[[ast.expr], Value]) -> Value:
-        name = name_of(callee) if isinstance(callee, ast.Name) else "the expression"
+        name = spelled(name_of(callee), self.names) if isinstance(callee, ast.Name) else "the expression"
         if name == "diff" and name not in self.names:
             axes = self._axes(arguments[1:])
             return self._differentiate(arguments[0], axes)
         if name in FUNCTIONS and name not in self.names:
             count, function = FUNCTIONS[name]
+            if name in ("min", "max") and len(arguments) > count:
+                return reduce(lambda a, b: _bounded(function(a, b)), map(_scalar, arguments))
             if len(arguments) != count:
                 raise InputError(f"{name} takes {count} argument(s), not {len(arguments)}")
             return function(*(map(_scalar, arguments) if name in SCALAR_FUNCTIONS else arguments))
@@ -241,19 +259,6 @@ def _summands(node: ast.expr) -> list[tuple[int, ast.expr]]:
         terms.append((1 if isinstance(node.op, ast.Add) else -1, node.right))
         node = node.left
     return [(1, node), *reversed(terms)]
-
-
-def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    if not exponent.is_Number:
-        return ELEMENTARY["exp"](exponent * ELEMENTARY["log"](base))
-    if base.is_Number:
-        try:
-            return number(math.pow(float(base), float(exponent)))
-        except (OverflowError, ValueError):
-            raise InputError("a power or a quotient here has no finite real value") from None
-    if abs(exponent) > MAX_EXPONENT:
-        raise InputError(f"an exponent is larger than {MAX_EXPONENT}")
-    return base**exponent
 
 
 def _comparison(relation: ast.cmpop, left: sp.Expr, right: sp.Expr) -> sp.Expr:

@@ -7,13 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from pinnsweep.geometry.region import Box, Site
+
 Index = tuple[int, ...]
 """The order of a derivative along each coordinate."""
-
-Site = tuple[float | None, ...]
-"""Where a function is evaluated: per coordinate a fixed value, or None where it runs free."""
-
-Box = tuple[tuple[float, float], ...]
 
 MAX_ORDER = 4
 LOAD = sp.Symbol("load")
@@ -66,6 +63,11 @@ def nodes(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
     return list(seen)
 
 
+def depends_on(expressions: Iterable[sp.Expr], symbol: sp.Symbol) -> bool:
+    """SymPy's `has` would visit a shared part once per use."""
+    return symbol in set(nodes(expressions))
+
+
 def jets_in(*expressions: sp.Expr) -> list[Jet]:
     return sorted((_JETS[node] for node in nodes(expressions) if node in _JETS), key=str)
 
@@ -89,14 +91,6 @@ def face(axis: int, value: float, dimensions: int) -> Site:
 
 def free_axes(site: Site) -> list[int]:
     return [axis for axis, value in enumerate(site) if value is None]
-
-
-def probe(box: Box, site: Site | None = None, count: int = 512) -> np.ndarray:
-    """Fixed scattered points [count, coordinates], on which to look at an expression."""
-    site, (low, high) = site or (None,) * len(box), np.array(box).T
-    unit = np.zeros((count, len(box)))
-    unit[:, free_axes(site)] = np.random.default_rng(0).random((count, len(free_axes(site))))
-    return on_site(low + (high - low) * unit, site)
 
 
 def on_site(points: np.ndarray, site: Site) -> np.ndarray:

@@ -56,5 +56,5 @@ def read_stored(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
 def read_reference(path: Path, problem: Problem) -> Reference:
     arrays, record = read_stored(path)
     reference = reference_class(record["kind"])(problem, arrays)
-    reference.description, reference.accuracy = record["description"], record["accuracy"]
+    reference.description = record["description"]
     return reference

@@ -1,16 +1,21 @@
 """What every reference offers."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError
-from pinnsweep.objective.quadrature import measuring_rule, place, volume
+from pinnsweep.geometry.integration import Integral, integrate
+from pinnsweep.geometry.region import Box, Site
+from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Jet, free_axes, jets_in, on_site, sites_in
+from pinnsweep.problem.symbols import Jet, jets_in, on_site
+
+_CRUDER = "cruder."
 
 
 class Unsuited(InputError):
@@ -18,6 +23,8 @@ class Unsuited(InputError):
 
 
 class Reference:
+    """`arrays` is all that is stored of it. Two entries give its error: a cruder solution's arrays, and `floor`."""
+
     has_fields = True
     has_derivatives = True
     """Accurate ones, that is. Finite differences stand in for the rest."""
@@ -25,8 +32,6 @@ class Reference:
 
     def __init__(self, problem: Problem, arrays: dict[str, np.ndarray]) -> None:
         self.problem, self.arrays = problem, arrays
-        self.accuracy = {"relative": 0.0, "absolute": 0.0, "curves": 0.0}
-        """Its estimated error: relative L2 and largest, of the fields, and relative, of the quantities."""
 
     @classmethod
     def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
@@ -65,29 +70,81 @@ class Reference:
         plain = {name: not any(any(jet.orders) for jet in jets_in(each)) for name, each in problem.quantities.items()}
         return [name for name in plain if cls.has_derivatives or plain[name]]
 
-    def quantities(self, box: Box) -> dict[str, np.ndarray]:
+    def integrals(self, box: Box) -> dict[str, Integral]:
         """Each quantity that it can give, per load."""
         results = {}
-        for name in self.known_quantities(self.problem):
-            expression = self.problem.quantities[name]
-            site = next(iter(sites_in(expression)), (None,) * len(box))
-            unit, weights = measuring_rule(len(free_axes(site)))
-            values = [self.evaluate([expression], place(unit, box, site), load)[0] for load in self.problem.loads]
-            results[name] = np.array(values) @ weights * volume(box, site)
+        for site, names in self.problem.quantities_by_site(self.known_quantities(self.problem)).items():
+            found = np.array([self._integrals(names, site, box, load) for load in self.problem.loads])
+            results |= {name: Integral(*each) for name, each in zip(names, found.T)}
         return results
 
-    def compared_with(self, other: "Reference") -> Self:
-        """Take the gap to a cruder solution as the error."""
+    def _integrals(self, names: list[str], site: Site, box: Box, load: float) -> Integral:
         problem = self.problem
-        points = place(measuring_rule(problem.dimensions)[0], problem.domain)
-        ours, theirs = (each.fields(points, problem.loads[-1]) for each in (self, other))
-        curves = [np.array(list(each.quantities(problem.domain).values())) for each in (self, other)]
-        self.accuracy = {
-            "relative": float(relative_norms(theirs - ours, ours).max()),
-            "absolute": float(np.abs(theirs - ours).max()),
-            "curves": float(relative_norms(curves[1] - curves[0], curves[0]).max()) if curves[0].size else 0.0,
-        }
-        return self
+        expressions = [problem.quantities[name] for name in names]
+        # With a closed form put in, a test on a field becomes a breakpoint too.
+        region = problem.region(box, load, *(with_fields(each, problem.exact) for each in expressions), at=site)
+
+        def at_level(level: int) -> tuple[np.ndarray, np.ndarray]:
+            points, weights = region.quadrature(level)
+            return self.evaluate(expressions, points, load), weights
+
+        return integrate(region, at_level)
+
+    def checked_by(self, cruder: Self) -> Self:
+        """This solution, whose error is taken to be its gap to a cruder one."""
+        return type(self)(self.problem, self.arrays | {_CRUDER + name: each for name, each in cruder.arrays.items()})
+
+    @cached_property
+    def cruder(self) -> Self | None:
+        arrays = {name.removeprefix(_CRUDER): each for name, each in self.arrays.items() if name.startswith(_CRUDER)}
+        return type(self)(self.problem, arrays) if arrays else None
+
+    def uncertainty(self, points: np.ndarray, load: float) -> np.ndarray:
+        """Its estimated error [fields, points]."""
+        fields = len(self.problem.fields)
+        floor = np.broadcast_to(self.arrays.get("floor", np.zeros(fields))[:, None], (fields, len(points)))
+        if not self.cruder:
+            return floor
+        gap = np.abs(self.fields(points, load) - self.cruder.fields(points, load))
+        return np.maximum(floor, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
+
+    def noise(self, points: np.ndarray, load: float) -> np.ndarray:
+        """How much it may vary where the solution does not."""
+        return self.uncertainty(points, load)
+
+    @cached_property
+    def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some points, their weights, and the fields there at the last load."""
+        if own := self.own_points():
+            return own[0], np.full(len(own[0]), 1 / len(own[0])), own[1]
+        points, weights = self.problem.region(self.problem.domain, self.problem.loads[-1]).survey(4096)
+        return points, weights, self.fields(points, self.problem.loads[-1])
+
+    @property
+    def least_error(self) -> float:
+        """`floor`, as a share of the fields' size."""
+        if "floor" not in self.arrays:
+            return 0.0
+        _, weights, values = self._overview
+        return float(self.arrays["floor"].max() / (norm(values, weights)[np.argmax(self.arrays["floor"])] or 1))
+
+    @property
+    def accuracy(self) -> dict[str, float]:
+        """Its estimated error in sum: the relative L2 one, and the largest."""
+        if not self.cruder and "floor" not in self.arrays:
+            return {"relative": 0.0, "absolute": 0.0}
+        points, weights, values = self._overview
+        errors = self.uncertainty(points, self.problem.loads[-1])
+        # A field that is zero but for this error is measured against the others.
+        values = np.where((norm(values, weights) > 10 * norm(errors, weights))[:, None] | (len(values) == 1), values, 0)
+        return {"relative": float(relative_norms(errors, values, weights).max()), "absolute": float(errors.max())}
+
+
+def norm(values: np.ndarray, weights: np.ndarray | None = None, power: int = 2) -> np.ndarray:
+    """Per row, with weights that sum to one."""
+    with np.errstate(all="ignore"):
+        powers = np.abs(values) ** power
+        return (powers.mean(axis=1) if weights is None else powers @ weights) ** (1 / power)
 
 
 def relative_norms(
@@ -97,7 +154,5 @@ def relative_norms(
 
     A row that is zero throughout is measured against the largest row or, if all are, absolutely.
     """
-    weights = np.full(truth.shape[1], 1 / truth.shape[1]) if weights is None else weights
-    with np.errstate(all="ignore"):
-        above, below = ((np.abs(each) ** power @ weights) ** (1 / power) for each in (errors, truth))
-    return above / np.where(below > 1e-14 * below.max(), below, below.max() or 1)
+    below = norm(truth, weights, power)
+    return norm(errors, weights, power) / np.where(below > 0, below, below.max() or 1)

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box
+from pinnsweep.problem.rounding import Rounded, rounded_on_points
+from pinnsweep.problem.symbols import Box, Jet, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.substitution import require_solution
 
@@ -58,16 +60,27 @@ class ColeHopf(Reference):
             raise Unsuited(
                 f"reference: cole_hopf needs one field of (x, t), t >= 0, and a constant nu >= {LEAST_VISCOSITY}"
             )
-        require_solution(cls(problem, {}), "reference: cole_hopf solves Burgers' equation from -sin(pi x) only")
+        cause = "reference: cole_hopf solves Burgers' equation from -sin(pi x) only"
+        u, u_x, u_xx, u_t = (problem.field(0, orders).symbol for orders in ((0, 0), (1, 0), (2, 0), (0, 1)))
+        points, random = problem.region(problem.domain, 0).probes(), np.random.default_rng(0)
+        for key, equation in (*problem.equations, *problem.energies):
+            left = substitute(equation, {u_t: nu * u_xx - u * u_x})
+            state = {jet.symbol: random.uniform(-1, 1, len(points)) for jet in jets_in(left)}
+            if not all(rounded_on_points([left], points, load, state).is_zero.all() for load in problem.loads):
+                raise Unsuited(f"{cause}: it does not satisfy {problem.quoted(key)}")
+        solution = cls(problem, {})
+        require_solution(problem, solution._rounded, [], cause)
+
+    def _rounded(self, jet: Jet, points: np.ndarray, load: float) -> Rounded:
+        values = self.jet(jet, points, load)
+        return Rounded(values, 1e-3 * (1 + np.abs(values)) if any(jet.orders) else np.full(len(values), 1e-10))
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        reference, end = cls(problem, {}), min(problem.domain[1][1], 0.5)  # The front is steepest near 0.5.
+        end = min(problem.domain[1][1], 0.5)  # The front is steepest near 0.5.
         x, check = spectral(float(problem.scope.names["nu"]), end)
-        gap = reference.fields(np.column_stack([x, np.full_like(x, end)]), 0)[0] - check
-        relative = float(np.linalg.norm(gap) / np.linalg.norm(check))
-        reference.accuracy = {"relative": relative, "absolute": float(np.abs(gap).max()), "curves": relative}
-        return reference
+        gap = cls(problem, {}).fields(np.column_stack([x, np.full_like(x, end)]), 0)[0] - check
+        return cls(problem, {"floor": np.abs(gap).max(keepdims=True)})
 
     def fields(self, points: np.ndarray, load: float) -> np.ndarray:
         return cole_hopf(points[:, 0], points[:, 1], float(self.problem.scope.names["nu"]))[None]

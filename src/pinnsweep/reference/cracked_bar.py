@@ -9,10 +9,12 @@ from typing import Self
 
 import numpy as np
 
+from pinnsweep.geometry.integration import Integral
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import LOAD, Box, jets_in, probe
+from pinnsweep.problem.symbols import LOAD, Box, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 
 
@@ -46,7 +48,10 @@ class CrackedBar(Reference):
         ]
         random = np.random.default_rng(0)
         values = on_points(
-            gaps, probe(problem.domain, count=8), 0.7, {j.symbol: random.random(8) for j in jets_in(*gaps)}
+            gaps,
+            Region(problem.domain).survey(16).points[:8],
+            0.7,
+            {j.symbol: random.random(8) for j in jets_in(*gaps)},
         )
         return bool(np.abs(values).max() < 1e-12 and 0 < ell <= 0.25 and np.all(np.diff([0, *problem.loads]) >= 0))
 
@@ -54,10 +59,11 @@ class CrackedBar(Reference):
     def solve(cls, problem: Problem) -> Self:
         return cls(problem, {})
 
-    def quantities(self, box: Box) -> dict[str, np.ndarray]:
+    def integrals(self, box: Box) -> dict[str, Integral]:
         loads = np.array(self.problem.loads)
         whole = loads**2 <= 3 / 8
-        return {
+        curves = {
             "elastic_energy": np.where(whole, loads**2 / 2, 0),
             "fracture_energy": np.where(whole, 0, float(self.problem.scope.names["ell"])),
         }
+        return {name: Integral(values, np.zeros_like(values), values) for name, values in curves.items()}

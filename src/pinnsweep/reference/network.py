@@ -1,6 +1,7 @@
 """Where nothing better is known: large networks, trained hard on the whole domain."""
 
 from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -10,10 +11,12 @@ from pinnsweep.config.presets import reference_settings
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
+from pinnsweep.objective.balance import PENALTY, field_scales
 from pinnsweep.objective.loss import Loss, default_points
 from pinnsweep.objective.scaling import Scaling
+from pinnsweep.objective.terms import loss_terms, needs_positive
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, probe
+from pinnsweep.problem.symbols import Jet, nodes
 from pinnsweep.reference.base import Reference
 from pinnsweep.training.run import Run
 
@@ -31,30 +34,38 @@ class LargeNetwork(Reference):
         options = reference_settings(
             problem.outputs, problem.domain, points, bool(problem.energies), len(problem.loads)
         )
-        unseen = loss.sample(
-            "sobol" if problem.equations else "gauss", 16 * points, problem.loads[-1], np.random.default_rng(SEED)
-        )
+        unseen = [loss.unseen(load) for load in problem.loads]
         for i, settings in enumerate(options):
             net, trained = settings.architecture, Run(loss, problem.loads, settings, [SEED + i]).finish()[0]
             if trained.stop_reason == "diverged":
                 raise InputError("reference: the large network diverged; give `exact` or a `reference` file")
             arrays = {name: np.array(value) for name, value in vars(loss.scaling).items()}
             arrays |= {"weights": trained.weights, "shape": np.array([net.width, net.depth])}
-            candidates.append(
-                (make_engine(settings, loss.forms, [unseen]).loss(0, trained.weights[-1]), cls(problem, arrays))
-            )
-        (least, best), (_, other) = sorted(candidates, key=lambda candidate: candidate[0])
-        # A field that is zero comes out as noise, against which no relative error means anything.
-        inside = probe(problem.domain)
-        ours, theirs = (each.fields(inside, problem.loads[-1]) for each in (best, other))
-        size, gap = np.abs(ours).mean(axis=1), np.abs(ours - theirs).mean(axis=1)
-        best.arrays["zero"] = (size < 1e-4 * size.max()) & (size < 10 * gap)
-        best.compared_with(other)
+            losses = [make_engine(settings, loss.forms, [s]).loss(0, w) for s, w in zip(unseen, trained.weights)]
+            candidates.append((np.nan_to_num(losses, nan=np.inf), cls(problem, arrays)))
+        (least, best), (_, other) = sorted(candidates, key=lambda candidate: candidate[0].sum())
+        # Both may have failed alike. The balanced residual is relative, and bounds what can be believed;
+        # and beside an energy, both give way to a penalty by the same amount.
         if problem.equations:
-            # Both may have failed alike. The balanced residual is relative, and bounds what can be believed.
-            best.accuracy["relative"] = max(best.accuracy["relative"], least**0.5)
-            best.accuracy["absolute"] = max(best.accuracy["absolute"], least**0.5 * max(loss.scaling.gain))
-        return best
+            best.arrays["floor"] = least.max() ** 0.5 * field_scales(problem).sizes
+        elif any(term.role == "condition" for term in loss_terms(problem, problem.domain)):
+            best.arrays["floor"] = field_scales(problem).sizes / PENALTY
+        reference = best.checked_by(other)
+        reference._require_real_roots()
+        return reference
+
+    def _require_real_roots(self) -> None:
+        """Training continues roots and logarithms below zero, where it solves another equation than the stated one."""
+        problem = self.problem
+        for (key, equation), load in product(problem.equations, problem.loads):
+            for node in filter(needs_positive, nodes([equation])):
+                points = problem.region(problem.domain, load).survey().points
+                argument, value = self.evaluate([node.args[0], node], points, load)
+                if (negative := np.isnan(value) & (argument < -0.02 * np.abs(argument).max())).any():
+                    raise InputError(
+                        f"{key}: it takes a root or a logarithm of something that the solution makes negative, near "
+                        f"{problem.place_name(points[np.argmax(negative)])}; write abs(...) if that is meant"
+                    )
 
     @cached_property
     def _network(self) -> tuple[Architecture, Scaling]:
@@ -63,8 +74,6 @@ class LargeNetwork(Reference):
         return Architecture(self.problem.dimensions, self.problem.outputs, width, depth), scaling
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
-        if "zero" in self.arrays and self.arrays["zero"][jet.component]:
-            return np.zeros(len(points))
         wanted = [self.problem.field(jet.component, jet.orders).symbol]
         evaluator = Evaluator(self.problem, *self._network, wanted, points, load)
         return evaluator(self.arrays["weights"][self.problem.loads.index(load)])[0]

@@ -8,12 +8,12 @@ import numpy as np
 import sympy as sp
 from numpy.polynomial import legendre
 
-from pinnsweep.objective.quadrature import composite_gauss, place, volume
+from pinnsweep.geometry.quadrature import gauss_panels, product
 from pinnsweep.objective.terms import Term, loss_terms
 from pinnsweep.problem.calculus import differentiate, partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Index, Jet, free_axes, jets_in
+from pinnsweep.problem.symbols import Box, Index, Jet, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 
 DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
@@ -32,10 +32,13 @@ def _factors(points: np.ndarray, domain: Box, degree: int, orders: Index) -> lis
 class _Integral:
     """One term of the energy, as a function of the coefficients [outputs, basis]."""
 
-    def __init__(self, term: Term, domain: Box, degree: int) -> None:
-        site, self.jets = term.sites[0], jets_in(term.expression)
-        unit, weights = composite_gauss(len(free_axes(site)), 1, degree + 4)
-        self.points, self.weights = place(unit, domain, site), weights * volume(domain, site)
+    def __init__(self, term: Term, problem: Problem, degree: int) -> None:
+        domain, self.jets = problem.domain, term.unknowns
+        region = problem.region(domain, problem.loads[-1], at=term.sites[0])
+        axes = [gauss_panels(region.cuts.pieces(axis, *domain[axis]), degree + 4) for axis in region.axes]
+        free, self.weights = product(axes)
+        self.points = region.place(np.zeros_like(free))
+        self.points[:, region.axes] = free
         self.expression = term.expression
         self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
         self.curvatures = [partial(slope, jet.symbol) for slope in self.slopes for jet in self.jets]
@@ -68,7 +71,7 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
     from scipy.linalg import LinAlgError, cholesky, solve_triangular
     from scipy.optimize import minimize
 
-    integrals = [_Integral(term, problem.domain, degree) for term in loss_terms(problem, problem.domain)]
+    integrals = [_Integral(term, problem, degree) for term in loss_terms(problem, problem.domain)]
     start = np.zeros((problem.outputs, (degree + 1) ** problem.dimensions))
     hessian = np.zeros(start.shape * 2)
     for integral in integrals:
@@ -102,7 +105,7 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
         found = minimize(
             scaled, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-15, "gtol": 1e-8}
         )
-        if not np.linalg.norm(found.jac) < 1e-3 and size > 1e-12:
+        if not np.linalg.norm(found.jac) < 1e-3 and size**2 > 1e-20 * abs(energy(np.zeros(start.size), load)[0]):
             raise Unsuited(f"reference: ritz did not converge at the load {load:g}")
         start = moved(size * found.x)
         results.append(start)
@@ -123,7 +126,7 @@ class Ritz(Reference):
     @classmethod
     def solve(cls, problem: Problem) -> Self:
         fine, coarse = (cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions])
-        return fine.compared_with(coarse)
+        return fine.checked_by(coarse)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         problem = self.problem

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from pinnsweep.problem.syntax import PRIME, name_of, parse_tree, sides
+from pinnsweep.problem.syntax import PRIME, equations_in, name_of, parse_tree, sides
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
 _SIGNS = {
@@ -24,7 +24,8 @@ _SIGNS |= {ast.Lt: "<", ast.LtE: "\u2264", ast.Gt: ">", ast.GtE: "\u2265"}
 def typeset(text: str, left: str | None = None) -> Markup:
     """`left` is a name that the text defines."""
     parts = [_identifier(left)] if left else []
-    return _tag("math", _tag("mo", "=").join([*parts, *(_node(parse_tree(side)) for side in sides(text))]))
+    equations = ([*parts, *(_node(parse_tree(side)) for side in sides(each))] for each in equations_in(text))
+    return _tag("math", _tag("mtext", ",\u00a0").join(map(_tag("mo", "=").join, equations)))
 
 
 def _tag(name: str, *children: str) -> Markup:

@@ -1,12 +1,12 @@
 """Holds stated claims against a run's tables."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pinnsweep.errors import InputError, suggestion, under
 from pinnsweep.statistics.criteria import holds
 from pinnsweep.statistics.wording import short
 
@@ -14,11 +14,10 @@ from pinnsweep.statistics.wording import short
 def judged(claims: Sequence[Mapping[str, Any]], read: Callable[[str, str], pd.DataFrame]) -> pd.DataFrame:
     """`read` gives a study's table."""
     rows = []
-    for i, claim in enumerate(claims):
+    for claim in claims:
         figures, texts = {}, []
         for name, measure in claim["measure"].items():
-            with under(f"claims[{i}].measure.{name}"):
-                figures[name], spread = _measured(measure, read(measure["study"], measure["table"]))
+            figures[name], spread = _measured(measure, read(measure["study"], measure["table"]))
             texts.append(f"{name} = {figures[name]:.4g}{spread}")
         met = [holds(criterion, figures) for criterion in claim["criteria"]]
         criteria = "; ".join(f"{criterion} ({'yes' if ok else 'no'})" for criterion, ok in zip(claim["criteria"], met))
@@ -29,9 +28,8 @@ def judged(claims: Sequence[Mapping[str, Any]], read: Callable[[str, str], pd.Da
 
 def _measured(measure: Mapping[str, Any], table: pd.DataFrame) -> tuple[float, str]:
     trend = measure["take"] == "trend"
-    for column in (measure["column"], *measure["where"], *[measure["along"]] * trend):
-        if column not in table:
-            raise InputError(f"{measure['table']}.csv has no column '{column}'; {suggestion(column, table)}")
+    # One that applies to none of the rows, as outside errors where a file has no points, is empty.
+    table = table.reindex(columns=table.columns.union([measure["column"], *measure["where"]], sort=False))
     for column, wanted in measure["where"].items():
         numbers = pd.to_numeric(table[column], errors="coerce").to_numpy(float)
         matches = [
@@ -40,8 +38,8 @@ def _measured(measure: Mapping[str, Any], table: pd.DataFrame) -> tuple[float, s
         ]
         table = table[np.any(matches, axis=0)]
     values = pd.to_numeric(table[measure["column"]], errors="coerce").astype(float)
-    if ("status" in table and "error" in measure["column"]) or "rel_l" in measure["column"]:
-        values = values.where(table.get("status", "ok") == pd.Series("ok", table.index), np.inf)
+    if "status" in table and re.match(r"(test_)?(rel_l|max_error|curve_error)", measure["column"]):
+        values = values.where(table["status"] == "ok", np.inf)
     if values.empty or values.isna().any():
         return np.nan, f" ({values.isna().sum()} of {len(values)} are empty)" if len(values) else " (no such rows)"
     if trend:

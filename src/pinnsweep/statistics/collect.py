@@ -10,24 +10,10 @@ from pinnsweep.config import layout
 from pinnsweep.config.settings import Architecture
 from pinnsweep.errors import InputError
 from pinnsweep.files import read_own_json
+from pinnsweep.statistics.columns import QUANTITIES, REACH, RUNS
 
 AXES = list(layout.AXES)
-_COLUMNS = {
-    "run": [
-        "parameters",
-        "status",
-        "stop_reason",
-        "steps",
-        "loss",
-        "rel_l1",
-        "rel_l2",
-        "max_error",
-        "train_seconds",
-        "checkpoint",
-    ],
-    "quantities": ["load", "quantity", "value", "reference", "quadrature_error"],
-    "reach": ["epsilon", "reach", "distance", "censored", "distance_censored"],
-}
+_COLUMNS = {"run": RUNS, "quantities": QUANTITIES, "reach": REACH}
 
 
 def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
@@ -59,9 +45,9 @@ def _table(rows: list[dict[str, Any]], first: list[str]) -> pd.DataFrame:
     return table.reindex(columns=[*first, *(name for name in table if name not in first)])
 
 
-def scores(runs: pd.DataFrame, metric: str) -> pd.Series:
-    """The metric, with each failed network the worst there is, so that it stays in every statistic."""
-    return runs[metric].where((runs["status"] == "ok") & runs[metric].notna(), np.inf)
+def scores(runs: pd.DataFrame, column: str) -> pd.Series:
+    """A column of errors, with each failed network the worst there is, so that it stays in every statistic."""
+    return runs[column].where((runs["status"] == "ok") & runs[column].notna(), np.inf)
 
 
 def others(factors: list[str], *excluded: str) -> list[str]:

@@ -6,12 +6,10 @@ from typing import Any
 import pandas as pd
 
 from pinnsweep.statistics.collect import AXES
+from pinnsweep.statistics.columns import LEVELS, MARKOV
 
 MOMENTS = range(1, 6)
-_LEVEL_COLUMNS = [
-    "epsilon", "level", "relative_level", "distance", "censored", "distance_censored",
-    "median_reach", "seeds", "confidence", "train_size", "train_seconds", "train_seconds_std", "cell",
-]  # fmt: skip
+_LEVEL_COLUMNS = [*LEVELS, "cell"]
 
 
 def levels(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +22,8 @@ def levels(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame)
             group.loc[group[name] == least, flag]
             for name, least, flag in (("reach", level, "censored"), ("distance", distance, "distance_censored"))
         ]
-        values = [epsilon, level, level / size, distance, *(bool(len(flags) and flags.all()) for flags in censored)]
+        values = [epsilon, manifest["relative_epsilons"], level, level / size, distance]
+        values += [bool(len(flags) and flags.all()) for flags in censored]
         values += [group["reach"].quantile(0.5), count, count / (count + 1), size, *seconds.loc[cell], cell]
         rows.append(manifest["cells"][cell]["axes"] | dict(zip(_LEVEL_COLUMNS, values)))
     return pd.DataFrame(rows, columns=AXES + _LEVEL_COLUMNS)
@@ -39,4 +38,4 @@ def markov(manifest: Mapping[str, Any], reach: pd.DataFrame) -> pd.DataFrame:
             [*manifest["cells"][cell]["axes"].values(), epsilon, delta, m, (ratio**m).mean(), (ratio >= 1).mean()]
             for m in MOMENTS
         ]
-    return pd.DataFrame(rows, columns=[*AXES, "epsilon", "delta", "moment", "bound", "observed"])
+    return pd.DataFrame(rows, columns=[*AXES, *MARKOV])

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pinnsweep.statistics.collect import AXES, others, scores
+from pinnsweep.statistics.collect import AXES, others
+from pinnsweep.statistics.columns import TESTS
 
 SMALL_GROUP = 8
 """Below this size the large-sample p-values mislead where there are ties, so labels are permuted instead."""
 ALL_PAIRS_UP_TO = 20
 """With more levels than this, only neighbours are compared."""
-_COLUMNS = ["outcome", "epsilon", "factor", "test", "groups", "statistic", "p_value", "p_adjusted", "effect_size"]
-_EXTRA = ["significant", "note", "first", "second"]
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
@@ -90,7 +89,7 @@ def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) 
     """Cells share their seeds, so pooling them would count a seed twice: the other axes are held fixed."""
     metric, rows = manifest["metric"], []
     outcomes = {
-        metric: runs.assign(value=scores(runs, metric), epsilon=np.nan),
+        metric: runs.assign(value=runs["error"], epsilon=np.nan),
         "reach": reach.assign(value=reach["reach"]),
     }
     for factor in (factor for factor in manifest["factors"] if factor != "problem"):
@@ -110,6 +109,6 @@ def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) 
                 for row, adjusted in zip(overall, holm([row["p_value"] for row in overall])):
                     row["p_adjusted"] = adjusted
                 rows += family
-    table = pd.DataFrame(rows, columns=AXES + _COLUMNS + _EXTRA, dtype=object)
+    table = pd.DataFrame(rows, columns=[*AXES, *TESTS], dtype=object)
     table = table.astype(dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float))
     return table.assign(significant=table["p_adjusted"] < manifest["significance"])

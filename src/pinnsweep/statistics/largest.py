@@ -8,8 +8,7 @@ import pandas as pd
 
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import read_result
-from pinnsweep.measure.errors import norms
-from pinnsweep.objective.quadrature import measuring_rule, place
+from pinnsweep.measure.errors import gaps, norms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.statistics.collect import others
@@ -24,13 +23,14 @@ def against_largest(manifest: Mapping[str, Any], runs: pd.DataFrame, quantities:
         if problem.load_name and problem.quantities:
             weights, values = None, _curves(ranked, problem, quantities)
         else:
-            unit, weights = measuring_rule(problem.dimensions)
-            values = _fields(ranked, problem, unit)
+            box = tuple(map(tuple, manifest["cells"][sweep["cell"].iloc[0]]["settings"]["box"]))
+            points, weights = problem.region(box, problem.loads[-1]).quadrature()
+            values = _fields(ranked, problem, points)
         largest = None
         for index, own in zip(ranked.index, values):
             if largest is None:
                 largest = own if ranked["status"].iloc[0] == "ok" else own * np.nan
-            errors = norms(own, largest, weights)
+            errors = norms(gaps(own, largest), largest, weights)
             found[index] = {f"{name}_largest": errors[name] for name in ("rel_l1", "rel_l2")}
     return pd.DataFrame.from_dict(found, orient="index")
 
@@ -41,12 +41,13 @@ def _curves(runs: pd.DataFrame, problem: Problem, quantities: pd.DataFrame) -> I
         yield by_network.get_group(network).to_numpy().reshape(-1, len(problem.loads))
 
 
-def _fields(runs: pd.DataFrame, problem: Problem, unit: np.ndarray) -> Iterator[np.ndarray]:
+def _fields(runs: pd.DataFrame, problem: Problem, points: np.ndarray) -> Iterator[np.ndarray]:
+    """A row per load and field, so that the worst of them is judged."""
     for _, cell in runs.groupby("cell", sort=False):
-        evaluator = None
+        evaluators: list[Evaluator] = []
         for checkpoint in map(read_result, cell["checkpoint"]):
-            net, points = checkpoint.settings.architecture, place(unit, checkpoint.settings.box)
-            evaluator = evaluator or Evaluator(
-                problem, net, checkpoint.scaling, problem.field_symbols, points, problem.loads[-1]
-            )
-            yield evaluator(checkpoint.weights[-1])
+            net, scaling = checkpoint.settings.architecture, checkpoint.scaling
+            evaluators = evaluators or [
+                Evaluator(problem, net, scaling, problem.field_symbols, points, load) for load in problem.loads
+            ]
+            yield np.vstack([evaluate(weights) for evaluate, weights in zip(evaluators, checkpoint.weights)])

@@ -7,27 +7,27 @@ from typing import Any
 import pandas as pd
 
 from pinnsweep.checkpoint.store import Checkpoint, read_result
-from pinnsweep.statistics.collect import scores
 from pinnsweep.statistics.wording import nearest, past, stated
 
 
 def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
     """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network."""
     metric, sizes, reach = manifest["metric"], tables["sizes"], tables["reach"].dropna(subset="distance")
-    runs = tables["runs"].assign(score=scores(tables["runs"], metric))
+    runs = tables["runs"]
     keys = ["width", *sizes.columns.intersection(runs.columns).drop("parameters")]
     sufficient = runs.merge(sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys])
     for problem, own in runs[runs["status"] == "ok"].groupby("problem", sort=False):
         candidates = sufficient[(sufficient["problem"] == problem) & sufficient["meets_tolerance"]]
-        run = (candidates.sort_values(["parameters", "score"]) if len(candidates) else own.sort_values("score")).iloc[0]
+        run = (candidates.sort_values(["parameters", "error"]) if len(candidates) else own.sort_values("error")).iloc[0]
         cell, source = manifest["cells"][run["cell"]], manifest["problems"][problem]
         box = cell["settings"]["box"]
         trust = {
             "metric": metric,
-            "error": float(run[metric]),
+            "error": float(run["error"]),
             "tolerance": manifest["tolerance"],
             "meets_tolerance": bool(run["meets_tolerance"]),
             "epsilon": None,
+            "relative_epsilon": manifest["relative_epsilons"],
             "distance": 0.0,
             "measured_on": cell["region"] or box,
             "range": ", ".join(f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source["coordinates"], box)),
@@ -40,5 +40,6 @@ def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
             trust |= {"epsilon": epsilon, "distance": distance}
             if distance > 0:
                 extent = past(distance, source["coordinates"], box, cell["region"])
-                trust["range"] += f", and within {stated(epsilon)} up to {extent}"
+                share = " of each field's range" if manifest["relative_epsilons"] else ""
+                trust["range"] += f", and within {stated(epsilon)}{share} up to {extent}"
         yield problem, replace(read_result(run["checkpoint"]), problem=source, trust=trust)

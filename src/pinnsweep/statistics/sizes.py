@@ -11,7 +11,7 @@ from pinnsweep.statistics.collect import AXES, others, scores
 
 PLATEAU_FACTOR = 2
 USELESS = 0.5
-"""A relative error from which a network is little better than zero."""
+"""A relative error from which a network is little better than a constant."""
 
 
 def share_interval(passed: int, count: int, confidence: float = 0.95) -> tuple[float, float]:
@@ -37,13 +37,13 @@ def plateau(medians: pd.Series, relative: pd.Series, tolerance: float) -> int | 
 
 def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
     rows, search = [], manifest.get("search")
-    runs = runs.assign(score=scores(runs, manifest["metric"]), relative=scores(runs, "rel_l2"))
+    runs = runs.assign(relative=scores(runs, "rel_l2_centred"))
     for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):
         axes = {axis: sweep[axis].iloc[0] for axis in AXES if axis != "width"}
         by_width = sweep.groupby("width")
         shares, medians, parameters = (
             by_width["meets_tolerance"].mean(),
-            by_width["score"].median(),
+            by_width["error"].median(),
             by_width["parameters"].first(),
         )
         if search:
@@ -69,7 +69,7 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
             "passed": passed,
             "fresh": len(fresh) > 0,
             "seeds": len(judged),
-            "median_error": judged["score"].median(),
+            "median_error": judged["error"].median(),
         }
         row |= {
             "least_median_error": medians.min(),

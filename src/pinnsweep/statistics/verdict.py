@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pinnsweep.statistics.collect import others
-from pinnsweep.statistics.passing import uncertainty
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR, USELESS
 from pinnsweep.statistics.wording import METRIC_NAMES, faces, levels, past, seeds, short, stated
 
@@ -41,16 +39,26 @@ def _settings_factors(manifest: Manifest) -> list[str]:
 
 def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
     metric, runs = manifest["metric"], tables["runs"]
-    goal = stated(manifest["tolerance"]) + ("" if metric == "rel_l2" else f" ({METRIC_NAMES[metric]})")
+    goal = stated(manifest["tolerance"]) + (
+        "" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})"
+    )
+    sweeps = runs.groupby(axes := others(manifest["factors"], "width"))
     for row in tables["sizes"].to_dict("records"):
         if pd.notna(row["smallest_width"]):
             text = _sufficient(manifest, row, goal)
         else:
-            doubt = uncertainty(runs[runs["problem"] == row["problem"]].iloc[0], metric)
-            text = _insufficient(manifest, row, goal, doubt)
+            own = sweeps.get_group(tuple(row[axis] for axis in axes))
+            text = _insufficient(manifest, row, goal, own["error_uncertainty"].max()) + _worst_load(manifest, row, own)
         if pd.notna(row["plateau_width"]):
             text += f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
         yield _prefixed(row, _settings_factors(manifest), text)
+
+
+def _worst_load(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> str:
+    loads = sweep.loc[sweep["width"] == row["shown_width"], "worst_load"].dropna()
+    if loads.empty:
+        return ""
+    return f" It does worst at {next(iter(manifest['problems'][row['problem']]['load']))} = {loads.mode()[0]:g}."
 
 
 def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
@@ -72,10 +80,13 @@ def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
 def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
     closest = f"{row['passed']} of {seeds(row['seeds'])}, with median error {short(row['median_error'])}."
     if doubt > manifest["tolerance"] and row["least_median_error"] < 3 * doubt + manifest["tolerance"]:
-        return (
+        text = (
             f"no width can be shown to meet {goal} under {row['optimizer']}: the reference itself is good to about "
             f"{short(doubt)} only. At width {row['shown_width']}, the median error is {short(row['median_error'])}."
-        ) + " The problem may have no solution, or many." * bool(doubt > 0.1)
+        )
+        if doubt > 0.1 and manifest["metric"] != "max_error":
+            text += " The problem may have no solution, or many."
+        return text
     if row["fresh"]:
         return (
             f"no width up to {row['widest_tried']} is confirmed for {goal} under {row['optimizer']}. "
@@ -121,11 +132,8 @@ def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:
     for _, group in table.groupby(["problem", "epsilon"], sort=False):
         row = group.sort_values("distance", ascending=False, kind="stable").iloc[0]
         if row["distance"] > 0:
-            text = (
-                _reach(manifest, row, tables["reach"])
-                + f", the furthest of {len(group)} cells" * (len(group) > 1)
-                + "."
-            )
+            text = _reach(manifest, row, tables["reach"])
+            text += f", the furthest of {len(group)} cells." if len(group) > 1 else "."
             yield _prefixed(row, manifest["factors"], text)
         else:
             text = _reach(manifest, row, tables["reach"]).partition(":")[0] + ", in every cell."
@@ -140,7 +148,8 @@ def _reach(manifest: Manifest, row: Row, reach: pd.DataFrame) -> str:
     if row["distance"] == 0:
         own = reach.loc[(reach["cell"] == row["cell"]) & (reach["epsilon"] == row["epsilon"]), "distance"]
         count = f"{(own == 0).sum()} of {seeds(len(own))}"
-        return f"the trusted range for {epsilon} is none: the absolute error exceeds it at {faces(*place)} in {count}"
+        error = "error" if manifest["relative_epsilons"] else "absolute error"
+        return f"the trusted range for {epsilon} is none: the {error} exceeds it at {faces(*place)} in {count}"
     extent = past(row["distance"], *place)
     extent = f"at least {extent}, where the domain ends," if row["distance_censored"] else f"up to {extent}"
     return f"within {epsilon} {extent} in " + (f"all {row['seeds']} seeds" if row["seeds"] > 1 else "the only seed")
@@ -151,29 +160,32 @@ def _fresh_seed(manifest: Manifest, tables: Tables) -> Iterator[str]:
     if len(counts := table.loc[table["distance"] > 0, "seeds"]):
         n = counts.min()
         text = f"A fresh seed reaches as far as the least of {seeds(n)} with probability at least {n}/{n + 1}."
-        text += " That is too few seeds to tell." * bool(n < FEW_SEEDS)
-        yield text + " That holds for a cell chosen beforehand, not for the furthest." * (len(table) > MOST_SENTENCES)
+        if n < FEW_SEEDS:
+            text += " That is too few seeds to tell."
+        if len(table) > MOST_SENTENCES:
+            text += " That holds for a cell chosen beforehand, not for the furthest."
+        yield text
+    if len(table) and manifest["relative_epsilons"]:
+        yield "These limits on the error are shares of each field's range in the training domain."
 
 
 def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     runs = tables["runs"]
     if diverged := int((runs["status"] != "ok").sum()):
         yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
-    passed, failed = (runs[(runs["status"] == "ok") & (runs["meets_tolerance"] == each)] for each in (True, False))
+    failed = runs[(runs["status"] == "ok") & ~runs["meets_tolerance"]]
+    if stalled := int(((failed["stop_reason"] == "stalled") & (failed["error"] > manifest["tolerance"])).sum()):
+        yield f"{stalled} of {len(runs)} networks stalled short of the tolerance; they count as failures."
     if "zero_solution" in runs and runs["zero_solution"].eq(True).any():
         yield "The reference is zero everywhere, so errors are absolute. If you want another solution, add a condition."
-    if "rel_l2_centred" in runs and len(
-        offset := passed[passed["rel_l2_centred"] > np.maximum(0.05, 10 * passed["rel_l2"])]
-    ):
-        yield (
-            f"{len(offset)} of the {len(passed)} networks that pass owe it to the solution's large mean: "
-            f"their error is up to {short(offset['rel_l2_centred'].max())} of its variation. "
-            "Judge them by `metric: max_error`."
-        )
     energies = [name for name, source in manifest["problems"].items() if "energy" in source]
     if all(cell["settings"]["scale"] for cell in manifest["cells"]) and (
         unsure := int(
-            (failed["test_loss"].between(0, 1e-6) & (failed["rel_l2"] > 0.03) & ~failed["problem"].isin(energies)).sum()
+            (
+                failed["test_loss"].between(0, 1e-6)
+                & (failed["rel_l2_centred"] > 0.03)
+                & ~failed["problem"].isin(energies)
+            ).sum()
         )
     ):
         yield (

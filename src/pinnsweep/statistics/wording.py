@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 METRIC_NAMES = {
+    "rel_l2_centred": "L2 error over the variation",
     "rel_l2": "relative L2 error",
     "rel_l1": "relative L1 error",
     "max_error": "largest error",

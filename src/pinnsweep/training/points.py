@@ -1,15 +1,14 @@
 """Which points each round of training sees, as engines ready to use."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
+from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss, Points
-from pinnsweep.objective.samplers import draw
 from pinnsweep.training.resolution import ResolutionTest
 
 WEIGHTS_STREAM, _POINTS_STREAM, _JUDGE_STREAM = range(3)
@@ -28,6 +27,8 @@ class PointSchedule:
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
         self.redraws = settings.sampler in ("shifted", "adaptive")
         self._judges: dict[int, Engine] = {}
+        self._tested: Region | None = None
+        self._tests: list[ResolutionTest] = []
 
     def marches(self, stage: Stage) -> bool:
         return stage.march and self.loss.start is not None
@@ -49,16 +50,17 @@ class PointSchedule:
             self._judges = {load: make_engine(settings, self.loss.forms, samples)}
         return self._judges[load]
 
-    def judge_resolves(self, network: int, weights: np.ndarray) -> bool:
+    def judge_resolves(self, load: int, network: int, weights: np.ndarray) -> bool:
         """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
-        return not (self.loss.energy and self.redraws) or self._resolution_tests[network].resolves(weights)
-
-    @cached_property
-    def _resolution_tests(self) -> list[ResolutionTest]:
-        """On the judge's own rule, which is the first that its stream draws."""
-        settings, streams = (self.settings, (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds))
-        rules = (draw(settings.sampler, JUDGE_FACTOR * settings.points, len(settings.box), r) for r in streams)
-        return [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
+        if not (self.loss.energy and self.redraws):
+            return True
+        settings, region = self.settings, self.loss.region(self.loss.interior, self.loads[load])
+        if self._tested != region:
+            # On the judge's own rule, which is the first that its stream draws.
+            streams = (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds)
+            rules = (region.sample(settings.sampler, JUDGE_FACTOR * settings.points, r) for r in streams)
+            self._tested, self._tests = region, [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
+        return self._tests[network].resolves(weights)
 
     def engine(self, load: int, index: int, number: int, anchors: np.ndarray) -> Engine:
         """For round `number` of stage `index`. Adaptive points follow the residuals of `anchors`."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from pinnsweep.config.settings import Settings
 from pinnsweep.engine import make_engine
+from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.objective.loss import located, pointwise
-from pinnsweep.objective.quadrature import Rule, place
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.symbols import OUTPUT, along, plain_jet
 
@@ -19,18 +19,19 @@ ALLOWED = 0.01
 
 class ResolutionTest:
     def __init__(self, settings: Settings, scaling: Scaling, rule: Rule) -> None:
-        (unit, self.weights), net = rule, settings.architecture
-        self.lengths, points, self.faces = np.diff(settings.box)[:, 0], [unit], []
-        for axis in range(net.inputs):
-            face, owner = np.unique(unit * (np.arange(net.inputs) != axis), axis=0, return_inverse=True)
-            points += [face, face + np.eye(net.inputs)[axis]]
+        (inside, self.weights), net = rule, settings.architecture
+        self.lengths, points, self.faces = np.diff(settings.box)[:, 0], [inside], []
+        for axis, (low, high) in enumerate(settings.box):
+            is_axis = np.arange(net.inputs) == axis
+            face, owner = np.unique(np.where(is_axis, low, inside), axis=0, return_inverse=True)
+            points += [face, np.where(is_axis, high, face)]
             self.faces.append(np.bincount(owner.ravel(), self.weights))
         self.cuts = np.cumsum([len(each) for each in points])[:-1]
         orders = [along(0, net.inputs, 0), *(along(axis, net.inputs) for axis in range(net.inputs))]
         jets = [plain_jet(OUTPUT, i, net.inputs)._replace(orders=each) for each in orders for i in range(net.outputs)]
         form, part = pointwise([jet.symbol for jet in jets], (jets[0].site,), scaling)
-        everywhere = place(np.concatenate(points), settings.box)
-        data = located(part, [everywhere], np.ones((1, len(everywhere))), scaling, 0)
+        everywhere = np.concatenate(points)
+        data = located(part, everywhere, np.ones((1, len(everywhere))), scaling, 0)
         self.engine, self.floor = make_engine(settings, [form], [[data]]), ALLOWED * np.array(scaling.gain)
 
     def resolves(self, weights: np.ndarray) -> bool:

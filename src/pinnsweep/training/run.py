@@ -20,7 +20,9 @@ from pinnsweep.optimizers.state import DIVERGED, HISTORY, MAX_STEPS, RUNNING, ST
 from pinnsweep.training.points import WEIGHTS_STREAM, PointSchedule
 
 RUNAWAY = 1e4
-"""A run has diverged when it ends with this many times the loss of its untrained network."""
+"""A run has diverged when it ends with this many times the loss of its untrained network, on its own points too,"""
+LEARNT = 1e-2
+"""unless on the way it had come down to this share of that loss."""
 IMPERFECTION = 1e-3
 SLICE_SECONDS = 0.5
 _OWN = "optimizer."
@@ -71,15 +73,17 @@ class Run:
     def finish(self) -> list[Trained]:
         for _ in self.slices():
             pass
-        state, results = self.state, []
+        state, results, unit = self.state, [], self.loss.unit
         strides = np.array([history_stride(stage) for stage in self.settings.stages] * len(self.loads))
         for i in range(len(self.seeds)):
             steps, losses = state["steps"][i].ravel(), state["history"][i].reshape(-1, HISTORY)
             marks = (np.cumsum(steps) - steps)[:, None] + strides[:, None] * np.arange(HISTORY)
             history = np.column_stack([marks.ravel(), losses.ravel()])[~np.isnan(losses.ravel())]
-            history = np.vstack([history, [steps.sum(), state["loss"][i]]])
+            history = np.vstack([history, [steps.sum(), state["loss"][i]]]) * [1, unit]
             reason, seconds = STOP_REASONS[state["stop"][i]], float(state["seconds"][i])
-            results.append(Trained(state["trained"][i], state["losses"][i], history, reason, int(steps.sum()), seconds))
+            results.append(
+                Trained(state["trained"][i], state["losses"][i] * unit, history, reason, int(steps.sum()), seconds)
+            )
         return results
 
     def _initial_state(self) -> State:
@@ -138,8 +142,10 @@ class Run:
             method.advance(engine, stage, own, done := done + steps)
             size = int(np.clip(steps * SLICE_SECONDS / (time.perf_counter() - started), 1, 100 * size))
             if done == end or not (own["stop"] == RUNNING).any():
+                self._end_round(load, stage, own, last=end == stage.steps)
+                if end == stage.steps:
+                    self._mark_runaways(judge, engine, own)
                 done, engine = end, None
-                self._end_round(judge, stage, own, last=end == stage.steps)
                 state["anchor"][:] = own["weights"]
                 method.points_changed(own)
             state["position"][1] = done
@@ -158,9 +164,10 @@ class Run:
             [np.random.default_rng([seed, WEIGHTS_STREAM, load]).normal(0, IMPERFECTION, size) for seed in self.seeds]
         )
 
-    def _end_round(self, judge: Engine, stage: Stage, own: State, last: bool) -> None:
+    def _end_round(self, load: int, stage: Stage, own: State, last: bool) -> None:
         """Keep the round's weights where they are the best so far."""
         state, marching, energy = self.state, self.points.marches(stage), self.loss.energy
+        judge = self.points.judge(load)
         if marching and not last:
             # Over the whole box a collapsed network may score better, so these rounds are not judged.
             own["stop"][own["stop"] != DIVERGED] = RUNNING
@@ -171,12 +178,22 @@ class Run:
             if "best" in own and not self.points.redraws and not marching:
                 candidates.append((own["best_loss"][i], own["best"][i]))
             for value, weights in candidates:
-                if np.isfinite(value) and not value >= state["loss"][i] and self.points.judge_resolves(i, weights):
+                if (
+                    np.isfinite(value)
+                    and not value >= state["loss"][i]
+                    and self.points.judge_resolves(load, i, weights)
+                ):
                     state["loss"][i], state["weights"][i] = value, weights
-            if last and not energy and len(self.loads) == 1 and loss > RUNAWAY * state["first_loss"][i] > 0:
-                own["stop"][i] = DIVERGED
-            elif energy and self.points.redraws and stage.method != "adam" and state["loss"][i] != loss:
+            if energy and self.points.redraws and stage.method != "adam" and state["loss"][i] != loss:
                 # The round only cheated its rule. Take it back, with the curvature that it learnt.
                 for name, array in optimizer(stage.method).start(stage, state["weights"][i : i + 1]).items():
                     if name not in ("steps", "stop", "history"):
                         own[name][i] = array[0]
+
+    def _mark_runaways(self, judge: Engine, engine: Engine, own: State) -> None:
+        """The judge's loss alone would not do: near a singular corner, it is large for a good network too."""
+        if self.loss.energy or len(self.loads) > 1:
+            return
+        for i, (first, best, weights) in enumerate(zip(self.state["first_loss"], self.state["loss"], own["weights"])):
+            if best > LEARNT * first and all(each.loss(i, weights) > RUNAWAY * first > 0 for each in (judge, engine)):
+                own["stop"][i] = DIVERGED

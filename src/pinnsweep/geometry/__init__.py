@@ -1,0 +1,1 @@
+"""Where things are integrated, sampled and checked."""

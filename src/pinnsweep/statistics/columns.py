@@ -1,0 +1,57 @@
+"""The columns that a study's tables will have, known before any training."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pinnsweep.config.layout import AXES
+from pinnsweep.config.schema import StudyConfig
+
+RUNS = (
+    "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
+    "checkpoint", "meets_tolerance", "worst_load", "error_uncertainty", "rel_l2_centred", "reference_error",
+    "reference_max_error", "reference_curve_error", "test_loss", "overfit",
+)  # fmt: skip
+QUANTITIES = ("load", "quantity", "value", "reference", "quadrature_error")
+REACH = ("epsilon", "relative", "reach", "distance", "censored", "distance_censored")
+SIZES = (
+    "smallest_width", "parameters", "pass_share", "pass_share_low", "pass_share_high", "plateau_width",
+    "plateau_parameters", "plateau_error", "shown_width", "passed", "fresh", "seeds", "median_error",
+    "least_median_error", "narrowest_tried", "widest_tried",
+)  # fmt: skip
+LEVELS = (
+    "epsilon", "relative", "level", "relative_level", "distance", "censored", "distance_censored",
+    "median_reach", "seeds", "confidence", "train_size", "train_seconds", "train_seconds_std",
+)  # fmt: skip
+MARKOV = ("epsilon", "delta", "moment", "bound", "observed")
+TESTS = (
+    "outcome", "epsilon", "factor", "test", "groups", "statistic", "p_value", "p_adjusted", "effect_size",
+    "significant", "note", "first", "second",
+)  # fmt: skip
+
+
+def columns(table: str, study: StudyConfig, facts: Sequence[Mapping[str, Any]]) -> list[str]:
+    """`facts` are those of the study's cells."""
+    if table == "runs":
+        found = [*AXES, "seed", *RUNS, *(column for each in facts for column in _measured(study, each))]
+        if study.against_largest:
+            found += ["rel_l1_largest", "rel_l2_largest"]
+        return list(dict.fromkeys(found))
+    if table == "sizes":
+        ratios = ["literature_parameters", "ratio", "plateau_ratio"] if study.literature else []
+        return [*(axis for axis in AXES if axis != "width"), *SIZES, *ratios]
+    own = {"quantities": ("seed", *QUANTITIES), "reach": ("seed", *REACH), "generalization": LEVELS}
+    return [*AXES, *(own | {"markov": MARKOV, "tests": TESTS})[table]]
+
+
+def _measured(study: StudyConfig, facts: Mapping[str, Any]) -> list[str]:
+    found = ["curve_error"] if facts["has_curves"] else []
+    if not facts["has_fields"]:
+        return found
+    found.append("zero_solution")
+    if len(facts["fields"]) > 1:
+        found += [f"rel_l2_{field}" for field in facts["fields"]]
+    for order in range(1, study.derivatives + 1 if facts["has_derivatives"] else 0):
+        found += [f"rel_l2_{field}_{name * order}" for name in facts["coordinates"] for field in facts["fields"]]
+    if facts["box"] != facts["domain"]:
+        found += [f"test_{name}" for name in ("rel_l1", "rel_l2", "max_error", "rel_l2_centred", "variation")]
+    return found
