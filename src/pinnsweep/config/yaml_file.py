@@ -19,7 +19,8 @@ def read_yaml(path: Path) -> Any:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"larger than {MAX_BYTES // 1024} KiB")
         yaml = YAML(typ="safe", pure=True)
-        root = yaml.compose(path.read_bytes())
+        # Text copied from a web page has no-break spaces, which YAML would take for letters.
+        root = yaml.compose(path.read_bytes().replace("\u00a0".encode(), b" "))
         if root is None:
             raise InputError("it is empty; it needs `studies`")
         _check(root, count(), (), False)
