@@ -10,6 +10,7 @@ FLOW = [
     "errors",
     "files",
     "cache",
+    "datafiles",
     "config",
     "geometry",
     "problem",

@@ -12,7 +12,8 @@ from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box, distance_outside, jets_in, on_site
-from pinnsweep.reference.base import Reference
+from pinnsweep.reference.base import Reference, relative_norms
+from pinnsweep.reference.substitution import quoted
 from pinnsweep.reference.tables import read_columns
 
 
@@ -47,7 +48,11 @@ class Data(Reference):
         inside = np.all(np.abs(table[:count].T - (low + high) / 2) <= (0.5 + 1e-6) * (high - low), axis=1)
         values = table[count:, inside]
         reference = cls(problem, {"points": np.clip(table[:count, inside].T, low, high), "values": values})
-        reference.arrays["floor"] = options.get("error", 0) * np.sqrt(np.mean(values**2, axis=1))
+        errors = np.array([_rounding(row) for row in values])
+        if "error" in options:
+            errors = np.ones_like(values) * options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True))
+        relative = float(relative_norms(errors, values).max())
+        reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": 1.0}
         reference.description = f"the {values.shape[1]} points of {path.name}"
         return reference
 
@@ -88,7 +93,7 @@ def _require_conditions(problem: Problem, points: np.ndarray, values: np.ndarray
             own = {jet.symbol: values[jet.component, on_face]}
             miss, slope = on_points([expression, partial(expression, jet.symbol)], points[on_face], jets=own)
             if np.abs(miss).mean() > 0.2 * np.abs(slope).mean() * np.ptp(values[jet.component]) > 0:
-                raise InputError(f"reference.file: it contradicts {problem.quoted(key)}, by {np.abs(miss).max():.3g}")
+                raise InputError(f"reference.file: it contradicts {quoted(problem, key)}, by {np.abs(miss).max():.3g}")
 
 
 def _require_cover(problem: Problem, coordinates: np.ndarray) -> None:
