@@ -72,7 +72,7 @@ class Reference:
 
     def integrals(self, box: Box) -> dict[str, Integral]:
         """Each quantity that it can give, per load."""
-        results = {}
+        results: dict[str, Integral] = {}
         for site, names in self.problem.quantities_by_site(self.known_quantities(self.problem)).items():
             found = np.array([self._integrals(names, site, box, load) for load in self.problem.loads])
             results |= {name: Integral(*each) for name, each in zip(names, found.T)}

@@ -1,20 +1,22 @@
 """A user's data. Errors are taken at its own points."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import sympy as sp
 
+from pinnsweep.datafiles import Request, Table, read_table
+from pinnsweep.datafiles.coverage import ROUNDING, require_cover, within
+from pinnsweep.datafiles.points import Interpolant, distinct_rows, interpolant
 from pinnsweep.errors import InputError, suggestion, under
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, distance_outside, jets_in, on_site
-from pinnsweep.reference.base import Reference, relative_norms
-from pinnsweep.reference.substitution import quoted
-from pinnsweep.reference.tables import read_columns
+from pinnsweep.problem.symbols import Box, Jet, free_axes, jets_in
+from pinnsweep.reference.base import Reference, norm
 
 
 class Data(Reference):
@@ -27,33 +29,27 @@ class Data(Reference):
         points, values = cls.solve(problem).own_points()
         _require_conditions(problem, points, values)
         for box in boxes:
-            if not (distance_outside(points, box) == 0).any():
+            low, high = np.array(box).T
+            if not ((points >= low) & (points <= high)).all(axis=1).any():
                 raise InputError(
                     f"reference.file: none of its points lies in the training domain {list(map(list, box))}"
                 )
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        options, names = problem.source["reference"], [*problem.coordinates, *problem.fields]
-        path, renamed = Path(options["file"]), options.get("columns", {})
-        for name in renamed.keys() - set(names):
-            raise InputError(f"reference.columns: '{name}' is no coordinate or field; {suggestion(name, names)}")
-        labels, count = [renamed.get(name, name) for name in names], problem.dimensions
+        options = problem.source["reference"]
+        path, error = Path(options["file"]), float(options.get("error", 0))
+        request = Request(
+            problem.coordinates,
+            problem.fields,
+            tuple(sorted(options.get("columns", {}).items())),
+            tuple(options.get("axes", ())),
+        )
+        _require_known_columns(request)
         with under(f"reference.file: {path}"):
-            axes = [renamed.get(name, name) for name in options.get("axes", ())]
-            table = read_columns(path, labels[:count], labels[count:], axes)
-            _require_cover(problem, table[:count])
-        table = np.unique(table, axis=1)  # The order of the rows must not matter, nor a repeated one.
-        low, high = np.array(problem.domain).T
-        inside = np.all(np.abs(table[:count].T - (low + high) / 2) <= (0.5 + 1e-6) * (high - low), axis=1)
-        values = table[count:, inside]
-        reference = cls(problem, {"points": np.clip(table[:count, inside].T, low, high), "values": values})
-        errors = np.array([_rounding(row) for row in values])
-        if "error" in options:
-            errors = np.ones_like(values) * options["error"] * np.sqrt(np.mean(values**2, axis=1, keepdims=True))
-        relative = float(relative_norms(errors, values).max())
-        reference.accuracy = {"relative": relative, "absolute": float(errors.max()), "curves": 1.0}
-        reference.description = f"the {values.shape[1]} points of {path.name}"
+            points, values = _inside(read_table(path, request), problem.domain)
+        reference = cls(problem, {"points": points, "values": values, "floor": error * norm(values)})
+        reference.description = f"the {len(points)} points of {path.name}"
         return reference
 
     def own_points(self) -> tuple[np.ndarray, np.ndarray]:
@@ -68,57 +64,66 @@ class Data(Reference):
         return self._interpolant(points).T
 
     @cached_property
-    def _interpolant(self) -> Any:
-        from scipy.interpolate import RBFInterpolator, RegularGridInterpolator
+    def _interpolant(self) -> Interpolant:
+        return interpolant(self.arrays["points"], self.arrays["values"].T)
 
-        points, first = np.unique(self.arrays["points"], axis=0, return_index=True)
-        values, axes = self.arrays["values"].T[first], [np.unique(column) for column in points.T]
-        if np.prod([float(len(axis)) for axis in axes]) == len(points):
-            method = "cubic" if min(map(len, axes)) > 3 else "linear"
-            grid = values.reshape(*map(len, axes), -1)
-            return RegularGridInterpolator(axes, grid, method, bounds_error=False, fill_value=None)
-        lengths = np.diff(self.problem.domain)[:, 0]
-        scattered = RBFInterpolator(
-            points / lengths, values, neighbors=min(len(points), 40), kernel="cubic", smoothing=1e-14
-        )
-        return lambda at: scattered(at / lengths)
+
+def _require_known_columns(request: Request) -> None:
+    for name, _ in request.columns:
+        if name not in request.names:
+            hint = suggestion(name, request.names)
+            raise InputError(f"reference.columns: '{name}' is no coordinate or field; {hint}")
+    owners: dict[str, str] = {}
+    for name, label in request.labels.items():
+        if owners.setdefault(label, name) != name:
+            raise InputError(f"reference.columns: {owners[label]} and {name} would both be read from '{label}'")
+
+
+@lru_cache(maxsize=4)
+def _inside(table: Table, domain: Box) -> tuple[np.ndarray, np.ndarray]:
+    """The points in the domain, and the values there. Neither the rows' order nor a repeated row matters."""
+    columns = list(table.columns.values())
+    inside = np.ones(len(columns[0]), bool)
+    for (name, column), interval in zip(table.columns.items(), domain):
+        require_cover(name, column, *interval)
+        inside &= within(column, *interval)
+    if not inside.any():
+        raise InputError("none of its points lies in the domain")
+    rows = np.empty((len(columns), inside.sum()))
+    for row, column in zip(rows, columns):
+        row[:] = column[inside]
+    for row, interval in zip(rows, domain):
+        row.clip(*interval, out=row)
+    order = distinct_rows(rows)
+    return rows[: len(domain)].T[order], rows[len(domain) :].take(order, axis=1)
 
 
 def _require_conditions(problem: Problem, points: np.ndarray, values: np.ndarray) -> None:
     """Where the data lies on a face, it must roughly meet the conditions on values there. It may be noisy."""
+    slack = ROUNDING * np.diff(problem.domain)[:, 0]
     for key, expression in problem.conditions:
         jet, *more = jets_in(expression)
-        on_face = np.all(np.abs(points - on_site(points, jet.site)) <= 1e-9 * np.diff(problem.domain)[:, 0], axis=1)
-        if not more and not any(jet.orders) and on_face.any():
-            own = {jet.symbol: values[jet.component, on_face]}
-            miss, slope = on_points([expression, partial(expression, jet.symbol)], points[on_face], jets=own)
-            if np.abs(miss).mean() > 0.2 * np.abs(slope).mean() * np.ptp(values[jet.component]) > 0:
-                raise InputError(f"reference.file: it contradicts {quoted(problem, key)}, by {np.abs(miss).max():.3g}")
+        if more or any(jet.orders):
+            continue
+        on_face = np.ones(len(points), bool)
+        for column, value, allowed in zip(points.T, jet.site, slack):
+            if value is not None:
+                on_face &= np.abs(column - value) <= allowed
+        field = values[jet.component]
+        misses = _misses(expression, jet, points[on_face], field[on_face], slack)
+        # A constant field has no range to judge by, only the rounding of its value.
+        if len(misses) and misses.mean() > (0.2 * np.ptp(field) or 1e-4 * abs(field[0])):
+            raise InputError(f"reference.file: it contradicts {problem.quoted(key)}, by {misses.max():.3g}")
 
 
-def _require_cover(problem: Problem, coordinates: np.ndarray) -> None:
-    for name, (low, high), column in zip(problem.coordinates, problem.domain, coordinates):
-        values = np.unique(column)
-        # Cell centres and random points stop short of the ends, by about their spacing.
-        gaps = np.diff(values[(values >= low) & (values <= high)])
-        allowed = min(max(1.5 * gaps.max(initial=0), (high - low) / 100), (high - low) / 10)
-        if values[0] > low + allowed or values[-1] < high - allowed or not len(gaps):
-            raise InputError(
-                f"it does not cover the domain: {name} runs from {values[0]:g} to {values[-1]:g}, "
-                f"not from {low:g} to {high:g}"
-            )
-
-
-def _rounding(values: np.ndarray) -> np.ndarray:
-    """Half a unit in the last digit that the values were written with."""
-    exponents = np.floor(np.log10(np.where(values == 0, np.abs(values).max() or 1, np.abs(values))))
-    finest = np.abs(values) * (2.0**-24 if np.array_equal(values, values.astype(np.float32)) else 2.0**-53)
-    estimates = []
-    for scale in (np.full_like(values, 10 ** (exponents.max() + 1)), 10 ** (exponents + 1)):
-        # Written to a fixed number of decimals, or of significant digits.
-        for digits in range(1, 14):
-            units = values / scale * 10**digits
-            if np.all(np.abs(units - np.round(units)) < 4e-16 * 10**digits):
-                estimates.append(np.maximum(scale / 10**digits / 2, finest))
-                break
-    return min(estimates, key=np.max, default=finest)
+def _misses(expression: sp.Expr, jet: Jet, points: np.ndarray, field: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """How far the field is from meeting a condition, in its own units, at the points where that says something."""
+    steps = np.diag(slack)[free_axes(jet.site)]
+    formulas, nearby = [expression, partial(expression, jet.symbol)], []
+    # A point on the edge of a piece may belong to either side.
+    for step in (np.zeros_like(slack), *steps, *-steps):
+        miss, slope = on_points(formulas, points + step, jets={jet.symbol: field})
+        with np.errstate(all="ignore"):
+            nearby.append(np.abs(miss / slope))
+    least = np.min(nearby, axis=0)
+    return least[np.isfinite(least)]
