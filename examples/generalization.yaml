@@ -32,6 +32,7 @@ studies:
       sampler: lhs
       scale: false
       init: glorot
+      metric: rel_l2
       epsilons: [1e-2, 1e-3, 1e-4, 1e-5]
       seeds: 100
     problem: poisson
@@ -63,6 +64,7 @@ studies:
       sampler: lhs
       scale: false
       init: glorot
+      metric: rel_l2
       epsilons: [1e-2, 1e-3, 1e-4, 1e-5]
       derivatives: 2
     problem: poisson

@@ -13,6 +13,7 @@ studies:
     width: [2, 3, 5, 10, 20, 40, 60, 86]
     optimizer: fracture-adam
     points: 250
+    metric: rel_l2
     tolerance: 0.15
     against_largest: true
     literature: 7850
@@ -43,6 +44,7 @@ studies:
     optimizer: regression-adam
     points: 1000
     sampler: grid
+    metric: rel_l2
     tolerance: 0.05
 
   # Past the paper: the same networks, points and first weights under the default optimizer.

@@ -38,8 +38,12 @@ def test_no_points_give_an_empty_array():
 def test_a_short_coordinate_beside_a_long_one_has_its_range_watched():
     model = model_of(HEAT | {"domain": {"x": [0, 1e-9], "t": [0, 1e9]}, "conditions": "u(x, 0) = 1", "exact": 1})
     trust = {"distance": 0, "measured_on": model.problem.domain, "range": ""}
+    model = Model(replace(model.checkpoint, trust=trust))
     with pytest.warns(ExtrapolationWarning, match="1 of 2 points"):
-        Model(replace(model.checkpoint, trust=trust)).evaluate("u", x=[1e-9, 2e-9], t=0)
+        model.evaluate("u", x=[1e-9, 2e-9], t=0)
+    with pytest.warns(ExtrapolationWarning, match="1 of 2 points"):
+        model.to_torch()(torch.tensor([[1e-9, 0], [2e-9, 0]]))
+    assert torch.func.vmap(torch.func.jacrev(model.to_torch()))(torch.zeros(3, 2)).shape == (3, 1, 2)
 
 
 def test_a_model_and_its_module_pickle_for_another_process():

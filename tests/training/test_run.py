@@ -1,7 +1,9 @@
 import numpy as np
+import pytest
 from helpers import HEAT, Bench
 
-from pinnsweep.config.presets import LM, SSBROYDEN
+from pinnsweep.config.presets import ADAM, LM, SSBROYDEN
+from pinnsweep.config.settings import NUMERICS_VERSION
 
 
 def test_a_good_network_beside_a_singular_corner_has_not_diverged():
@@ -23,3 +25,12 @@ def test_marching_starts_from_an_initial_condition_that_the_ansatz_meets():
     (first,) = loss.sample("sobol", 256, 0, np.random.default_rng(0), share=0.1)
     np.testing.assert_allclose(first.inputs[0, 0].max(axis=1), [-0.8, 1], atol=0.01)
     assert bench.run(settings).points.marches(settings.stages[0])
+
+
+def test_a_stored_result_changes_only_with_the_numerics_version():
+    """Checkpoints are reused until the version changes. If a change to training moves these, raise it."""
+    stages = [ADAM._replace(steps=20), LM._replace(steps=3, march=True), SSBROYDEN._replace(steps=5)]
+    bar = {"domain": {"x": [0, 2]}, "fields": ["u"], "energy": "(1 + (x > 1))*u_x^2/2 - u", "conditions": "u(0) = 0"}
+    benches = {"sobol": Bench(HEAT), "shifted": Bench(bar | {"exact": 0})}
+    losses = [bench.train(bench.settings(stages, sampler=sampler)).losses[0] for sampler, bench in benches.items()]
+    assert (NUMERICS_VERSION, losses) == (2, pytest.approx([0.0106095762, -1.10279765], rel=1e-6))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
-from pinnsweep.errors import ExtrapolationWarning, InputError, suggestion
-from pinnsweep.geometry.region import Region
-from pinnsweep.problem.symbols import distance_outside
+from pinnsweep.checkpoint.trust import warn_if_untrusted
+from pinnsweep.errors import InputError, suggestion
 from pinnsweep.problem.syntax import spelled
 
 if TYPE_CHECKING:
@@ -53,7 +51,7 @@ class Model:
         parsed = [problem.scope.scalar(expression)]
         arrays = np.broadcast_arrays(*(np.asarray(coordinates[name], float) for name in self.coordinates))
         points = np.stack([array.ravel() for array in arrays]).T
-        self._warn_if_untrusted(points)
+        warn_if_untrusted(checkpoint, points)
         values = np.empty(len(points))
         for start in range(0, len(points), CHUNK):
             chunk, net = slice(start, start + CHUNK), checkpoint.settings.architecture
@@ -75,13 +73,3 @@ class Model:
             trained = ", ".join(f"{each:g}" for each in self.problem.loads)
             raise InputError(f"no network was trained at the load {load}; there is one at {trained}")
         return int(matches[-1])
-
-    def _warn_if_untrusted(self, points: np.ndarray) -> None:
-        if self.trust is None:
-            return
-        box = self.checkpoint.settings.box
-        beyond = ~Region(box).contains(points) & (distance_outside(points, box) > self.trust["distance"] * (1 + 1e-9))
-        beyond |= ~Region(self.trust["measured_on"]).contains(points)
-        if beyond.any():
-            message = f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {self.trust['range']}"
-            warnings.warn(message, ExtrapolationWarning, stacklevel=3)

@@ -1,5 +1,6 @@
 """A checkpoint as a PyTorch module."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch import nn
 
 from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.checkpoint.trust import warn_if_untrusted
 from pinnsweep.engine.pytorch import torch_function
 from pinnsweep.objective.network import layers
 from pinnsweep.problem.calculus import substitute
@@ -55,8 +57,17 @@ class FieldModule(nn.Module):
         """Parsed formulas belong to one process, so a copy parses its own."""
         return {name: value for name, value in vars(self).items() if name != "formulas"}
 
+    def _check(self, points: torch.Tensor) -> None:
+        """Only where the points are plain numbers on the host: reading them must not stall a GPU or break a trace."""
+        if points.is_cpu and not (torch.compiler.is_compiling() or torch.jit.is_tracing()):
+            with suppress(RuntimeError):  # Under torch.func, a tensor has no storage to read.
+                array = points.detach().reshape(-1, points.shape[-1]).double().numpy()
+                warn_if_untrusted(self.checkpoint, array, torch.finfo(points.dtype).eps)
+
     def forward(self, points: torch.Tensor) -> torch.Tensor:
         x = points.to(self.centre.dtype)
+        if self.checkpoint.trust:
+            self._check(points)
         outputs = self.network((x - self.centre) / self.radius)
         known = {coordinate(axis): column for axis, column in enumerate(x.unbind(-1))}
         known |= {plain_jet(OUTPUT, i, x.shape[-1]).symbol: column for i, column in enumerate(outputs.unbind(-1))}
