@@ -1,19 +1,20 @@
 """config.yaml -> grid -> reference, train -> measure -> tables -> figures -> report.
 
-Planning happens as this file is read: it checks the config, expands the grid, and writes a spec for
-each job. Jobs read their spec, never the config.
+The config is checked as this file is read. Planning then expands the grid, and writes a spec for each
+job. Jobs read their spec, never the config.
 """
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
-from pinnsweep.config import layout
-from pinnsweep.plan import snakemake as planning
+from pinnsweep.config.vocabulary import TABLES
+from pinnsweep.plan.snakemake import Plan, job_resources
+from pinnsweep.store import STORE
 
-PLAN = planning.plan(workflow)
+PLAN = Plan(workflow)
 ENVIRONMENT = str(workflow.current_basedir.join("envs/environment.yaml"))
-shell.prefix(planning.shell_prefix(workflow))
+shell.prefix(PLAN.shell_prefix())
 
 
 wildcard_constraints:
@@ -24,8 +25,7 @@ wildcard_constraints:
 rule all:
     localrule: True
     input:
-        str(layout.REPORT),
-        lambda wildcards: planning.search_rounds(PLAN),
+        PLAN.report_outputs(),
 
 
 include: "workflow/rules/reference.smk"
@@ -37,8 +37,12 @@ include: "workflow/rules/report.smk"
 
 
 onstart:
-    planning.show_progress(PLAN, logger.info)
+    PLAN.show_progress()
 
 
 onsuccess:
-    planning.show_verdicts(PLAN, logger.info)
+    PLAN.show_verdicts()
+
+
+onerror:
+    PLAN.report_failures()

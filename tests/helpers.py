@@ -15,7 +15,7 @@ from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.errors import InputError
 from pinnsweep.measure.cell import CellMeasurer, Truths
 from pinnsweep.objective.loss import Loss
-from pinnsweep.plan.planner import checked_grids
+from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
 from pinnsweep.statistics.passing import judged, meets

@@ -1,12 +1,14 @@
-"""The real Snakemake, through each kind of edit."""
+"""The real Snakemake. test_store.py has each kind of edit, without its start-up time."""
 
-import copy
+import os
+import re
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from helpers import BIN, DECAY, ROOT
 
 import pinnsweep
@@ -14,98 +16,82 @@ import pinnsweep
 NOTHING = "Nothing to be done"
 
 
-def base_config():
-    return {
-        "problems": {"decay": copy.deepcopy(DECAY), "growth": DECAY | {"equations": ["y' = y"], "exact": "exp(t)"}},
-        "optimizers": {
-            "quick": [{"method": "adam", "steps": 50, "lr": 0.01}],
-            "newton": [{"method": "lm", "steps": 30}],
-        },
-        "studies": {
-            "s": {
-                "problem": ["decay", "growth"],
-                "width": [2, 3],
-                "optimizer": ["quick", "newton"],
-                "seeds": 2,
-                "sampler": "grid",
-            }
-        },
-    }
+QUICK = {"problem": "decay", "width": 2, "depth": 1, "seeds": 1, "optimizer": "lm", "sampler": "grid"}
+LONG = "热" * 80
 
 
-def test_each_edit_trains_exactly_what_it_touches(project):
-    def trained_by(config, study="s"):
-        before = project.checkpoints()
-        output = project.tables(config)
-        after = project.checkpoints()
-        assert before.items() <= after.items(), "a finished network was trained again"
-        runs = project.table(study)
-        new = runs[[project.folder / path not in before for path in runs["checkpoint"]]]
-        assert len(new) == len(after) - len(before)
-        assert ("Rule: train" in output) == bool(len(new))
-        return new
-
-    config = base_config()
-    assert len(trained_by(config)) == 16
-    first = project.untimed("s")
-    assert NOTHING in project.tables(config)
-
-    reordered = {key: dict(reversed(value.items())) for key, value in reversed(config.items())}
-    reordered["studies"]["s"] = dict(reversed(config["studies"]["s"].items())) | {"seeds": [0, 1.0]}
-    assert NOTHING in project.tables(reordered)
-
-    config["studies"]["s"]["tolerance"] = 10
-    assert trained_by(config).empty and (project.table("s", "sizes")["smallest_width"] == 2).all()
-    assert trained_by(config | {"studies": {"a new name": config["studies"]["s"]}}, "a new name").empty
-
-    config["studies"]["s"]["width"] = [2, 3, 4]
-    assert trained_by(config)["width"].tolist() == [4] * 8
-    config["studies"]["s"]["seeds"] = 3
-    assert trained_by(config)["seed"].tolist() == [2] * 12
-    config["optimizers"]["quick"][0]["lr"] = 0.02
-    assert trained_by(config)["optimizer"].tolist() == ["quick"] * 18
-    config["problems"]["decay"] |= {"equations": ["y' = -2*y"], "exact": "exp(-2*t)"}
-    assert trained_by(config)["problem"].tolist() == ["decay"] * 18
-
-    shutil.rmtree(project.folder / ".snakemake")  # Its memory of the inputs must not be needed.
-    assert trained_by(base_config()).empty and project.untimed("s") == first
+def base_config(**studies):
+    return {"problems": {"decay": DECAY}, "studies": studies or {"s": QUICK}}
 
 
-def test_results_do_not_depend_on_how_seeds_are_packed_and_lost_files_are_remade(project):
-    config = base_config()
-    project.tables(config)
-    first, (lost, damaged, *_) = project.untimed("s"), sorted(project.checkpoints())
-    lost.unlink()
-    damaged.write_bytes(damaged.read_bytes()[:100])
-    before = project.checkpoints()
-    assert "training it again" in project.tables(config)
-    assert {path for path, _ in project.checkpoints().items() - before.items()} == {lost, damaged}
-    assert project.untimed("s") == first
-
-    # Damaged before it was measured, it gives an error and no table, and then a retrain.
-    shutil.rmtree(project.folder / "results/measurements")
-    damaged.write_bytes(b"")
-    assert "Run again, and it will be made anew" in project.tables(config, fails=True)
-    project.tables(config)
-    assert project.untimed("s") == first
+def outputs(project):
+    """All that is at a fixed path, or was."""
+    results = project.folder / "results"
+    paths = [*results.glob("*.*"), *results.glob("studies/**/*"), *results.glob("outdated/**/*")]
+    return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
-def test_an_edited_data_file_reruns_what_depends_on_it(project):
-    def write(factor):
-        rows = "".join(f"{t},{factor * np.exp(-t)}\n" for t in np.linspace(0, 2, 41))
-        (project.folder / "my data.csv").write_text("t,y\n" + rows)
+def test_named_targets_follow_an_edit_whatever_the_times_say(project):
+    def config(tolerance):
+        claim = {"claim": f"Within {tolerance}", "criteria": "error < 1"}
+        claim["measure"] = {"error": {"study": LONG, "table": "runs", "column": "max_error"}}
+        return base_config(**{LONG: QUICK | {"width": "auto", "max_width": 1, "tolerance": tolerance}}) | {
+            "claims": [claim]
+        }
 
-    study = {"problem": "p", "width": 3, "seeds": 1, "optimizer": "lm"}
-    config = {"problems": {"p": DECAY | {"exact": {}, "reference": {"file": "my data.csv"}}}}
-    config["studies"] = {"whole": study, "moved": study | {"train_on": {"t": [1, 2]}}}
-    write(1)
-    project.tables(config)
-    assert project.table("whole")["rel_l2"].item() < 1e-4 and len(project.checkpoints()) == 2
-    write(1.1)
-    project.tables(config)
-    # Only the moved face takes values from the file, so only that network is trained again.
-    assert project.table("whole")["rel_l2"].item() == pytest.approx(0.1 / 1.1, abs=1e-4)
-    assert project.table("moved")["rel_l2"].item() < 1e-4 and len(project.checkpoints()) == 3
+    results = project.folder / "results"
+    network = f"results/studies/{LONG}/recommended.safetensors"
+    project.write(config(0.5))
+    project.run("results/claims.csv")
+    older, before, trained = shutil.copytree(results, project.folder / "older"), outputs(project), project.checkpoints()
+
+    project.write(config(0.25))
+    assert "tables" in project.run("results/report.html", "--dry-run")
+    assert "are outdated" in project.run("--report", "snakemake.html", fails=True)
+    project.run("--unlock")
+    with FileLock(results / "work/locks/folder"):
+        assert "Snakemake is running in this folder" in project.run(fails=True)
+    assert outputs(project) == before
+
+    project.run("--touch")
+    assert not (results / "report.html").exists() and sorted(outputs(project).values()) == sorted(before.values())
+    project.run(network)
+    assert pinnsweep.load(project.folder / network).trust["tolerance"] == 0.25
+
+    shutil.copytree(older, results, dirs_exist_ok=True)
+    for path in outputs(project):
+        os.utime(path)
+    project.run("results/report.html")
+    assert "meets 0.25" in (results / "report.html").read_text() and "0.25" in (results / "claims.csv").read_text()
+    assert project.checkpoints() == trained
+
+    for path in results.glob("work/specs/*"):
+        os.utime(path)
+    assert NOTHING in project.run(network, "all")
+
+
+def test_a_failed_reference_leaves_the_other_studies_report(project):
+    project.tables(base_config(good=QUICK, bad=QUICK, gone=QUICK))
+    trained = project.checkpoints()
+    config = base_config(good=QUICK, bad=QUICK | {"problem": "pole"})
+    config["problems"]["pole"] = DECAY | {"equations": ["y' = y^2"], "exact": {}, "reference": "scipy"}
+    config["claims"] = [
+        {"claim": f"About {name}", "measure": {"a": {"study": name, "table": "runs", "column": "loss"}}}
+        | {"criteria": "a < 1"}
+        for name in config["studies"]
+    ]
+    project.write(config)
+    output = project.run("--keep-going", "--forceall", fails=True)
+
+    report = (project.folder / "results/report.html").read_text()
+    assert "Not finished: bad" in report and re.search("A reference job failed: problems.pole.*blows up", report)
+    assert "Width 2" in report and "Width 2" in output and "About good" in report and "About bad" not in report
+    assert [path.parent.name for path in project.folder.glob("results/studies/*/summary.json")] == ["good"]
+    assert len(list(project.folder.glob("results/outdated/*/studies/*/summary.json"))) == 3
+    assert project.checkpoints().keys() == trained.keys() and project.checkpoints() != trained
+
+    assert NOTHING in project.run("results/studies/good/figures")
+    assert not (project.folder / "results/report.html").exists()
 
 
 def test_a_whole_run_with_a_search_and_divergence(project):
@@ -181,7 +167,8 @@ def test_planning_imports_nothing_heavy(project):
     project.write(base_config())
     code = (
         "import sys, pathlib, pinnsweep.plan.snakemake as s;"
-        "s.Planner(s.load_config(pathlib.Path('config.yaml')), False, 2);"
+        "config = s.load_config(pathlib.Path('config.yaml'));"
+        "s.Planner(config, s.checked_grids(config, s.STORE), False, 2).outdated();"
         "print(*sorted({'torch', 'numba', 'sympy', 'numpy'} & set(sys.modules)))"
     )
     runs = [

@@ -18,12 +18,23 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def ordered_digest(value: Any) -> str:
+    """For data in which the order of the keys shows in the result."""
+    return digest(json.dumps(value))
+
+
 def file_digest(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def require_unchanged(path: Path, content: str | None) -> None:
+    """What was read from a file must not be stored under the hash of other bytes."""
+    if file_digest(path) != content:
+        raise InputError(f"{path} changed after this run was planned; run again")
 
 
 @cache

@@ -2,22 +2,20 @@ rule figures:
     """A study's figures, as PNG and PDF."""
     localrule: True
     input:
-        "results/studies/{study}/summary.json",
+        unpack(PLAN.figure_inputs),
     output:
         report(
-            directory("results/studies/{study}/figures"),
+            directory(STORE.figures("{study}")),
             patterns=["{figure}.png"],
-            category="{study}",
+            category=PLAN.category,
             subcategory="Figures",
         ),
     log:
-        "results/logs/figures/{study}.log",
+        STORE.log("figures", "{study}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        runtime=30,
-        mem_mb=1000,
-        gpu=0,
+        **PLAN.study_resources(),
     shell:
-        "job figures {input:q} {log:q}"
+        "job figures {input.spec:q} {log:q}"

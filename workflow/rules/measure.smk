@@ -1,16 +1,16 @@
 rule measure:
     """Errors, quantities and reach, on points that training never saw."""
     input:
-        spec=ancient("results/work/specs/{job}.json"),
-        needs=lambda wildcards: [ancient(path) for path in planning.needs(wildcards)],
+        spec=ancient(STORE.spec("{job}")),
+        needs=PLAN.job_inputs,
     output:
-        touch("results/work/measure/{job}.done"),
+        touch(STORE.done("measure", "{job}")),
     log:
-        "results/logs/measure/{job}.log",
+        STORE.log("measure", "{job}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        **planning.job_resources(),
+        **job_resources(),
     shell:
         "job measure {input.spec:q} {log:q}"

@@ -1,16 +1,17 @@
 rule reference:
     """The solution that a problem's networks are compared with."""
     input:
-        spec=ancient("results/work/specs/{job}.json"),
+        spec=ancient(STORE.spec("{job}")),
+        needs=PLAN.job_inputs,
     output:
-        "results/references/{job}.safetensors",
+        STORE.reference("{job}"),
     log:
-        "results/logs/reference/{job}.log",
+        STORE.log("reference", "{job}"),
     conda:
         ENVIRONMENT
     threads: 1
     priority: 2
     resources:
-        **planning.job_resources(),
+        **job_resources(),
     shell:
         "job reference {input.spec:q} {log:q}"

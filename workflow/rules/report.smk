@@ -2,11 +2,11 @@ rule report:
     """One offline page for all studies, and the table of claims."""
     localrule: True
     input:
-        unpack(lambda wildcards: planning.report_inputs(PLAN)),
+        unpack(PLAN.report_inputs),
     output:
-        str(layout.REPORT),
+        PLAN.report_outputs(),
     log:
-        "results/logs/report.log",
+        STORE.log("report"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -2,11 +2,11 @@ checkpoint search:
     """Ends a round of `width: auto`. Snakemake then asks the planner for the next."""
     localrule: True
     input:
-        planning.needs,
+        PLAN.job_inputs,
     output:
-        touch("results/work/search/{job}.done"),
+        touch(STORE.done("search", "{job}")),
     log:
-        "results/logs/search/{job}.log",
+        STORE.log("search", "{job}"),
     threads: 1
     resources:
         runtime=1,
@@ -18,22 +18,38 @@ rule tables:
     """A study's tables, its verdict and its recommended network."""
     localrule: True
     input:
-        unpack(lambda wildcards: planning.study_inputs(PLAN, wildcards.study, checkpoints.search)),
+        unpack(PLAN.table_inputs),
     output:
         report(
-            expand("results/studies/{{study}}/{table}.csv", table=layout.TABLES),
-            category="{study}",
+            [STORE.table("{study}", name) for name in TABLES],
+            category=PLAN.category,
             subcategory="Tables",
         ),
-        summary="results/studies/{study}/summary.json",
+        summary=STORE.summary("{study}"),
     log:
-        "results/logs/tables/{study}.log",
+        STORE.log("tables", "{study}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        runtime=30,
-        mem_mb=1000,
-        gpu=0,
+        **PLAN.study_resources(),
     shell:
         "job tables {input.spec:q} {log:q}"
+
+
+rule recommended:
+    """Lets the network be asked for by name. `tables` cannot declare it: if every seed diverges, there is none."""
+    localrule: True
+    input:
+        PLAN.recommended_inputs,
+    output:
+        STORE.studies / "{study}" / "{network}",
+    log:
+        STORE.log("recommended", "{study}", "{network}"),
+    wildcard_constraints:
+        network=r"recommended[^/]*\.safetensors",
+    threads: 1
+    resources:
+        runtime=1,
+        mem_mb=100,
+        gpu=0,

@@ -1,17 +1,17 @@
 rule train:
     """Blocks of seeds, into results/checkpoints/."""
     input:
-        spec=ancient("results/work/specs/{job}.json"),
-        needs=lambda wildcards: [ancient(path) for path in planning.needs(wildcards)],
+        spec=ancient(STORE.spec("{job}")),
+        needs=PLAN.job_inputs,
     output:
-        touch("results/work/train/{job}.done"),
+        touch(STORE.done("train", "{job}")),
     log:
-        "results/logs/train/{job}.log",
+        STORE.log("train", "{job}"),
     conda:
         ENVIRONMENT
     threads: 1
     priority: 1
     resources:
-        **planning.job_resources(),
+        **job_resources(),
     shell:
         "job train {input.spec:q} {log:q}"

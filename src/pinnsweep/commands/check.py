@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from pinnsweep.config import layout
 from pinnsweep.config.load import load_config
+from pinnsweep.config.vocabulary import AXES
 from pinnsweep.plan.cost import train_seconds
-from pinnsweep.plan.planner import checked_grids
+from pinnsweep.plan.grid import checked_grids
 from pinnsweep.plan.progress import duration
 
 REFERENCES = {
@@ -18,7 +18,7 @@ REFERENCES = {
 
 def run(config: Path) -> None:
     # A config may be checked on a machine without GPUs, for a cluster that has them.
-    grids = checked_grids(load_config(config), cache=None, cluster=True)
+    grids = checked_grids(load_config(config), store=None, cluster=True)
     costs: dict[tuple[str, int], float] = {}
     for name, grid in grids.items():
         study, seconds = grid.study, [train_seconds(cell.settings, cell.facts) for cell in grid.cells]
@@ -27,7 +27,7 @@ def run(config: Path) -> None:
         count = f"{len(grid.cells) * len(study.seeds):,} networks in {len(grid.cells):,} cells"
         cost = f"about {duration(sum(seconds) * len(study.seeds))}"
         print(f"{name}: {count}, {cost}" if study.width else f"{name}: a search; its largest width would take {cost}")
-        for axis in layout.AXES:
+        for axis in AXES:
             values = ", ".join(dict.fromkeys(str(cell.axes[axis]) for cell in grid.cells))
             print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")
         kinds = dict.fromkeys(cell.facts["reference_kind"] for cell in grid.cells)

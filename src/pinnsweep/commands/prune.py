@@ -1,42 +1,60 @@
 """Lists, and on request removes, the checkpoints that none of some configs uses."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from pinnsweep.config import layout
 from pinnsweep.config.load import load_config
-from pinnsweep.errors import InputError
-from pinnsweep.plan.planner import checked_grids
+from pinnsweep.plan.folder import hold_folder
+from pinnsweep.plan.grid import checked_grids
 from pinnsweep.plan.search import fresh_seeds
+from pinnsweep.store import STORE
 
 
 def run(configs: Sequence[Path], remove: bool) -> None:
-    used: dict[str, set[str]] = {}
-    for path in configs:
-        for grid in checked_grids(load_config(path), cache=None, cluster=True).values():
-            study = grid.study
-            # All that a search may visit, so that an unfinished one loses nothing.
-            widths, seeds = (
-                study.width or range(1, study.max_width + 1),
-                study.seeds + ([] if study.width else fresh_seeds(study.seeds)),
-            )
-            for cell in (grid.cell(combination, width) for combination in grid.combinations for width in widths):
-                for key in cell.keys_on_any_device() if study.device == "auto" else [cell.key]:
-                    used.setdefault(key, set()).update(map(layout.checkpoint_name, seeds))
-    stored = sorted(path for path in layout.CHECKPOINTS.glob("*/*") if path.is_file())
-    # Hidden files are runs in progress, which a cell that is in use keeps.
-    unused = [
-        p for p in stored if p.parent.name not in used or (p.name not in used[p.parent.name] and p.name[0] != ".")
-    ]
-    if remove and any(Path(".snakemake/locks").glob("*")):
-        raise InputError("Snakemake is running in this folder, or was killed; wait for it, or run `snakemake --unlock`")
-    size = sum(path.stat().st_size for path in unused)
-    for path in unused:
-        print(path)
-        if remove:
-            path.unlink()
-            with suppress(OSError):  # Not empty yet.
-                path.parent.rmdir()
+    wanted = _wanted(configs)
+    with hold_folder() if remove else nullcontext():
+        stored = sorted(path for path in STORE.checkpoints.glob("*/*") if path.is_file())
+        unused = _unused(stored, wanted)
+        size = sum(path.stat().st_size for path in unused)
+        for path in unused:
+            print(path)
+            if remove:
+                path.unlink()
+                with suppress(OSError):  # Not empty yet.
+                    path.parent.rmdir()
     outcome = "removed" if remove else "unused; --remove deletes them" if unused else "unused"
     print(f"{len(unused):,} of {len(stored):,} files ({size / 1e6:.1f} MB) {outcome}")
+
+
+def _wanted(configs: Sequence[Path]) -> dict[str, set[str]]:
+    """File names, by checkpoint key. For a search, all that it may visit, so that an unfinished one loses nothing."""
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for path in configs:
+        for grid in checked_grids(load_config(path), store=None, cluster=True).values():
+            study = grid.study
+            widths = study.width or range(1, study.max_width + 1)
+            seeds = study.seeds if study.width else study.seeds + fresh_seeds(study.seeds)
+            for cell in (grid.cell(combination, width) for combination in grid.combinations for width in widths):
+                for each in cell.on_any_device() if study.device == "auto" else [cell]:
+                    wanted[each.checkpoint_key].update(map(STORE.checkpoint_name, seeds))
+    return wanted
+
+
+def _unused(stored: list[Path], wanted: dict[str, set[str]]) -> list[Path]:
+    present: dict[str, set[str]] = defaultdict(set)
+    for path in stored:
+        present[path.parent.name].add(path.name)
+    # Until a problem has its own copy of a network, another problem's is all that spares the training.
+    uncopied: dict[str, set[str]] = defaultdict(set)
+    for key, names in wanted.items():
+        uncopied[STORE.network_of(key)] |= names - present[key]
+
+    def is_used(key: str, name: str) -> bool:
+        if (network := STORE.network_of(key)) not in uncopied:
+            return False
+        in_progress = name.startswith(".")
+        return in_progress or name in wanted.get(key, ()) or name in uncopied[network]
+
+    return [path for path in stored if not is_used(path.parent.name, path.name)]

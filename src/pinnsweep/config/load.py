@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from pinnsweep.config.presets import PRESETS
-from pinnsweep.config.schema import Config, ProblemConfig
+from pinnsweep.config.schema import MAX_NETWORKS, Config, ProblemConfig, seed_count
 from pinnsweep.config.types import plain_word
 from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError, excerpt, suggestion, under
 
 BUILT_IN = {path.stem: path for path in sorted(Path(str(files(__package__) / "problems")).glob("*.yaml"))}
+MAX_STUDY_BYTES, MAX_PROBLEM_BYTES = 250, 230
+"""A file's name has up to 255, of which `.log` and `recommended-.safetensors` take the rest."""
 
 
 def built_in(name: str) -> ProblemConfig:
@@ -38,6 +41,7 @@ def _merged(base: Any, update: Any) -> Any:
 
 def validated(data: Any, folder: Path = Path()) -> Config:
     """`folder` is where the config's data files are looked for first."""
+    _require_few_seeds(data)
     try:
         config = Config.model_validate(data)
     except ValidationError as error:
@@ -47,6 +51,10 @@ def validated(data: Any, folder: Path = Path()) -> Config:
     for name, study in config.studies.items():
         with under(f"studies.{name}.problem"):
             study.problem = _resolved(study.problem, config.problems, BUILT_IN)
+        _require_short("studies", name, MAX_STUDY_BYTES)
+        if len(study.problem) > 1:
+            for each in study.problem:
+                _require_short("problems", each, MAX_PROBLEM_BYTES)
         with under(f"studies.{name}.optimizer"):
             study.optimizer = _resolved(study.optimizer, config.optimizers, PRESETS)
         config.problems |= {each: built_in(each) for each in study.problem if each not in config.problems}
@@ -60,6 +68,19 @@ def validated(data: Any, folder: Path = Path()) -> Config:
                 hint = suggestion(measure.study, config.studies)
                 raise InputError(f"claims[{i}].measure.{name}.study: no such study; {hint}")
     return config
+
+
+def _require_few_seeds(data: Any) -> None:
+    """Before any list of seeds is built. Whatever is malformed is left for the schema to explain."""
+    studies, total = data.get("studies") if isinstance(data, Mapping) else None, 0
+    for name, study in studies.items() if isinstance(studies, Mapping) else ():
+        if isinstance(study, Mapping):
+            with suppress(ValueError):
+                total += seed_count(study.get("seeds"))
+        if total > MAX_NETWORKS:
+            raise InputError(
+                f"studies.{name}: with it the config has at least {total:,} networks; the limit is {MAX_NETWORKS:,}"
+            )
 
 
 def _message(error: Any) -> str:
@@ -82,6 +103,11 @@ def _resolved(names: list[str], own: Mapping[str, Any], provided: Mapping[str, A
     if len(set(result)) < len(result):
         raise InputError("a value is listed twice")
     return result
+
+
+def _require_short(key: str, name: str, most: int) -> None:
+    if (size := len(name.encode())) > most:
+        raise InputError(f"{key}: {excerpt(name)} is too long to name a file: {size} bytes in UTF-8, of at most {most}")
 
 
 def _check_file_names(key: str, names: Mapping[str, Any]) -> None:

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from pinnsweep.config.layout import TABLES
 from pinnsweep.config.types import (
     Expression,
     Expressions,
@@ -20,7 +19,9 @@ from pinnsweep.config.types import (
     one_of,
     within,
 )
+from pinnsweep.config.vocabulary import TABLES
 
+MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
@@ -119,6 +120,15 @@ class StageConfig(Strict):
         return self
 
 
+def seed_count(value: Any) -> int:
+    """How many seeds a study's `seeds` stands for."""
+    if isinstance(value, list):
+        return len(value)
+    if isinstance(value, bool) or not re.fullmatch(r"\d+(\.0)?", str(value)) or not 1 <= float(value) <= MAX_SEEDS:
+        raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
+    return int(float(value))
+
+
 class StudyConfig(Strict):
     problem: Several[str]
     width: Several[Annotated[Whole, within(1, MAX_WIDTH)]] | None = [32]
@@ -157,11 +167,7 @@ class StudyConfig(Strict):
     @field_validator("seeds", mode="before")
     @classmethod
     def _seed_count(cls, value: Any) -> Any:
-        if isinstance(value, list):
-            return value
-        if isinstance(value, bool) or not re.fullmatch(r"\d+(\.0)?", str(value)) or not 1 <= float(value) <= MAX_SEEDS:
-            raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
-        return list(range(int(float(value))))
+        return value if isinstance(value, list) else list(range(seed_count(value)))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

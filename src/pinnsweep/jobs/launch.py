@@ -1,4 +1,4 @@
-"""Runs one job: launch.py RULE SPEC LOG."""
+"""Runs one job: launch.py RULE SPEC LOG. Its module gets the spec and the job's key."""
 
 import gc
 import logging
@@ -15,23 +15,23 @@ def main(rule: str, spec: str, log_path: str) -> int:
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     sys.path.append(str(Path(__file__).parents[2]))
     from pinnsweep.errors import InputError
-    from pinnsweep.files import read_json
+    from pinnsweep.store.specs import read_spec
 
     log = logging.getLogger("pinnsweep")
     log.setLevel(logging.INFO)
     terminal, file = logging.StreamHandler(), logging.FileHandler(log_path, "w", "utf-8")
     terminal.setLevel(logging.WARNING)
     terminal.setFormatter(logging.Formatter("pinnsweep: %(message)s"))
-    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers = [terminal, file]
     gc.set_threshold(100_000)  # Collecting during the imports costs a fifth of their time.
     try:
-        import_module(f"pinnsweep.jobs.{rule}").run(read_json(Path(spec)) | {"job": Path(spec).stem})
+        import_module(f"pinnsweep.jobs.{rule}").run(read_spec(Path(spec)), Path(spec).stem)
     except (InputError, OSError) as error:
         log.error("%s", error)
         return 1
-    except Exception:
-        log.exception("the %s job failed", rule)
+    except Exception as error:
+        log.exception("the %s job failed: %r", rule, error)
         return 1
     gc.freeze()
     return 0

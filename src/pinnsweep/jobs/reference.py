@@ -2,24 +2,23 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
-from pinnsweep.config import layout
 from pinnsweep.errors import InputError
-from pinnsweep.files import file_digest
+from pinnsweep.files import require_unchanged
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, write_reference
+from pinnsweep.store.specs import ReferenceSpec
 
 log = logging.getLogger("pinnsweep")
 
 
-def run(spec: dict[str, Any]) -> None:
-    problem = parse_problem(spec["problem"])
+def run(spec: ReferenceSpec, job: str) -> None:
+    problem = parse_problem(spec.problem)
     try:
         kind, reference = build_reference(problem)
     except InputError as error:
-        raise InputError(f"problems.{spec['name']}.{error}") from None
-    if spec["content"] and file_digest(path := Path(problem.source["reference"]["file"])) != spec["content"]:
-        raise InputError(f"{path} changed after this run was planned; run again")
-    write_reference(layout.reference(spec["key"]), kind, reference)
-    log.info("%s: %s, with estimated errors %s", spec["name"], reference.description, reference.accuracy)
+        raise InputError(f"problems.{spec.name}.{error}") from None
+    if spec.content:
+        require_unchanged(Path(spec.problem["reference"]["file"]), spec.content)
+    write_reference(spec.reference, kind, reference)
+    log.info("%s: %s, with estimated errors %s", spec.name, reference.description, reference.accuracy)

@@ -1,19 +1,20 @@
 """Writes the report, and the table of claims if the config makes any."""
 
 from functools import cache
-from typing import Any
 
-from pinnsweep.config import layout
-from pinnsweep.files import write_bytes, write_json
+from pinnsweep.files import write_bytes
 from pinnsweep.report.page import render
 from pinnsweep.statistics.claims import judged
 from pinnsweep.statistics.csv_file import read_table, write_table
+from pinnsweep.store import STORE
+from pinnsweep.store.specs import ReportSpec
 
 
-def run(spec: dict[str, Any]) -> None:
-    claims = judged(spec["claims"], cache(lambda study, table: read_table(layout.STUDIES / study / f"{table}.csv")))
-    layout.CLAIMS.unlink(missing_ok=True)
-    if len(claims):
-        write_table(layout.CLAIMS, claims)
-    write_bytes(layout.REPORT, render(spec["studies"], claims).encode())
-    write_json(layout.latest(""), spec["job"])
+def run(spec: ReportSpec, job: str) -> None:
+    claims = judged(spec.claims, cache(lambda study, table: read_table(STORE.table(study, table))))
+    write_bytes(STORE.report, render(spec.studies, claims, spec.failures).encode())
+    # After a failure the claims may be incomplete, which a table could not say. Unsealed, the page is never current.
+    if not spec.failures:
+        if len(claims):
+            write_table(STORE.claims, claims)
+        STORE.report_outputs(spec.studies).seal(job)

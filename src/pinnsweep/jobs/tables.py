@@ -5,30 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from pinnsweep.checkpoint.store import read_result, write_checkpoint
-from pinnsweep.config import layout
+from pinnsweep.config.vocabulary import TABLES
 from pinnsweep.files import write_json
 from pinnsweep.reference import read_stored
 from pinnsweep.statistics.csv_file import write_table
 from pinnsweep.statistics.recommendation import recommended
 from pinnsweep.statistics.tables import study_tables
 from pinnsweep.statistics.verdict import verdict
+from pinnsweep.store import STORE
+from pinnsweep.store.specs import TablesSpec
 
 log = logging.getLogger("pinnsweep")
 
 
-def run(manifest: dict[str, Any]) -> None:
-    folder = layout.STUDIES / manifest["study"]
-    layout.latest(manifest["study"]).unlink(missing_ok=True)
-    for stale in folder.glob("recommended*.safetensors"):
-        stale.unlink()
+def run(spec: TablesSpec, job: str) -> None:
+    manifest, study = spec.manifest, spec.manifest["study"]
     tables = study_tables(manifest)
-    for name in layout.TABLES:
-        write_table(folder / f"{name}.csv", tables[name])
+    for name in TABLES:
+        write_table(STORE.table(study, name), tables[name])
     exported = []
     for problem, checkpoint in recommended(manifest, tables):
-        path = folder / (
-            "recommended.safetensors" if len(manifest["problems"]) == 1 else f"recommended-{problem}.safetensors"
-        )
+        path = STORE.recommended(study, problem if len(manifest["problems"]) > 1 else None)
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture
         exported.append(
@@ -42,6 +39,6 @@ def run(manifest: dict[str, Any]) -> None:
         "provenance": read_result(tables["runs"]["checkpoint"].iloc[-1]).provenance,
         "manifest": manifest,
     }
-    write_json(folder / "summary.json", summary)
-    write_json(layout.latest(manifest["study"]), manifest["job"])
+    write_json(STORE.summary(study), summary)
+    STORE.table_outputs(study).seal(job)
     log.info("\n".join(summary["verdict"]))

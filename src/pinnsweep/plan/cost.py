@@ -1,5 +1,6 @@
 """Estimates of time and memory, fitted to one core with AVX-512. They size jobs and decide nothing else."""
 
+import math
 from typing import Any
 
 from pinnsweep.config.presets import reference_settings
@@ -10,6 +11,8 @@ from pinnsweep.errors import InputError
 BASE_BYTES = 500e6
 """The interpreter, its libraries and a tile of the Jacobian."""
 TORCH_BYTES = {"cpu": 1e9, "cuda": 4e9}
+DATA_BYTES, DATA_SECONDS = 100, 2e-6
+"""For each number of a data file: to hold it while it is used, and to prepare it once in a job."""
 GPU_SPEED_UP = 20
 MOST_STACKED = {"cpu": 16, "cuda": 256}
 
@@ -49,8 +52,26 @@ def train_seconds(settings: Settings, facts: dict[str, Any]) -> float:
 
 
 def measure_seconds(settings: Settings, facts: dict[str, Any]) -> float:
-    points = 2e4 if len(settings.box) == 1 else 1e5
+    points = max(2e4 if len(settings.box) == 1 else 1e5, facts["data_points"])
     return 0.002 + facts["loads"] * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
+
+
+def _data_values(facts: dict[str, Any]) -> int:
+    return facts["data_points"] * (len(facts["coordinates"]) + len(facts["fields"]))
+
+
+def data_bytes(facts: dict[str, Any]) -> float:
+    """What a job holds more when its reference is a data file."""
+    return DATA_BYTES * _data_values(facts)
+
+
+def data_seconds(facts: dict[str, Any]) -> float:
+    return DATA_SECONDS * _data_values(facts)
+
+
+def minutes_to_request(seconds: float) -> int:
+    """Another machine may be a few times slower than the one that the estimates fit."""
+    return math.ceil(4 * seconds / 60)
 
 
 def _stage_bytes(stage: Stage, settings: Settings, facts: dict[str, Any]) -> float:

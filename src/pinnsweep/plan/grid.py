@@ -1,28 +1,23 @@
 """Expands a study into cells: networks that differ only in their seed."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Any
 
-from pinnsweep.config import layout
 from pinnsweep.config.presets import PRESETS, automatic, default_sampler, stage_from
-from pinnsweep.config.schema import MAX_POINTS, Config
-from pinnsweep.config.settings import NUMERICS_VERSION, Architecture, Settings
+from pinnsweep.config.schema import MAX_NETWORKS, MAX_POINTS, Config
+from pinnsweep.config.settings import Architecture, Settings
+from pinnsweep.config.vocabulary import AXES
 from pinnsweep.errors import InputError, suggestion, under
-from pinnsweep.files import digest, file_digest, read_own_json, source_digest, write_json
 from pinnsweep.plan import cost
 from pinnsweep.plan.devices import choose_device
+from pinnsweep.plan.facts import Facts, study_facts
+from pinnsweep.store import Store
 
-MAX_NETWORKS = 1_000_000
 MAX_CELLS = 20_000
-_MEASURING = ("objective", "checkpoint", "reference", "measure")
-Facts = dict[str, Any]
-"""See `inspection`."""
 
 
 @dataclass(frozen=True)
@@ -36,28 +31,42 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        """Names the checkpoints: all that determines them, and nothing else."""
-        solution = self.facts["solution"] if self.facts["needs_reference"] else None
-        return digest([NUMERICS_VERSION, self.facts["loss"], solution, self.settings.to_json()])
+        """Of its networks, which other problems may share."""
+        return Store.network_key(self.facts, self.settings)
 
-    def keys_on_any_device(self) -> list[str]:
+    @cached_property
+    def checkpoint_key(self) -> str:
+        return Store.checkpoint_key(self.key, self.problem)
+
+    def on_any_device(self) -> list["Cell"]:
         """`device: auto` chooses by the machine, which need not be the one that trained."""
         places = (("kernel", "cpu"), ("torch", "cpu"), ("torch", "cuda"))
-        return [replace(self, settings=replace(self.settings, engine=e, device=d)).key for e, d in places]
+        return [replace(self, settings=replace(self.settings, engine=e, device=d)) for e, d in places]
 
     @cached_property
     def reference(self) -> str:
-        return digest([NUMERICS_VERSION, self.facts["solution"], self.facts["measured"]])
+        return Store.reference_key(self.facts, self.problem)
 
     @cached_property
     def measure_key(self) -> str:
-        return digest([self.key, self.reference, self.measures, source_digest(*_MEASURING)])
+        return Store.measurement_key(self.checkpoint_key, self.reference, self.problem, self.measures)
 
 
-def require_bounded(config: Config) -> None:
+def checked_grids(config: Config, store: Store | None, cluster: bool = False) -> dict[str, "Grid"]:
+    """Runs every check that precedes training. With a store, what the checks found is kept for the next run."""
+    _require_bounded(config)
+    grids = {name: Grid(config, name, facts, cluster) for name, facts in study_facts(config, store).items()}
+    if config.claims:
+        from pinnsweep.statistics.criteria import check_claims
+
+        check_claims(config, {name: [cell.facts for cell in grid.cells] for name, grid in grids.items()})
+    return grids
+
+
+def _require_bounded(config: Config) -> None:
     cells = networks = 0
     for name, study in config.studies.items():
-        count = prod(len(getattr(study, axis) or [0]) for axis in layout.AXES)
+        count = prod(len(getattr(study, axis) or [0]) for axis in AXES)
         cells, networks = cells + count, networks + count * len(study.seeds)
         if cells > MAX_CELLS or networks > MAX_NETWORKS:
             raise InputError(
@@ -67,33 +76,17 @@ def require_bounded(config: Config) -> None:
 
 
 class Grid:
-    """One study's cells. Making it checks the study and its problems."""
+    """One study's cells. Making it checks the study."""
 
-    def __init__(self, config: Config, name: str, cache: Path | None, cluster: bool = False) -> None:
+    def __init__(self, config: Config, name: str, facts: dict[str, list[Facts]], cluster: bool) -> None:
         self.config, self.name, self.study, self.cluster = config, name, config.studies[name], cluster
         self.sources = {problem: config.problems[problem].source() for problem in self.study.problem}
-        self.facts = {problem: self._facts(problem, cache) for problem in self.study.problem}
+        self.facts = facts
         self.combinations = list(self._combinations())
         """Of the axes other than width."""
         widths = self.study.width or [self.study.max_width]
         self.cells = [self.cell(combination, width) for combination in self.combinations for width in widths]
         """Under `width: auto`, the largest that the search may reach."""
-
-    def _facts(self, problem: str, cache: Path | None) -> list[Facts]:
-        """Checking takes SymPy and a second or so, so its outcome is kept."""
-        source, content = self.sources[problem], None
-        if file := source.get("reference", {}).get("file"):
-            with under(f"problems.{problem}.reference.file"):
-                content = file_digest(Path(file))
-        code = source_digest("problem", "objective", "reference", "plan")
-        path = cache and cache / f"{digest([source, content, self.study.train_on, code])}.json"
-        if not (found := path and read_own_json(path)):
-            from pinnsweep.plan.inspection import inspect
-
-            found = json.loads(json.dumps(inspect(problem, source, self.name, self.study.train_on)))  # As if cached.
-            if path:
-                write_json(path, found)
-        return [facts | {"content": content, "solution": digest([facts["solution"], content])} for facts in found]
 
     def _combinations(self) -> Iterator[dict[str, Any]]:
         study = self.study
@@ -133,7 +126,7 @@ class Grid:
 
     def cell(self, combination: dict[str, Any], width: int) -> Cell:
         study, facts = self.study, combination["facts"]
-        axes: dict[str, Any] = {axis: width if axis == "width" else combination[axis] for axis in layout.AXES}
+        axes: dict[str, Any] = {axis: width if axis == "width" else combination[axis] for axis in AXES}
         net = Architecture(
             len(facts["box"]), facts["outputs"], width, axes["depth"], axes["activation"], study.output_bias
         )
@@ -167,7 +160,7 @@ class Grid:
         """The axes that the study varies."""
         return [
             axis
-            for axis in layout.AXES
+            for axis in AXES
             if len(getattr(self.study, axis) or []) > 1 or (axis == "width" and not self.study.width)
         ]
 

@@ -17,31 +17,39 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box, nodes
 from pinnsweep.problem.wellposed import require_determined
 from pinnsweep.reference import reference_class, reference_kind
+from pinnsweep.reference.base import Reference
 
 MOST_REACH_DIMENSIONS = 4
 
 
-def inspect(name: str, source: dict[str, Any], study: str, intervals: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Facts for each `train_on` of a study."""
+def inspect(
+    name: str, source: dict[str, Any], train_on: Sequence[tuple[str, dict[str, Any]]]
+) -> tuple[list[dict[str, Any]], Reference | None]:
+    """Facts for each study's `train_on` and, where the reference is a data file, what was read from it."""
     try:
         problem = parse_problem(source)
         require_determined(problem)
         require_finite(problem)
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
-    with under(f"studies.{study}.train_on"):
-        boxes = [problem.sub_box(each) for each in intervals]
+    boxes = []
+    for study, intervals in train_on:
+        with under(f"studies.{study}.train_on"):
+            boxes.append(problem.sub_box(intervals))
     kind = reference_kind(problem)
     try:
         reference_class(kind).check(problem, boxes)
+        data = reference_class(kind).solve(problem) if kind == "file" else None
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
-    with under(f"studies.{study}.train_on"):
-        if set(boxes) != {problem.domain} and not reference_class(kind).has_fields:
-            raise InputError(f"the reference of {name} has no fields to compare with outside")
-        if set(boxes) != {problem.domain} and problem.dimensions > MOST_REACH_DIMENSIONS:
-            raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
-    return [_facts(problem, box, kind) for box in boxes]
+    for (study, _), box in zip(train_on, boxes):
+        with under(f"studies.{study}.train_on"):
+            if box != problem.domain and not reference_class(kind).has_fields:
+                raise InputError(f"the reference of {name} has no fields to compare with outside")
+            if box != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
+                raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
+    data_points = len(own[0]) if data and (own := data.own_points()) else 0
+    return [_facts(problem, box, kind) | {"data_points": data_points} for box in boxes], data
 
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
@@ -66,7 +74,7 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
     terms = loss_terms(problem, box)
     inside = [term for term in terms if term.role == "equation"] or terms[:1]
     form, _ = make_form([term.expression for term in inside], inside[0].sites, bool(problem.energies))
-    options = {key: value for key, value in problem.source.get("reference", {}).items() if key != "file"}
+    options = {key: value for key, value in problem.source.get("reference", {}).items() if key not in ("file", "error")}
     whole = _loss_identity(problem, problem.domain)
     return {
         "coordinates": problem.coordinates,
@@ -87,5 +95,5 @@ def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
         "needs_reference": any(term.needs_reference for term in terms),
         "loss": _loss_identity(problem, box),
         "solution": digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
-        "measured": digest([whole, dict(zip(problem.quantities, _fingerprint(problem.quantities.values())))]),
+        "whole_loss": whole,
     }

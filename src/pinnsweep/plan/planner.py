@@ -1,19 +1,20 @@
-"""What the Snakefile asks: the inputs of each study's tables and of the report."""
+"""The jobs that a config needs, and which of the stored outputs are current."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pinnsweep.config import layout
 from pinnsweep.config.schema import Config
-from pinnsweep.files import read_own_json, source_digest, write_json
-from pinnsweep.plan.grid import Cell, Grid, require_bounded
-from pinnsweep.plan.schedule import Schedule, progress_of, save_spec
+from pinnsweep.errors import InputError
+from pinnsweep.files import read_own_json
+from pinnsweep.plan.grid import Grid
+from pinnsweep.plan.schedule import Requests, Schedule, new_marker, progress_of
 from pinnsweep.plan.search import Search, fresh_seeds, search
 from pinnsweep.statistics.passing import meets
+from pinnsweep.store import STORE
+from pinnsweep.store.outputs import Outputs
+from pinnsweep.store.specs import FiguresSpec, ReportSpec, SearchSpec, TablesSpec
 
-Requests = list[tuple[Cell, Sequence[int]]]
 _SUMMARISED = (
     "tolerance",
     "metric",
@@ -27,16 +28,6 @@ _SUMMARISED = (
 )
 
 
-def checked_grids(config: Config, cache: Path | None, cluster: bool = False) -> dict[str, Grid]:
-    require_bounded(config)
-    grids = {name: Grid(config, name, cache, cluster) for name in config.studies}
-    if config.claims:
-        from pinnsweep.statistics.criteria import check_claims
-
-        check_claims(config, {name: [cell.facts for cell in grid.cells] for name, grid in grids.items()})
-    return grids
-
-
 def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:
     """Each combination's search, as far as the stored measurements take it."""
 
@@ -45,7 +36,7 @@ def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:
             cell = grid.cell(combination, width)
             if not all(measured for _, measured in progress_of(cell, seeds)):
                 return None
-            found = [read_own_json(layout.measurement(cell.measure_key, seed)) for seed in seeds]
+            found = [read_own_json(STORE.measurement(cell.measure_key, seed)) for seed in seeds]
             return [meets(each["run"], study.metric, study.tolerance) for each in found] if all(found) else None
 
         return search(passes, study.seeds, study.share, study.max_width)
@@ -58,77 +49,112 @@ def requests(grid: Grid) -> Requests:
     """The networks that a study is known to use."""
     if grid.study.width:
         return [(cell, grid.study.seeds) for cell in grid.cells]
-    return [(grid.cell(each, width), seeds) for each, found in replay(grid) for width, seeds in found.tried.items()]
+    return _tried(grid, replay(grid))
+
+
+def _tried(grid: Grid, searches: list[tuple[dict[str, Any], Search]]) -> Requests:
+    return [(grid.cell(each, width), seeds) for each, found in searches for width, seeds in found.tried.items()]
+
+
+class TablesJob(NamedTuple):
+    key: str
+    markers: list[Path]
+    """Of the jobs that measure its networks."""
 
 
 class Planner:
-    def __init__(self, config: Config, cluster: bool, slots: int) -> None:
-        self.config, self.grids = config, checked_grids(config, layout.WORK / "checked", cluster)
-        self.schedule = Schedule(config.resources, cluster, slots)
+    """Making one writes the spec of every job that is known so far."""
+
+    def __init__(
+        self, config: Config, grids: dict[str, Grid], cluster: bool, slots: int, forced: Collection[str] = ()
+    ) -> None:
+        self.grids, self.forced = grids, forced
+        self.schedule = Schedule(config.resources, cluster, slots, forced)
         # Together, so that studies share jobs as they share checkpoints.
-        self.schedule.add(request for grid in self.grids.values() if grid.study.width for request in requests(grid))
-        self._rounds: dict[str, str | None] = {}
-        self._inputs: dict[str, dict[str, Any]] = {}
-        # All specs are written now: while it builds the DAG, Snakemake lists each folder only once.
-        for study in self.grids:
+        self.schedule.add([request for grid in grids.values() if grid.study.width for request in requests(grid)])
+        self._rounds: dict[str, Path | None] = {}
+        self._tables: dict[str, TablesJob] = {}
+        self.figure_jobs = {study: FiguresSpec(study).save() for study in grids}
+        self.report = ReportSpec(list(grids), config.model_dump()["claims"])
+        self.report_job = self.report.save()
+        for study, grid in grids.items():
+            for cell in grid.cells:
+                self.schedule.add_reference(cell)
             if not self.search_round(study):
-                self.study_inputs(study)
-        self.report_spec = self._report_spec()
+                self.tables_job(study)
 
-    def search_round(self, study: str) -> str | None:
-        """The job that ends the study's current round of searching, or None when there is no more."""
-        grid, current = self.grids[study], self._rounds.get(study, "")
-        if grid.study.width or current is None:
+    def references(self, study: str) -> list[Path]:
+        return sorted({STORE.reference(cell.reference) for cell in self.grids[study].cells})
+
+    def search_round(self, study: str) -> Path | None:
+        """The marker that ends the study's current round of searching, or None when there is no more."""
+        if self.grids[study].study.width:
             return None
-        if not current or layout.done("search", current).exists():
-            wanted = [
-                (grid.cell(each, found.wanted[0]), found.wanted[1]) for each, found in replay(grid) if found.wanted
-            ]
-            self.schedule.add(wanted)
-            current = save_spec({"needs": self.schedule.markers(wanted)}) if wanted else None
-            if current:
-                layout.done("search", current).unlink(missing_ok=True)
-            self._rounds[study] = current
-        return current
+        if study not in self._rounds or ((marker := self._rounds[study]) and marker.exists()):
+            self._rounds[study] = self._next_round(self.grids[study])
+        return self._rounds[study]
 
-    def study_inputs(self, study: str) -> dict[str, Any]:
-        if study not in self._inputs:
+    def _next_round(self, grid: Grid) -> Path | None:
+        searches = replay(grid)
+        # Those tried already get jobs only if they are forced.
+        wanted = _tried(grid, searches)
+        wanted += [(grid.cell(each, found.wanted[0]), found.wanted[1]) for each, found in searches if found.wanted]
+        self.schedule.add(wanted)
+        unfinished = [marker for marker in self.schedule.markers(wanted) if not marker.exists()]
+        if unfinished:
+            return new_marker(SearchSpec(unfinished))
+        if not any(found.wanted for _, found in searches):
+            return None
+        # A job on a cluster may have ended since the first look. If not, the search must not pass for finished.
+        if replay(grid) == searches:
+            raise InputError(f"studies.{grid.name}: a measurement of its search is missing or damaged; run again")
+        return self._next_round(grid)
+
+    def tables_job(self, study: str) -> TablesJob:
+        """For a search, only once that is over."""
+        if study not in self._tables:
             grid = self.grids[study]
             wanted = requests(grid)
-            self.schedule.add([] if grid.study.width else wanted)
-            job = save_spec(_manifest(grid, wanted))
-            markers = self.schedule.markers(wanted)
-            _renew(job, study, bool(markers))
-            self._inputs[study] = {
-                "spec": str(layout.spec(job)),
-                "references": sorted({str(layout.reference(cell.reference)) for cell, _ in wanted}),
-                "measured": _remembered(job, markers) if grid.study.width else [],
-            }
-        return self._inputs[study]
+            key = TablesSpec(_manifest(grid, wanted)).save()
+            self._tables[study] = TablesJob(key, self.schedule.markers(wanted))
+        return self._tables[study]
 
-    def _report_spec(self) -> str:
-        claims = self.config.model_dump()["claims"]
-        job = save_spec(
-            {"rule": "report", "studies": list(self.grids), "claims": claims, "code": source_digest("report")}
-        )
-        _renew(job, "", False)
-        return str(layout.spec(job))
+    def tables_are_current(self, study: str) -> bool:
+        job = self._tables.get(study)
+        if job is None or not all(marker.exists() for marker in job.markers):
+            return False
+        return STORE.table_outputs(study).made_by(job.key)
+
+    def outdated(self) -> list[Outputs]:
+        """The config's outputs that are missing or forced, or that a fresh run would not give."""
+        found = []
+        for study in self.grids:
+            if "tables" in self.forced or not self.tables_are_current(study):
+                found += [STORE.table_outputs(study), STORE.figure_outputs(study)]
+            elif "figures" in self.forced or not STORE.figure_outputs(study).made_by(self.figure_jobs[study]):
+                found.append(STORE.figure_outputs(study))
+        report = STORE.report_outputs(self.grids)
+        return [*found, report] if found or not report.made_by(self.report_job) else []
+
+    def set_aside(self, outdated: Sequence[Outputs]) -> Path | None:
+        """Moves these away, and the studies that the config does not have. Returns where to, if there were any."""
+        paths = [path for outputs in outdated for path in outputs.present()]
+        paths += [STORE.studies / study for study in STORE.stored_studies() if study not in self.grids]
+        return STORE.set_aside(paths) if paths else None
 
 
 def _manifest(grid: Grid, wanted: Requests) -> dict[str, Any]:
     study = grid.study
     manifest = {key: getattr(study, key) for key in _SUMMARISED} | {
-        "rule": "tables",
         "study": grid.name,
         "factors": grid.factors,
         "problems": grid.sources,
-        "code": source_digest("statistics", "figures", "jobs"),
         "cells": [
             {
                 "axes": cell.axes,
-                "key": cell.key,
+                "key": cell.checkpoint_key,
                 "measure_key": cell.measure_key,
-                "reference": str(layout.reference(cell.reference)),
+                "reference": str(STORE.reference(cell.reference)),
                 "settings": cell.settings.to_json(),
                 "volume": cell.facts["volume"],
                 "region": cell.measures.get("region"),
@@ -141,19 +167,3 @@ def _manifest(grid: Grid, wanted: Requests) -> dict[str, Any]:
         winners = [grid.cell(each, found.width).axes for each, found in replay(grid) if found.width]
         manifest["search"] = {"winners": winners, "fresh_seeds": fresh_seeds(study.seeds)}
     return manifest
-
-
-def _renew(job: str, study: str, pending: bool) -> None:
-    """Outputs at fixed paths may come from another spec, as when an edit is undone: make this one newer."""
-    path = layout.latest(study)
-    if pending or read_own_json(path) != job:
-        os.utime(layout.spec(job))
-
-
-def _remembered(job: str, markers: list[str]) -> list[str]:
-    """Finished jobs stay among the inputs. If they left, Snakemake would see a change and run again."""
-    path = layout.WORK / "inputs" / f"{job}.json"
-    if markers:
-        write_json(path, markers)
-        return markers
-    return [marker for marker in read_own_json(path) or [] if Path(marker).exists()]

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from pinnsweep.plan.schedule import modified
@@ -14,10 +14,19 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def progress_line(estimates: dict[Path, float], elapsed: float, searching: bool = False) -> tuple[int, str]:
-    """How many networks are done, and the line. `estimates` weighs each checkpoint by its cost."""
-    present = {folder: modified(folder) for folder in {path.parent for path in estimates}}
-    done = [seconds for path, seconds in estimates.items() if path.name in present[path.parent]]
+def _written(checkpoints: Collection[Path]) -> dict[Path, int | None]:
+    present = {folder: modified(folder) for folder in {path.parent for path in checkpoints}}
+    return {path: present[path.parent].get(path.name) for path in checkpoints}
+
+
+def progress_line(
+    estimates: dict[Path, float], before: dict[Path, int | None], elapsed: float, searching: bool = False
+) -> tuple[int, str]:
+    """How many networks are done, and the line. `estimates` weighs each checkpoint by its cost.
+
+    One that was there `before` is being trained again, and counts once it is replaced.
+    """
+    done = [estimates[path] for path, written in _written(estimates).items() if written != before.get(path)]
     line = f"pinnsweep: {len(done):,} of {len(estimates):,} networks trained in {duration(elapsed)}"
     if 0 < len(done) < len(estimates):
         line += f", about {duration(elapsed * (sum(estimates.values()) / sum(done) - 1))} left"
@@ -25,12 +34,14 @@ def progress_line(estimates: dict[Path, float], elapsed: float, searching: bool 
 
 
 def watch(estimates: dict[Path, float], searching: bool, show: Callable[[str], None]) -> None:
+    before = _written(estimates)
+
     def loop() -> None:
         started, shown = time.monotonic(), 0
         while True:
             time.sleep(min(60, max(5, (time.monotonic() - started) / 10)))
             if shown < len(estimates):
-                shown, line = progress_line(dict(estimates), time.monotonic() - started, searching)
+                shown, line = progress_line(dict(estimates), before, time.monotonic() - started, searching)
                 show(line)
 
     threading.Thread(target=loop, daemon=True).start()

@@ -7,17 +7,18 @@ and could not regroup them. A job declares a marker, named by a hash of its spec
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from pinnsweep.config import layout
 from pinnsweep.config.schema import ResourcesConfig
-from pinnsweep.files import digest, read_own_json, write_json
+from pinnsweep.files import digest
 from pinnsweep.plan import cost
 from pinnsweep.plan.grid import Cell
+from pinnsweep.store import STORE
+from pinnsweep.store.specs import MeasureBlock, MeasureSpec, ReferenceSpec, Request, Spec, TrainBlock, TrainSpec
 
+Requests = list[tuple[Cell, Sequence[int]]]
 Network = tuple[Cell, int]
 LEAST_JOB_SECONDS = {False: 8, True: 60}
 """Locally, and on a cluster: enough to be worth the imports, or the queue."""
@@ -32,75 +33,92 @@ def modified(folder: Path) -> dict[str, int]:
 
 
 def progress_of(cell: Cell, seeds: Sequence[int]) -> Iterator[tuple[bool, bool]]:
-    """Per seed: is it trained, and is it measured?"""
-    checkpoints = modified(layout.CHECKPOINTS / cell.key)
-    measurements = modified(layout.MEASUREMENTS / cell.measure_key)
+    """Per seed: has the cell a checkpoint of its own, and is that measured?"""
+    checkpoints = modified(STORE.checkpoints / cell.checkpoint_key)
+    measurements = modified(STORE.measurements(cell.measure_key))
     for seed in seeds:
-        made, seen = checkpoints.get(layout.checkpoint_name(seed)), measurements.get(layout.measurement_name(seed))
+        made, seen = checkpoints.get(STORE.checkpoint_name(seed)), measurements.get(STORE.measurement_name(seed))
         # One that changed after it was measured may be damaged: the train job looks, and keeps it if whole.
         trained = made is not None and (seen is None or made <= seen)
         yield trained, trained and seen is not None
 
 
-def save_spec(spec: dict[str, Any], name: str | None = None) -> str:
-    """A given `name` must be a hash of all that matters in `spec`."""
-    if name or read_own_json(layout.spec(digest(spec))) is None:
-        write_json(layout.spec(name or digest(spec)), spec)
-    return name or digest(spec)
-
-
 class Schedule:
-    def __init__(self, resources: ResourcesConfig, cluster: bool, slots: int) -> None:
+    def __init__(self, resources: ResourcesConfig, cluster: bool, slots: int, forced: Collection[str] = ()) -> None:
+        """`forced` names the rules whose work is done again, although it is there."""
         self.resources, self.cluster, self.slots = resources, cluster, slots
+        self.retrain = "train" in forced
+        self.remeasure = self.retrain or "measure" in forced
         self.training: dict[tuple[str, int], Path] = {}
         self.measuring: dict[tuple[str, int], Path] = {}
         """The marker of the job that was given each network."""
         self.estimates: dict[Path, float] = {}
         """By checkpoint, the seconds that its training should take."""
         self._references: set[str] = set()
+        self._judged_by: dict[str, set[str]] = defaultdict(set)
+        """By network key, the references of the problems that share it."""
+        self._copies: dict[str, list[Path]] = defaultdict(list)
+        for name in modified(STORE.checkpoints):
+            self._copies[STORE.network_of(name)].append(STORE.checkpoints / name)
 
-    def add(self, requests: Iterable[tuple[Cell, Sequence[int]]]) -> None:
+    def add(self, requests: Requests) -> None:
         untrained: dict[tuple[str, int], Network] = {}
         unmeasured: dict[tuple[str, int], Network] = {}
         for cell, seeds in requests:
-            self._add_reference(cell)
+            self.add_reference(cell)
+            self._judged_by[cell.key].add(cell.reference)
+            copyable = self._copyable(cell)
             for seed, (trained, measured) in zip(seeds, progress_of(cell, seeds)):
-                if not trained and (cell.key, seed) not in self.training:
+                stored = trained or STORE.checkpoint_name(seed) in copyable
+                if (self.retrain or not stored) and (cell.key, seed) not in self.training:
                     untrained.setdefault((cell.key, seed), (cell, seed))
-                if not measured and (cell.measure_key, seed) not in self.measuring:
+                if (self.remeasure or not measured) and (cell.measure_key, seed) not in self.measuring:
                     unmeasured[cell.measure_key, seed] = cell, seed
         for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
-            marker = self._train_job(networks, seconds)
-            self.training |= {(cell.key, seed): marker for cell, seed in networks}
-            self.estimates |= {layout.checkpoint(cell.key, seed): seconds / len(networks) for cell, seed in networks}
+            marker = new_marker(self._train_job(networks, seconds))
+            for cell, seed in networks:
+                self.training[cell.key, seed] = marker
+                self.estimates[STORE.checkpoint(cell.checkpoint_key, seed)] = seconds / len(networks)
         for networks, seconds in self._packed(unmeasured.values(), cost.measure_seconds):
-            marker = self._measure_job(networks, seconds)
+            marker = new_marker(self._measure_job(networks, seconds))
             self.measuring |= {(cell.measure_key, seed): marker for cell, seed in networks}
 
-    def markers(self, requests: Iterable[tuple[Cell, Sequence[int]]]) -> list[str]:
+    def markers(self, requests: Requests) -> list[Path]:
         """Of the jobs that must finish before these networks are measured."""
         found = {self.measuring.get((cell.measure_key, seed)) for cell, seeds in requests for seed in seeds}
-        return sorted(str(marker) for marker in found if marker)
+        return sorted(marker for marker in found if marker)
 
-    def _add_reference(self, cell: Cell) -> None:
-        if cell.reference not in self._references and not (
-            layout.reference(cell.reference).exists() and layout.spec(cell.reference).exists()
-        ):
-            resources = self._resources(cost.reference_seconds(cell.facts), 1e9, gpu=False)
-            spec = {"rule": "reference", "name": cell.axes["problem"], "problem": cell.problem, "key": cell.reference}
-            save_spec(spec | {"content": cell.facts["content"], "needs": [], "resources": resources}, cell.reference)
-        self._references.add(cell.reference)
+    def add_reference(self, cell: Cell) -> None:
+        if cell.reference not in self._references:
+            seconds = cost.reference_seconds(cell.facts) + cost.data_seconds(cell.facts)
+            ReferenceSpec(
+                problem=cell.problem,
+                reference=STORE.reference(cell.reference),
+                needs=[],
+                seconds=seconds,
+                resources=self._request(seconds, 1e9 + cost.data_bytes(cell.facts), gpu=False),
+                name=cell.axes["problem"],
+                content=cell.facts["content"],
+            ).save(cell.reference)
+            self._references.add(cell.reference)
+
+    def _copyable(self, cell: Cell) -> set[str]:
+        """The checkpoints that the cell lacks and another problem has. The measure job copies them."""
+        own = STORE.checkpoints / cell.checkpoint_key
+        names = {name for folder in self._copies[cell.key] if folder != own for name in modified(folder)}
+        return names - modified(own).keys() if names else names
 
     def _packed(
         self, networks: Iterable[Network], estimate: Callable[..., float]
     ) -> Iterator[tuple[list[Network], float]]:
         """Jobs of about equal length, each on one problem and device. Neighbours share their set-up."""
-        groups, known = defaultdict(list), {}
-        for cell, seed in networks:
-            if cell.key not in known:
-                known[cell.key] = estimate(cell.settings, cell.facts)
-            groups[cell.reference, cell.settings.device, cell.settings.engine].append((cell, seed))
-        total = sum(known[cell.key] for group in groups.values() for cell, _ in group)
+        groups: dict[tuple[str, str, str], list[Network]] = defaultdict(list)
+        known: dict[str, float] = {}
+        for cell, seeds in _by_cell(networks):
+            known[cell.measure_key] = estimate(cell.settings, cell.facts)
+            kind = digest(cell.problem), cell.settings.device, cell.settings.engine
+            groups[kind] += [(cell, seed) for seed in seeds]
+        total = sum(known[cell.measure_key] for group in groups.values() for cell, _ in group)
         target = min(60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))
         for group in groups.values():
             job: list[Network] = []
@@ -110,68 +128,79 @@ class Schedule:
                 stack = cost.stack_size(cell.settings, cell.facts, self.resources)
                 for start in range(0, len(seeds), stack):
                     job += [(cell, seed) for seed in seeds[start : start + stack]]
-                    seconds += known[cell.key] * len(seeds[start : start + stack])
+                    seconds += known[cell.measure_key] * len(seeds[start : start + stack])
                     if seconds >= target:
                         yield job, seconds
                         job, seconds = [], 0.0
             if job:
                 yield job, seconds
 
-    def _train_job(self, networks: list[Network], seconds: float) -> Path:
+    def _train_job(self, networks: list[Network], seconds: float) -> TrainSpec:
         first, blocks, memory = networks[0][0], [], 0.0
         for cell, seeds in _by_cell(networks):
-            size, on_torch = cost.network_bytes(cell.settings, cell.facts), cell.settings.engine == "torch"
+            size = cost.network_bytes(cell.settings, cell.facts)
             stack = min(len(seeds), cost.stack_size(cell.settings, cell.facts, self.resources))
-            blocks.append(_block(cell, seeds) | {"settings": cell.settings.to_json(), "stack": stack, "bytes": size})
-            memory = max(memory, stack * size + on_torch * cost.TORCH_BYTES[cell.settings.device])
-        # A quick reference goes first anyway, so that its failure stops the run before any training.
-        waits = first.facts["reference_kind"] != "network" or any(cell.facts["needs_reference"] for cell, _ in networks)
-        spec = {
-            "blocks": blocks,
-            "needs": [str(layout.reference(first.reference))] * waits,
-            "gpus": None if self.cluster else self.resources.gpus,
-            "resources": self._resources(seconds, memory, gpu=first.settings.device == "cuda"),
-        }
-        return _job("train", first, seconds, spec)
+            blocks.append(TrainBlock(cell.checkpoint_key, _label(cell), seeds, cell.settings, stack, size))
+            library = cost.TORCH_BYTES[cell.settings.device] if cell.settings.engine == "torch" else 0
+            memory = max(memory, stack * size + library)
+        if reads_reference := any(cell.facts["needs_reference"] for cell, _ in networks):
+            seconds, memory = seconds + cost.data_seconds(first.facts), memory + cost.data_bytes(first.facts)
+        # A quick reference goes first anyway, so that its failure spares the training, unless that serves others too.
+        shared = any(len(self._judged_by[cell.key]) > 1 for cell, _ in networks)
+        waits = reads_reference or (first.facts["reference_kind"] != "network" and not shared)
+        reference = STORE.reference(first.reference)
+        return TrainSpec(
+            problem=first.problem,
+            reference=reference,
+            needs=[reference] if waits else [],
+            seconds=seconds,
+            resources=self._request(seconds, memory, gpu=first.settings.device == "cuda"),
+            blocks=blocks,
+            gpus=None if self.cluster else self.resources.gpus,
+            again=self.retrain,
+        )
 
-    def _measure_job(self, networks: list[Network], seconds: float) -> Path:
+    def _measure_job(self, networks: list[Network], seconds: float) -> MeasureSpec:
         first, trainers = networks[0][0], {self.training.get((cell.key, seed)) for cell, seed in networks}
-        spec = {
-            "blocks": [
-                _block(cell, seeds) | {"measure_key": cell.measure_key, "measures": cell.measures}
-                for cell, seeds in _by_cell(networks)
-            ],
-            "needs": [str(layout.reference(first.reference)), *sorted(str(marker) for marker in trainers if marker)],
-            "resources": self._resources(seconds, 500e6, gpu=False),
-        }
-        return _job("measure", first, seconds, spec)
+        blocks = [
+            MeasureBlock(cell.checkpoint_key, _label(cell), seeds, cell.measure_key, cell.measures)
+            for cell, seeds in _by_cell(networks)
+        ]
+        seconds += len(blocks) * cost.data_seconds(first.facts)
+        reference = STORE.reference(first.reference)
+        return MeasureSpec(
+            problem=first.problem,
+            reference=reference,
+            needs=[reference, *sorted(marker for marker in trainers if marker)],
+            seconds=seconds,
+            resources=self._request(seconds, 500e6 + cost.data_bytes(first.facts), gpu=False),
+            blocks=blocks,
+        )
 
-    def _resources(self, seconds: float, memory: float, gpu: bool) -> dict[str, Any]:
+    def _request(self, seconds: float, memory: float, gpu: bool) -> Request:
         given = self.resources
-        return {
-            # Another machine may be a few times slower than the one that the estimates fit.
-            "runtime": 5 + math.ceil(4 * seconds / 60),
-            "mem_mb": math.ceil((cost.BASE_BYTES + memory) / 1e6),
-            "gpu": int(gpu),
-            "gpu_model": given.gpu_model if gpu else None,
-            "slurm_account": given.account,
-            "slurm_partition": (given.gpu_partition if gpu else None) or given.partition,
-        }
+        return Request(
+            runtime=5 + cost.minutes_to_request(seconds),
+            mem_mb=math.ceil((cost.BASE_BYTES + memory) / 1e6),
+            gpu=int(gpu),
+            gpu_model=given.gpu_model if gpu else None,
+            slurm_account=given.account,
+            slurm_partition=(given.gpu_partition if gpu else None) or given.partition,
+        )
 
 
-def _by_cell(networks: list[Network]) -> Iterator[tuple[Cell, list[int]]]:
+def _by_cell(networks: Iterable[Network]) -> Iterator[tuple[Cell, list[int]]]:
     for _, group in groupby(networks, key=lambda network: network[0].measure_key):
         cells, seeds = zip(*group)
         yield cells[0], list(seeds)
 
 
-def _block(cell: Cell, seeds: list[int]) -> dict[str, Any]:
-    label = "{problem} {depth} x {width} {activation} {optimizer}".format_map(cell.axes)
-    return {"key": cell.key, "label": label, "seeds": seeds}
+def _label(cell: Cell) -> str:
+    return "{problem} {depth} x {width} {activation} {optimizer}".format_map(cell.axes)
 
 
-def _job(rule: str, cell: Cell, seconds: float, spec: dict[str, Any]) -> Path:
-    shared = {"rule": rule, "problem": cell.problem, "reference": str(layout.reference(cell.reference))}
-    marker = layout.done(rule, save_spec(spec | shared | {"seconds": seconds}))
+def new_marker(spec: Spec) -> Path:
+    """Saves the spec, and returns the file that will show its job to be done."""
+    marker = STORE.done(spec.rule, spec.save())
     marker.unlink(missing_ok=True)  # It ran before, but its results have gone.
     return marker

@@ -1,61 +1,205 @@
-"""The little that the workflow's files need, so that they hold no logic of their own."""
+"""What the workflow's files ask, so that they hold no logic of their own."""
 
+import math
 import os
 import shlex
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from pinnsweep.config import layout
+from snakemake.io import ancient
+from snakemake.logging import logger
+from snakemake.settings.enums import RerunTrigger
+
 from pinnsweep.config.load import load_config
+from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.files import read_json
+from pinnsweep.plan import cost
 from pinnsweep.plan.devices import local_gpus
+from pinnsweep.plan.failures import cause_in, partial_report
+from pinnsweep.plan.folder import hold_folder
+from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.planner import Planner
 from pinnsweep.plan.progress import watch
+from pinnsweep.store import STORE
+from pinnsweep.store.outputs import Outputs
+from pinnsweep.store.specs import Failure, Request, read_spec
+
+LAUNCHER = Path(__file__).parents[1] / "jobs" / "launch.py"
+"""Named by its path, so that it runs in a conda environment with only the dependencies."""
 
 
-def plan(workflow: Any) -> Planner | None:
-    """None inside a cluster job: that reads its spec alone, whatever has happened to the config since."""
-    if workflow.remote_exec:
-        return None
-    # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
-    paths = [Path(path) for path in workflow.config_settings.configfiles] or [Path("config.yaml")]
-    nodes, cores = workflow.resource_settings.nodes, workflow.resource_settings.cores
-    # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
-    cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
-    slots = nodes if cluster else min(cores or 1, os.cpu_count() or 1)
+class Plan:
+    """The config is checked as the Snakefile is read. Jobs are planned when Snakemake first asks for an input.
+
+    Only then does it show whether the run is a real one, and what is forced; and it has listed no folder yet.
+    """
+
+    def __init__(self, workflow: Any) -> None:
+        self.workflow = workflow
+        self.config: Config | None = None
+        """None inside a cluster job: that reads its spec alone, whatever has happened to the config since."""
+        self.grids: dict[str, Grid] = {}
+        self._outdated: list[Outputs] = []
+        nodes, cores = workflow.resource_settings.nodes, workflow.resource_settings.cores
+        # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
+        self.cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
+        self.slots = nodes if self.cluster else min(cores or 1, os.cpu_count() or 1)
+        if workflow.remote_exec:
+            return
+        # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
+        paths = [Path(path) for path in workflow.config_settings.configfiles] or [Path("config.yaml")]
+        with _exit_on_error():
+            self.config = load_config(*paths, overrides=workflow.config_settings.config)
+            self.grids = checked_grids(self.config, STORE, self.cluster)
+        devices = {cell.settings.device for grid in self.grids.values() for cell in grid.cells}
+        if "cuda" in devices and not self.cluster:
+            workflow.register_resource("gpu", len(local_gpus(self.config.resources)))
+
+    @cached_property
+    def planner(self) -> Planner:
+        assert self.config
+        workflow, settings = self.workflow, self.workflow.dag_settings
+        # --lint, --report, --unlock and their like have no executor.
+        real = workflow.is_main_process and workflow.executor_plugin is not None and not workflow.dryrun
+        forced = {rule.name for rule in workflow.rules} if settings.forceall else settings.forcerun
+        with _exit_on_error():
+            self._hold = hold_folder(workflow.execution_settings.lock) if real else None
+            planner = Planner(self.config, self.grids, self.cluster, self.slots, forced)
+            self._outdated = planner.outdated()
+            if real and (folder := planner.set_aside(self._outdated)):
+                logger.info(f"pinnsweep: moved outdated results to {folder}")
+        # Keys and stamps alone say what is current. So Snakemake's own records are off, no input's time counts,
+        # and what is outdated is forced: a dry run has not moved it, and a missing file that nothing lacks stays so.
+        settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
+        workflow.dag.forcefiles.update(str(each.folder / name) for each in self._outdated for name in each.patterns)
+        # It would take a name that ends in 20 equal letters for a rule that calls itself. No file's name is this long.
+        workflow.dag.periodic_wildcard_detector.min_repeat = 256
+        return planner
+
+    def job_inputs(self, wildcards: Any) -> list[str]:
+        if self.config:
+            _ = self.planner  # It writes the specs.
+        return _untimed(_spec(wildcards.job).needs)
+
+    def table_inputs(self, wildcards: Any) -> dict[str, Any]:
+        study = self._study(wildcards)
+        with _exit_on_error():
+            marker = self.planner.search_round(study)
+        if marker:
+            # This raises, and Snakemake calls again when the round is over.
+            self.workflow.globals["checkpoints"].search.get(job=marker.stem)
+        job = self.planner.tables_job(study)
+        return _inputs(job.key, [*self.planner.references(study), *job.markers])
+
+    def recommended_inputs(self, wildcards: Any) -> list[str]:
+        study = self._study(wildcards)
+        problems = self.planner.grids[study].study.problem
+        offered = [STORE.recommended(study, problem if len(problems) > 1 else None).name for problem in problems]
+        if wildcards.network not in offered:
+            sys.exit(f"pinnsweep: the study '{study}' has no {wildcards.network}; it has {', '.join(offered)}")
+        return _untimed([STORE.summary(study)])
+
+    def figure_inputs(self, wildcards: Any) -> dict[str, Any]:
+        study = self._study(wildcards)
+        return _inputs(self.planner.figure_jobs[study], [STORE.summary(study), *self.planner.references(study)])
+
+    def report_inputs(self, wildcards: Any) -> dict[str, Any]:
+        parts = [path for study in self.grids for path in (STORE.summary(study), STORE.figures(study))]
+        return _inputs(self.planner.report_job, parts)
+
+    def report_outputs(self) -> list[str]:
+        return [str(STORE.report), str(STORE.claims)] if self.config and self.config.claims else [str(STORE.report)]
+
+    def _study(self, wildcards: Any) -> str:
+        if wildcards.study not in self.grids:
+            sys.exit(
+                f"pinnsweep: the config has no study '{wildcards.study}'; {suggestion(wildcards.study, self.grids)}"
+            )
+        return wildcards.study
+
+    def study_resources(self) -> dict[str, Any]:
+        """For the jobs that hold a whole study's results, and its references."""
+
+        def for_data(estimate: Callable[[dict[str, Any]], float], wildcards: Any) -> float:
+            return sum(estimate(facts[0]) for facts in self.grids[wildcards.study].facts.values())
+
+        return {
+            "runtime": lambda wildcards: 30 + cost.minutes_to_request(for_data(cost.data_seconds, wildcards)),
+            "mem_mb": lambda wildcards: 1000 + math.ceil(for_data(cost.data_bytes, wildcards) / 1e6),
+            "gpu": 0,
+        }
+
+    def category(self, wildcards: Any) -> str:
+        """Only `snakemake --report` asks, and it would show whatever files there are."""
+        if any(each.folder == STORE.studies / wildcards.study for each in self._outdated):
+            sys.exit(f"pinnsweep: the results of '{wildcards.study}' are outdated; run the workflow before --report")
+        return wildcards.study
+
+    def show_progress(self) -> None:
+        if self.config:
+            searching = any(not grid.study.width for grid in self.grids.values())
+            watch(self.planner.schedule.estimates, searching, logger.info)
+
+    def show_verdicts(self) -> None:
+        if self.config and STORE.report.exists():
+            for study in filter(self.planner.tables_are_current, self.grids):
+                sentences = read_json(STORE.summary(study))["verdict"]
+                logger.info("\n".join([f"\n{study}", *(f"  {sentence}" for sentence in sentences)]))
+            logger.info(f"\nThe report is {STORE.report}")
+
+    def report_failures(self) -> None:
+        """Under --keep-going, a run that was to end in the report still does."""
+        workflow, dag = self.workflow, self.workflow.dag
+        unreported = any(job.rule.name == "report" for job in dag.needrun_jobs())
+        if not (self.config and workflow.execution_settings.keep_going and unreported):
+            return
+        failures = []
+        for job in workflow.scheduler.failed:
+            if job.log and not dag.finished(job):
+                waiting = {each.wildcards_dict.get("study") for each in dag.bfs(dag.depending, job)}
+                log = Path(job.log[0])
+                failures.append(Failure(job.rule.name, cause_in(log), log, [s for s in self.grids if s in waiting]))
+        if failures:
+            spec = STORE.spec(partial_report(self.planner, sorted(failures, key=str)).save())
+            log = STORE.log("partial-report")
+            log.parent.mkdir(exist_ok=True)
+            subprocess.run([sys.executable, "-P", LAUNCHER, "report", spec, log], check=False)
+            self.show_verdicts()
+
+    def shell_prefix(self) -> str:
+        """Defines the rules' command `job`. As a parameter, the interpreter's path would cause reruns when it moves."""
+        conda = any(method.name == "CONDA" for method in self.workflow.deployment_settings.deployment_method)
+        command = shlex.join(["python" if conda else sys.executable, "-P", str(LAUNCHER)])
+        return f'set -euo pipefail; job() {{ exec {command} "$@"; }}; '.replace("{", "{{").replace("}", "}}")
+
+
+@contextmanager
+def _exit_on_error() -> Iterator[None]:
     try:
-        planner = Planner(load_config(*paths, overrides=workflow.config_settings.config), cluster, slots)
+        yield
     except (InputError, OSError) as error:
         sys.exit(f"pinnsweep: {error}")
-    if not cluster and any(cell.settings.device == "cuda" for grid in planner.grids.values() for cell in grid.cells):
-        workflow.register_resource("gpu", len(local_gpus(planner.config.resources)))
-    return planner
 
 
-def shell_prefix(workflow: Any) -> str:
-    """Defines the rules' command `job`. As a parameter, the interpreter's path would cause reruns when it moves.
+def _untimed(paths: Iterable[Path]) -> list[str]:
+    return [ancient(str(path)) for path in paths]
 
-    The launcher is named by its path, so that it runs in a conda environment with only the dependencies.
-    """
-    conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-    launcher = Path(__file__).parents[1] / "jobs" / "launch.py"
-    command = shlex.join(["python" if conda else sys.executable, "-P", str(launcher)])
-    return f'set -euo pipefail; job() {{ exec {command} "$@"; }}; '.replace("{", "{{").replace("}", "}}")
+
+def _inputs(job: str, needs: Iterable[Path]) -> dict[str, Any]:
+    return {"spec": ancient(str(STORE.spec(job))), "needs": _untimed(needs)}
 
 
 @cache
-def _summary(job: str) -> dict[str, Any]:
-    spec = read_json(layout.spec(job))
-    return {key: spec.get(key) for key in ("needs", "resources")}
-
-
-def needs(wildcards: Any) -> list[str]:
-    return _summary(wildcards.job)["needs"]
+def _spec(job: str) -> Any:
+    return read_spec(STORE.spec(job))
 
 
 def job_resources() -> dict[str, Callable[..., Any]]:
@@ -63,44 +207,9 @@ def job_resources() -> dict[str, Callable[..., Any]]:
 
     def resource(name: str) -> Callable[..., Any]:
         def value(wildcards: Any, attempt: int) -> Any:
-            planned = _summary(wildcards.job)["resources"][name]
+            planned = getattr(_spec(wildcards.job).resources, name)
             return planned * 2 ** (attempt - 1) if name in ("runtime", "mem_mb") else planned
 
         return value
 
-    return {
-        name: resource(name) for name in ("runtime", "mem_mb", "gpu", "gpu_model", "slurm_account", "slurm_partition")
-    }
-
-
-def search_rounds(planner: Planner) -> list[str]:
-    """Asked for by name: Snakemake would not remake a missing input of tables that exist."""
-    return [str(layout.done("search", job)) for study in planner.grids if (job := planner.search_round(study))]
-
-
-def study_inputs(planner: Planner, study: str, search: Any) -> dict[str, Any]:
-    if study not in planner.grids:
-        raise InputError(f"the config has no study '{study}'; {suggestion(study, planner.grids)}")
-    if job := planner.search_round(study):
-        search.get(job=job)  # Raises, and Snakemake calls again when the round is over.
-    return planner.study_inputs(study)
-
-
-def report_inputs(planner: Planner) -> dict[str, Any]:
-    folders = [layout.STUDIES / study for study in planner.grids]
-    parts = [str(folder / name) for folder in folders for name in ("summary.json", "figures")]
-    return {"spec": planner.report_spec, "studies": parts}
-
-
-def show_progress(planner: Planner | None, show: Callable[[str], None]) -> None:
-    if planner:
-        watch(planner.schedule.estimates, any(not grid.study.width for grid in planner.grids.values()), show)
-
-
-def show_verdicts(planner: Planner | None, show: Callable[[str], None]) -> None:
-    if planner and layout.REPORT.exists():
-        summaries = {study: layout.STUDIES / study / "summary.json" for study in planner.grids}
-        for study, path in summaries.items():
-            if path.exists():
-                show("\n".join([f"\n{study}", *(f"  {sentence}" for sentence in read_json(path)["verdict"])]))
-        show(f"\nThe report is {layout.REPORT}")
+    return {each.name: resource(each.name) for each in fields(Request)}

@@ -12,18 +12,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
-from pinnsweep.config import layout
 from pinnsweep.files import read_json
 from pinnsweep.report.mathml import typeset
 from pinnsweep.statistics.collect import AXES, scores
 from pinnsweep.statistics.csv_file import read_table
 from pinnsweep.statistics.wording import METRIC_NAMES, levels, short
+from pinnsweep.store import STORE
+from pinnsweep.store.specs import Failure
 
 MOST_ROWS = 200
 """Of each table, so that the page stays quick. The CSV files are whole."""
 
 
-def render(studies: Sequence[str], claims: pd.DataFrame) -> str:
+def render(studies: Sequence[str], claims: pd.DataFrame, failures: Sequence[Failure]) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -34,16 +35,18 @@ def render(studies: Sequence[str], claims: pd.DataFrame) -> str:
     environment.filters["short"] = short
     template = environment.get_template("report.html")
     return template.render(
-        studies=[_study(name) for name in studies], claims=_table("Claims", claims, "claims.csv"), metrics=METRIC_NAMES
+        studies=[_study(name) for name in studies],
+        claims=_table("Claims", claims, None if failures else STORE.claims),
+        failures=failures,
+        metrics=METRIC_NAMES,
     )
 
 
 def _study(name: str) -> dict[str, Any]:
-    folder = layout.STUDIES / name
-    summary = read_json(folder / "summary.json")
+    summary = read_json(STORE.summary(name))
     manifest, read = (
         summary["manifest"],
-        {key: read_table(folder / f"{key}.csv") for key in ("runs", "sizes", "generalization", "tests")},
+        {key: read_table(STORE.table(name, key)) for key in ("runs", "sizes", "generalization", "tests")},
     )
     runs, factors = read["runs"], manifest["factors"]
     failed = runs.loc[
@@ -58,15 +61,16 @@ def _study(name: str) -> dict[str, Any]:
         "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
     }
     fixed = [axis for axis in AXES if axis not in factors]
-    captions = read_json(folder / "figures" / "captions.json")
+    captions = read_json(STORE.captions(name)) if STORE.captions(name).exists() else {}  # Drawing may have failed.
     return summary | {
         "name": name,
         "problems": {problem: list(_formulas(source)) for problem, source in manifest["problems"].items()},
         "figures": [
-            _figure(folder / "figures" / f"{figure}.png") | {"caption": caption} for figure, caption in captions.items()
+            _figure(STORE.figures(name) / f"{figure}.png") | {"caption": caption}
+            for figure, caption in captions.items()
         ],
         "tables": [
-            _table(title, table.drop(columns=fixed, errors="ignore"), f"studies/{quote(name)}/{file}.csv")
+            _table(title, table.drop(columns=fixed, errors="ignore"), STORE.table(name, file))
             for title, (table, file) in shown.items()
             if len(table)
         ],
@@ -91,7 +95,7 @@ def _cells(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
     )
 
 
-def _table(title: str, table: pd.DataFrame, link: str) -> dict[str, Any]:
+def _table(title: str, table: pd.DataFrame, file: Path | None) -> dict[str, Any]:
     def text(value: Any) -> str:
         if pd.isna(value):
             return ""
@@ -102,6 +106,7 @@ def _table(title: str, table: pd.DataFrame, link: str) -> dict[str, Any]:
         )
 
     rows = [[text(value) for value in row] for row in table.head(MOST_ROWS).itertuples(index=False)]
+    link = quote(file.relative_to(STORE.report.parent).as_posix()) if file else None
     return {"title": title, "columns": list(table), "rows": rows, "count": len(table), "link": link}
 
 
