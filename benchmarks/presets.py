@@ -8,7 +8,7 @@ from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.load import load_config, validated
 from pinnsweep.config.presets import PRESETS
 from pinnsweep.measure.cell import CellMeasurer, Truths
-from pinnsweep.plan.grid import Grid
+from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
 from pinnsweep.training.run import Run
@@ -30,7 +30,7 @@ def main():
     problems = load_config(ROOT / "examples/textbook.yaml").problems
     for name, width in WIDTHS.items():
         study = {"problem": name, "width": width, "optimizer": list(PRESETS)}
-        cells = Grid(validated({"problems": problems, "studies": {"s": study}}), "s", None).cells
+        cells = checked_grids(validated({"problems": problems, "studies": {"s": study}}), None)["s"].cells
         truths, entries = Truths(build_reference(parse_problem(cells[0].problem))[1]), []
         for cell in cells:
             runs = [_measured(truths, cell, seed) for seed in SEEDS]

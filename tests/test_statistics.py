@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pinnsweep.config.layout import AXES
+from pinnsweep.config.vocabulary import AXES
 from pinnsweep.statistics import hypotheses
 from pinnsweep.statistics.claims import judged
 from pinnsweep.statistics.criteria import holds

@@ -7,7 +7,7 @@ from helpers import HEAT, grid_of, ode, problem_of, refusal
 
 from pinnsweep.config.load import validated
 from pinnsweep.errors import InputError
-from pinnsweep.plan.planner import checked_grids
+from pinnsweep.plan.grid import checked_grids
 
 SQUARE = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": ["u"], "equations": "u_xx + u_yy = 0"}
 SIDES = ["u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0"]

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pinnsweep.config import layout
+from pinnsweep.config import vocabulary
 from pinnsweep.config.settings import Architecture
 from pinnsweep.errors import InputError
 from pinnsweep.files import read_own_json
 from pinnsweep.statistics.columns import QUANTITIES, REACH, RUNS
+from pinnsweep.store import STORE
 
-AXES = list(layout.AXES)
+AXES = list(vocabulary.AXES)
 _COLUMNS = {"run": RUNS, "quantities": QUANTITIES, "reach": REACH}
 
 
@@ -24,7 +25,7 @@ def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd
         for seed, measured in _measurements(cell):
             start = cell["axes"] | {"seed": seed, "cell": index}
             measured["run"] = [
-                measured["run"] | {"parameters": parameters, "checkpoint": str(layout.checkpoint(cell["key"], seed))}
+                measured["run"] | {"parameters": parameters, "checkpoint": str(STORE.checkpoint(cell["key"], seed))}
             ]
             for name, table in rows.items():
                 table += [start | row for row in measured[name]]
@@ -34,7 +35,7 @@ def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd
 
 def _measurements(cell: Mapping[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
     for seed in cell["seeds"]:
-        path = layout.measurement(cell["measure_key"], seed)
+        path = STORE.measurement(cell["measure_key"], seed)
         if (measured := read_own_json(path)) is None:
             raise InputError(f"{path} is missing or damaged. Run again, and it will be made anew")
         yield seed, measured

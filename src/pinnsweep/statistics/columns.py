@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pinnsweep.config.layout import AXES
 from pinnsweep.config.schema import StudyConfig
+from pinnsweep.config.vocabulary import AXES
 
 RUNS = (
     "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
