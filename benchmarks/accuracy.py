@@ -11,12 +11,12 @@ from benchmarks import deepxde_peer, jax_peer, scimba_peer, solver_peers
 from benchmarks.cases import Case, problem
 from benchmarks.timing import figure, row, seconds, table
 from pinnsweep.checkpoint.evaluator import Evaluator
-from pinnsweep.config.presets import LM, SSBROYDEN
 from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.quadrature import composite_gauss
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import layers
+from pinnsweep.optimizers.presets import LM, SSBROYDEN
 from pinnsweep.reference import build_reference
 from pinnsweep.training.run import Run
 

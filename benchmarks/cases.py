@@ -8,18 +8,18 @@ import numpy as np
 
 from benchmarks.timing import seconds
 from pinnsweep.config.load import load_config
-from pinnsweep.config.presets import ADAM
 from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.engine import make_engine
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.optimizers import optimizer
+from pinnsweep.optimizers.presets import ADAM
 from pinnsweep.problem.build import parse_problem
 
 
 @cache
 def problem(name):
-    return parse_problem(load_config(Path(__file__).with_name("problems.yaml")).problems[name].source())
+    return parse_problem(load_config(Path(__file__).with_name("problems.yaml")).problems[name])
 
 
 class Case(NamedTuple):

@@ -18,7 +18,7 @@ FIRST_RUN = """
 import sys, time
 started = time.perf_counter()
 from benchmarks.cases import Case
-from pinnsweep.config.presets import ADAM, LM, SSBROYDEN
+from pinnsweep.optimizers.presets import ADAM, LM, SSBROYDEN
 for stage in (ADAM, LM, SSBROYDEN):
     Case(sys.argv[1], 3, 8, 64).stepper(stage)(1)
 print(time.perf_counter() - started)

@@ -7,7 +7,7 @@ from scipy.optimize import least_squares, minimize
 from benchmarks import jax_peer, solver_peers
 from benchmarks.cases import Case
 from benchmarks.timing import row, seconds, summary, table
-from pinnsweep.config.presets import LBFGS, LM
+from pinnsweep.optimizers.presets import LBFGS, LM
 
 # With each case, its iterations of L-BFGS and of Levenberg-Marquardt.
 CASES = [

@@ -6,8 +6,8 @@ from benchmarks.timing import row, table
 from benchmarks.workflow import ROOT
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.load import load_config, validated
-from pinnsweep.config.presets import PRESETS
 from pinnsweep.measure.cell import CellMeasurer, Truths
+from pinnsweep.optimizers.presets import PRESETS
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
@@ -22,7 +22,7 @@ def _measured(truths, cell, seed):
     run = Run(loss, truths.problem.loads, cell.settings, [seed])
     run.warm_up()
     checkpoint = Checkpoint(cell.problem, cell.settings, loss.scaling, seed, **run.finish()[0]._asdict(), provenance={})
-    return CellMeasurer(truths, checkpoint, cell.measures)(checkpoint)["run"]
+    return CellMeasurer(truths, checkpoint, cell.measures)(checkpoint).columns()
 
 
 def main():

@@ -18,7 +18,7 @@ from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
-from pinnsweep.statistics.passing import judged, meets
+from pinnsweep.statistics.passing import counted, meets
 from pinnsweep.training.run import Run
 
 ROOT = Path(__file__).parents[1]
@@ -42,9 +42,7 @@ DECAY = {
 
 def problem_of(source):
     """From a built-in's name or a `problems` entry."""
-    return parse_problem(
-        (built_in(source) if isinstance(source, str) else ProblemConfig.model_validate(source)).source()
-    )
+    return parse_problem(built_in(source) if isinstance(source, str) else ProblemConfig.model_validate(source))
 
 
 def grid_of(problem, cluster=False, **study):
@@ -77,13 +75,15 @@ class Bench:
         )
 
     def measured(self, seeds=(0,), **study):
-        """As a study with these keys would train and measure them."""
+        """As a study with these keys would train and measure them, as rows of its tables."""
         grid = grid_of(self.source, **study)
         cell, keys = grid.cells[0], grid.study
         checkpoints = [self.train(cell.settings, seed) for seed in seeds]
-        results = list(map(CellMeasurer(self.truths, checkpoints[0], cell.measures), checkpoints))
-        for run in (each["run"] for each in results):
-            run |= judged(run, keys.metric)._asdict() | {"meets_tolerance": meets(run, keys.metric, keys.tolerance)}
+        results = []
+        for each in map(CellMeasurer(self.truths, checkpoints[0], cell.measures), checkpoints):
+            found = counted(each.judged[keys.metric], each.status)
+            run = each.columns() | found._asdict() | {"meets_tolerance": meets(found, keys.tolerance)}
+            results.append({"run": run, "quantities": [*map(vars, each.quantities)], "reach": [*map(vars, each.reach)]})
         return results
 
     def runs(self, seeds=(0,), **study):

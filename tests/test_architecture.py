@@ -1,9 +1,13 @@
 import ast
 import re
+import subprocess
+import sys
 
 from helpers import ROOT
 
 from pinnsweep.config.load import BUILT_IN
+from pinnsweep.config.vocabulary import PRESET_NAMES
+from pinnsweep.optimizers.presets import PRESETS
 from pinnsweep.store import code
 
 PACKAGE = ROOT / "src/pinnsweep"
@@ -14,6 +18,7 @@ FLOW = [
     "datafiles",
     "config",
     "geometry",
+    "records",
     "store",
     "problem",
     "objective",
@@ -23,7 +28,7 @@ FLOW = [
     "checkpoint",
     "reference",
 ]
-FLOW += ["measure", "statistics", "figures", "report", "plan", "jobs", "commands", "cli"]
+FLOW += ["measure", "statistics", "verdict", "figures", "report", "plan", "jobs", "commands", "cli"]
 
 
 def test_imports_run_one_way_along_the_data_flow():
@@ -32,6 +37,58 @@ def test_imports_run_one_way_along_the_data_flow():
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("pinnsweep."):
                 assert FLOW.index(node.module.split(".")[1]) <= stage, f"{path} imports {node.module}"
+
+
+def declared_types(node):
+    """Those that a user of this function, class or alias meets."""
+    if isinstance(node, ast.FunctionDef):
+        if not node.name.startswith("_") or node.name in ("__init__", "__call__"):
+            yield from (each.annotation for each in ast.walk(node.args) if isinstance(each, ast.arg))
+            yield node.returns
+    elif isinstance(node, ast.ClassDef):
+        for member in node.body:
+            yield from declared_types(member)
+    elif isinstance(node, ast.AnnAssign):
+        yield node.annotation
+    elif isinstance(node, ast.Assign):
+        yield node.value
+
+
+def test_no_untyped_dict_crosses_between_packages():
+    trees = {path: ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+    crossing = {
+        (node.module, each.name)
+        for path, tree in trees.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("pinnsweep.")
+        if node.module.split(".")[1] != path.relative_to(PACKAGE).parts[0]
+        for each in node.names
+    }
+    found = []
+    for path, tree in trees.items():
+        module = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+        untyped = r"\b(dict|Mapping)\[str, Any\]"
+        for node in tree.body:
+            name = re.split(r"\W", node.name if hasattr(node, "name") else ast.unparse(node))[0]
+            if not any(re.search(untyped, ast.unparse(each)) for each in declared_types(node) if each):
+                continue
+            if (module, name) in crossing or module.startswith("pinnsweep.records"):
+                found.append(f"{module}.{name}")
+            if isinstance(node, ast.Assign):  # An alias hides none.
+                untyped += rf"|\b{name}\b"
+    assert not found
+
+
+def test_what_planning_reads_of_records_and_optimizers_is_light():
+    modules = [f"records.{path.stem}" for path in (PACKAGE / "records").glob("[!_]*.py")]
+    modules += ["store.specs", "optimizers.traits", "optimizers.presets"]
+    script = "".join(f"import pinnsweep.{module};" for module in modules) + "import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "sympy", "pandas", "numba", "torch"} & set(loaded)
+
+
+def test_the_config_knows_each_preset_by_name():
+    assert tuple(PRESETS) == PRESET_NAMES
 
 
 def test_a_modules_code_includes_all_that_it_imports():

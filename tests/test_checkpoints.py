@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 import pinnsweep
 from pinnsweep.checkpoint import store
 from pinnsweep.checkpoint.store import write_checkpoint
-from pinnsweep.config.presets import ADAM, SSBROYDEN
+from pinnsweep.optimizers.presets import ADAM, SSBROYDEN
 
 ON_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

@@ -11,6 +11,7 @@ from pinnsweep.datafiles import Request, read_table, text
 from pinnsweep.datafiles import request as limits
 from pinnsweep.datafiles.points import distinct_rows, interpolant
 from pinnsweep.errors import InputError
+from pinnsweep.records.reference import Accuracy
 from pinnsweep.reference import build_reference
 from pinnsweep.reference.data import Data
 
@@ -326,8 +327,8 @@ def test_a_file_may_cover_more_than_the_domain(saved, end, rows, inside):
 
 def test_a_files_error_is_what_the_config_says(saved):
     path = saved("x,u\n" + "".join(f"{x},200\n" for x in X))
-    assert read(path, DECAY).accuracy == {"relative": 0, "absolute": 0}
-    assert read(path, DECAY, error=0.01).accuracy == {"relative": 0.01, "absolute": 2}
+    assert read(path, DECAY).accuracy == Accuracy(relative=0, absolute=0)
+    assert read(path, DECAY, error=0.01).accuracy == Accuracy(relative=0.01, absolute=2)
     check(path, DECAY | {"conditions": ["u(0) = 200"]})
     with pytest.raises(InputError, match="by 199"):
         check(path, DECAY)

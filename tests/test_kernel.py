@@ -14,7 +14,7 @@ from pinnsweep.objective.loss import Points
 EXACT = {"tanh": np.tanh, "sin": np.sin, "silu": lambda x: x / (1 + np.exp(-x)), "relu": lambda x: np.maximum(x, 0)}
 TRAIN = """
 from helpers import DECAY, Bench
-from pinnsweep.config.presets import ADAM
+from pinnsweep.optimizers.presets import ADAM
 bench = Bench(DECAY)
 print(bench.train(bench.settings([ADAM._replace(steps=20)], sampler="grid")).losses[0])
 """

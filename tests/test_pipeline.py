@@ -12,12 +12,23 @@ from filelock import FileLock
 from helpers import BIN, DECAY, ROOT
 
 import pinnsweep
+from pinnsweep.config.load import load_config
+from pinnsweep.config.vocabulary import TABLES
+from pinnsweep.plan.grid import checked_grids
+from pinnsweep.statistics.columns import columns
 
 NOTHING = "Nothing to be done"
 
 
 QUICK = {"problem": "decay", "width": 2, "depth": 1, "seeds": 1, "optimizer": "lm", "sampler": "grid"}
 LONG = "热" * 80
+PAIR = DECAY | {
+    "fields": ["y", "z"],
+    "equations": ["y' = z", "z' = -y"],
+    "conditions": ["y(0) = 0", "z(0) = 1"],
+    "exact": {"y": "sin(t)", "z": "cos(t)"},
+    "quantities": {"total": "y"},
+}
 
 
 def base_config(**studies):
@@ -29,6 +40,13 @@ def outputs(project):
     results = project.folder / "results"
     paths = [*results.glob("*.*"), *results.glob("studies/**/*"), *results.glob("outdated/**/*")]
     return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+def assert_columns_are_as_predicted(project, config):
+    for name, grid in checked_grids(load_config(project.folder / config), None).items():
+        for table in TABLES:
+            predicted = columns(table, grid.study, [cell.facts for cell in grid.cells])
+            assert sorted(project.table(name, table).columns) == sorted(predicted), (name, table)
 
 
 def test_named_targets_follow_an_edit_whatever_the_times_say(project):
@@ -96,7 +114,7 @@ def test_a_failed_reference_leaves_the_other_studies_report(project):
 
 def test_a_whole_run_with_a_search_and_divergence(project):
     project.write("studies: {leak: {problem: poisson}}")
-    wild = {"problem": "decay", "width": 3, "seeds": 2, "optimizer": "wild", "train_on": {"t": [0, 1]}}
+    wild = {"problem": "pair", "derivatives": 2, "width": 3, "seeds": 2, "optimizer": "wild", "train_on": {"t": [0, 1]}}
     search = {
         "problem": "decay",
         "width": "auto",
@@ -108,7 +126,10 @@ def test_a_whole_run_with_a_search_and_divergence(project):
         "sampler": "grid",
         "train_on": {"t": [0, 1]},
     }
-    config = {"problems": {"decay": DECAY}, "optimizers": {"wild": {"method": "adam", "steps": 30, "lr": 1e300}}}
+    config = {
+        "problems": {"decay": DECAY, "pair": PAIR},
+        "optimizers": {"wild": {"method": "adam", "steps": 30, "lr": 1e300}},
+    }
     project.write(config | {"studies": {"wild": wild, "search": search}}, "my.yaml")
     output = project.run("--configfile", "my.yaml")
 
@@ -121,6 +142,7 @@ def test_a_whole_run_with_a_search_and_divergence(project):
     for name in ("error", "solution", "loss", "generalization"):
         for kind in ("png", "pdf"):
             assert (project.folder / f"results/studies/search/figures/{name}.{kind}").stat().st_size > 5000
+    assert_columns_are_as_predicted(project, "my.yaml")
     assert NOTHING in project.run("--configfile", "my.yaml")
 
     model = pinnsweep.load(project.folder / "results/studies/search/recommended.safetensors")
@@ -138,6 +160,7 @@ def test_a_whole_run_with_a_search_and_divergence(project):
     project.write(config | {"studies": {"search": search}}, "less.yaml")
     before = project.checkpoints()
     assert prune("my.yaml").startswith("0 of") and len(prune("less.yaml").splitlines()) == 3
+    assert prune("--remove").startswith("0 of"), "my.yaml has run here"
     assert project.checkpoints() == before
     prune("less.yaml", "--remove")
     assert set(project.checkpoints()) == {project.folder / path for path in runs["checkpoint"]}

@@ -21,7 +21,7 @@ def test_burgers_has_the_checked_values():
     points = np.array([(x, t) for t in (0.5, 2) for x in (0.0625, 0.25, 0.75)])
     expected = [-0.94220638, -0.83803313, -0.30115145, -0.34559618, -0.32128202, -0.10738138]
     np.testing.assert_allclose(reference.fields(points, 0)[0], expected, atol=6e-9)
-    assert 0 < reference.accuracy["relative"] < 2e-9
+    assert 0 < reference.accuracy.relative < 2e-9
     x, by_modes = spectral(0.01, 2)
     np.testing.assert_allclose(cole_hopf(x, np.full_like(x, 2), 0.01), by_modes, atol=1e-9)
 
@@ -66,7 +66,7 @@ def test_the_pendulum_is_jacobis_function_within_the_stated_error():
     reference, t, k = reference_of("pendulum"), np.linspace(0, 6, 1001), np.sin(0.5)
     _, cn, dn, _ = ellipj(np.sqrt(10) * t, k**2)
     error = np.abs(reference.fields(t[:, None], 0)[0] - 2 * np.arcsin(k * cn / dn)).max()
-    assert error <= reference.accuracy["absolute"] < 1e-8
+    assert error <= reference.accuracy.absolute < 1e-8
 
 
 @pytest.mark.parametrize(
@@ -129,4 +129,4 @@ def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypat
     assert kind == "network"
     points, weights = Region(exact.problem.domain).quadrature()
     errors = norm(solved.fields(points, 0) - exact.fields(points, 0), weights)
-    assert np.all(errors <= norm(solved.uncertainty(points, 0), weights)) and solved.accuracy["relative"] < 1e-2
+    assert np.all(errors <= norm(solved.uncertainty(points, 0), weights)) and solved.accuracy.relative < 1e-2

@@ -1,44 +1,53 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import DECAY
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from pinnsweep.config.schema import Claim, ProblemConfig
+from pinnsweep.config.settings import Architecture, Settings, Stage
 from pinnsweep.config.vocabulary import AXES
+from pinnsweep.records.cell import Axes
+from pinnsweep.records.manifest import Manifest, ManifestCell
+from pinnsweep.records.measurement import Judged
 from pinnsweep.statistics import hypotheses
-from pinnsweep.statistics.claims import judged
-from pinnsweep.statistics.criteria import holds
-from pinnsweep.statistics.csv_file import read_table, write_table
 from pinnsweep.statistics.generalization import levels, markov
 from pinnsweep.statistics.hypotheses import holm, kruskal, mann_whitney
 from pinnsweep.statistics.sizes import plateau, share_interval, sizes
 from pinnsweep.statistics.tables import with_verdicts
-from pinnsweep.statistics.verdict import verdict
-from pinnsweep.statistics.wording import rounded_down
+from pinnsweep.store.csv_file import read_table, write_table
+from pinnsweep.verdict.claims import judged
+from pinnsweep.verdict.criteria import holds
+from pinnsweep.verdict.sentences import verdict
+from pinnsweep.verdict.wording import rounded_down
 
 
 def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
     """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error."""
-    manifest = {
-        "metric": "rel_l2",
-        "tolerance": 1e-3,
-        "share": 0.9,
-        "literature": None,
-        "significance": 0.01,
-        "markov_delta": 0.25,
-        "relative_epsilons": False,
-    }
-    manifest |= {
-        "factors": ["width", "optimizer"][: 2 * (len(errors) > 1)],
-        "problems": {"p": {"coordinates": ["t"]}},
-        "cells": [],
-    }
+    manifest = Manifest(
+        metric="rel_l2",
+        tolerance=1e-3,
+        share=0.9,
+        against_largest=False,
+        literature=None,
+        significance=0.01,
+        markov_delta=0.25,
+        derivatives=0,
+        relative_epsilons=False,
+        study="s",
+        factors=["width", "optimizer"] if len(errors) > 1 else [],
+        problems={"p": ProblemConfig.model_validate(DECAY)},
+        cells=[],
+    )
     runs, reach = [], []
     for cell, ((optimizer, width), values) in enumerate(errors.items()):
         axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer}
-        settings = {"stages": [{"method": optimizer}], "box": [[0, 1]], "scale": True}
-        manifest["cells"].append({"axes": axes, "settings": settings, "region": [[0, 3]], "volume": 0.5})
+        settings = Settings(Architecture(1, 1, width, 2), ((0, 1),), (Stage(optimizer, 1),), 1, "grid")
+        manifest.cells.append(ManifestCell(Axes(**axes), "", "", Path(), settings, 0.5, ((0, 3),), []))
         for seed, error in enumerate(values):
             row = axes | {
                 "cell": cell,
@@ -52,7 +61,7 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
                 "status": "diverged" if np.isnan(error) else "ok",
                 "stop_reason": stop_reason,
                 "rel_l2_centred": np.nan_to_num(error),
-                "judged": {"rel_l2": (np.nan_to_num(error), np.nan, reference_error)},
+                "judged": {"rel_l2": Judged(np.nan_to_num(error), np.nan, reference_error)},
             }
             runs.append(row)
             if reaches:
@@ -213,7 +222,7 @@ def test_claims():
     measure = {"a": base | {"where": {"width": [2.0]}}, "b": base | {"where": {"width": [4.0]}}}
     measure |= {"none": base | {"where": {"width": [3.0]}}, "trend": base | {"take": "trend"}}
     criteria = [["a >= 5", "b > 1e9", "trend <= -0.5"], ["a > 5", "a < 6"], ["none <= 1", "none >= 1"]]
-    result = judged([{"claim": "c", "measure": measure, "criteria": each} for each in criteria], lambda *_: table)
+    result = judged([Claim(claim="c", measure=measure, criteria=each) for each in criteria], lambda *_: table)
     assert result["result"].tolist() == ["reproduced", "partly", "not reproduced"]
 
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import time
 from contextlib import chdir
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -190,8 +191,9 @@ def test_requests_grow_with_a_data_file(folder):
     def requests(rows):
         config = validated(config_of(write_data(folder.folder / "data.csv"), train_on={"t": [1, 2]}, seeds=200))
         grids = checked_grids(config, None)
-        assert grids["s"].cells[0].facts["data_points"] == 41
-        grids["s"].cells[0].facts["data_points"] = rows
+        (cell,) = grids["s"].cells
+        assert cell.facts.data_points == 41
+        grids["s"].cells = [replace(cell, facts=replace(cell.facts, data_points=rows))]
         planner = Planner(config, grids, True, 1)
         jobs = planner.references("s")[0], min(planner.schedule.training.values()), planner.tables_job("s").markers[0]
         return [read_spec(STORE.spec(path.stem)).resources for path in jobs]
@@ -276,7 +278,7 @@ def test_a_quantity_is_only_measured(folder):
         ("engine/kernel/passes.py", {"reference", "measure", "tables"}),
         ("reference/ode.py", {"reference", "measure", "tables"}),
         ("measure/reach.py", {"measure", "tables"}),
-        ("statistics/verdict.py", {"tables"}),
+        ("verdict/sentences.py", {"tables"}),
         ("figures/style.py", set()),
     ],
 )

@@ -5,14 +5,14 @@ import pytest
 import torch
 from helpers import DECAY, HEAT, Bench, plain_loss, problem_of
 
-from pinnsweep.config.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.geometry.quadrature import composite_gauss
 from pinnsweep.geometry.region import Region
 from pinnsweep.optimizers import line_search, optimizer, ssbroyden
 from pinnsweep.optimizers.adam_device import device_step
-from pinnsweep.training import run as run_module
+from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
+from pinnsweep.training import rounds
 from pinnsweep.training.resolution import ResolutionTest
 
 METHODS = pytest.mark.parametrize("stage", [ADAM, LBFGS, LM, SSBROYDEN], ids=lambda stage: stage.method)
@@ -135,7 +135,7 @@ def test_a_run_resumes_from_any_slice_to_the_same_bits(sampler, monkeypatch):
     ]
     settings = bench.settings(stages, width=3, sampler=sampler)
     whole = bench.train(settings)
-    monkeypatch.setattr(run_module, "SLICE_SECONDS", 1e-4)
+    monkeypatch.setattr(rounds, "SLICE_SECONDS", 1e-4)
     run = bench.run(settings)
     states = [{name: array.copy() for name, array in run.state.items()} for _ in run.slices()]
     monkeypatch.undo()

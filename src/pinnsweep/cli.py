@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     check = commands.add_parser("check", help="validate a config, and print its grid and cost")
     check.add_argument("config", type=Path, nargs="?", default=Path("config.yaml"))
     prune = commands.add_parser("prune", help="list the checkpoints that none of the configs uses")
-    prune.add_argument("configs", type=Path, nargs="*", default=[Path("config.yaml")])
+    prune.add_argument("configs", type=Path, nargs="*", help="by default, all that have run in this folder")
     prune.add_argument("--remove", action="store_true", help="remove them too")
     arguments = vars(parser.parse_args(argv))
     try:

@@ -78,17 +78,6 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def read_own_json(path: Path) -> Any:
-    """For files that can be made again: None if absent or, as after a power cut, damaged. A damaged one is removed."""
-    try:
-        return read_json(path)
-    except ValueError:
-        path.unlink(missing_ok=True)
-    except FileNotFoundError:
-        pass
-    return None
-
-
 def workflow_folder() -> Path:
     """Where the Snakefile is: inside an installed wheel, or at the top of a checkout."""
     package = Path(__file__).parent

@@ -11,7 +11,7 @@ from helpers import HEAT, Bench
 from pinnsweep import ExtrapolationWarning
 from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.model import Model
-from pinnsweep.config.presets import ADAM, LM
+from pinnsweep.optimizers.presets import ADAM, LM
 
 
 def model_of(source, stage=ADAM._replace(steps=2)):  # noqa: B008

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pinnsweep.checkpoint.model import Model
-from pinnsweep.config.presets import LM
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.terms import loss_terms, reference_jets
+from pinnsweep.optimizers.presets import LM
 from pinnsweep.problem.calculus import at_site, differentiate, partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.symbols import coordinate

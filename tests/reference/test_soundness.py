@@ -31,7 +31,7 @@ BEAM = ode("1.75e7*u_xxxx = 1e4*(2.7 < x < 3.3)", "u(0) = u(6) = 0", "u_xx(0) = 
 )
 def test_scipy_in_any_units_and_across_breakpoints(source, x, expected, digits):
     kind, reference = build_reference(problem_of(source))
-    assert kind == "scipy" and reference.accuracy["relative"] < 1e-6
+    assert kind == "scipy" and reference.accuracy.relative < 1e-6
     found = reference.fields(np.array([[x]], float), reference.problem.loads[-1])[0, 0]
     assert found == pytest.approx(expected, rel=10.0**-digits, abs=0)
 
@@ -39,7 +39,7 @@ def test_scipy_in_any_units_and_across_breakpoints(source, x, expected, digits):
 def test_a_condition_too_many_is_refused_or_counts_as_error():
     with pytest.raises(InputError, match=r"conditions\[1\]: there are more conditions than an ODE of order 1 takes"):
         reference_of(ode("u' = -u", "u(0) = 1", "u(1) = 0.5"))
-    assert reference_of(ode("u' = -u", "u(0) = 1", "u(1) = 0.368")).accuracy["absolute"] == pytest.approx(1.2e-4, 0.01)
+    assert reference_of(ode("u' = -u", "u(0) = 1", "u(1) = 0.368")).accuracy.absolute == pytest.approx(1.2e-4, 0.01)
 
 
 def test_cole_hopf_is_refused_for_a_nearby_equation():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from helpers import HEAT, Bench
 
-from pinnsweep.config.presets import ADAM, LM, SSBROYDEN
 from pinnsweep.config.settings import NUMERICS_VERSION
+from pinnsweep.optimizers.presets import ADAM, LM, SSBROYDEN
 
 
 def test_a_good_network_beside_a_singular_corner_has_not_diverged():

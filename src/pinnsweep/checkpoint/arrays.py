@@ -1,12 +1,10 @@
 """Arrays with a JSON record, as a safetensors file with a checksum. Nothing is pickled."""
 
 import hashlib
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -24,9 +22,9 @@ def _checksum(arrays: dict[str, np.ndarray], record: str) -> str:
     return checksum.hexdigest()
 
 
-def write_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], record: dict[str, Any]) -> None:
-    arrays, text = {name: np.ascontiguousarray(array) for name, array in arrays.items()}, json.dumps(record)
-    metadata = {"pinnsweep": kind, "record": text, "sha256": _checksum(arrays, text)}
+def write_arrays(path: Path, kind: str, arrays: dict[str, np.ndarray], record: str = "{}") -> None:
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    metadata = {"pinnsweep": kind, "record": record, "sha256": _checksum(arrays, record)}
     write_bytes(path, save(arrays, metadata), durable=True)
 
 
@@ -41,7 +39,8 @@ def remade_if_damaged(path: Path) -> Iterator[None]:
         raise CheckpointError(f"{error}. Run again, and it will be made anew") from None
 
 
-def read_arrays(path: str | PathLike[str], kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+def read_arrays(path: str | PathLike[str], kind: str) -> tuple[dict[str, np.ndarray], str]:
+    """The arrays, and the record's text."""
     if not Path(path).is_file():
         cause = "is a folder; give one of the files in it" if Path(path).is_dir() else "does not exist"
         raise CheckpointError(f"{path} {cause}")
@@ -55,4 +54,4 @@ def read_arrays(path: str | PathLike[str], kind: str) -> tuple[dict[str, np.ndar
         raise CheckpointError(f"{path} is truncated, or not a pinnsweep {kind} ({error})") from None
     if _checksum(arrays, metadata.get("record", "")) != metadata.get("sha256"):
         raise CheckpointError(f"{path} is damaged: its checksum does not match")
-    return arrays, json.loads(metadata["record"])
+    return arrays, metadata["record"]

@@ -3,30 +3,36 @@
 import json
 import os
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict
 
 from pinnsweep import __version__
 from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
+from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.compiler import host_target
 from pinnsweep.errors import CheckpointError
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
+from pinnsweep.records.codec import from_plain, plain
+from pinnsweep.records.problem import WrittenProblem
+from pinnsweep.records.trust import Trust
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    problem: dict[str, Any]
+    __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
+
+    problem: WrittenProblem
     settings: Settings
     scaling: Scaling
     seed: int
@@ -40,39 +46,33 @@ class Checkpoint:
     steps: int
     seconds: float
     provenance: dict[str, str]
-    trust: dict[str, Any] | None = None
+    trust: Trust | None = None
     """On a study's recommended network: its measured error and trusted range."""
 
     @property
     def parsed(self) -> Problem:
-        return _parsed(json.dumps(self.problem))
+        return _parsed(self.problem.model_dump_json(by_alias=True, exclude_defaults=True))
 
 
 @lru_cache(maxsize=16)
 def _parsed(source: str) -> Problem:
-    return parse_problem(json.loads(source))
+    return parse_problem(ProblemConfig.model_validate_json(source))
 
 
 _ARRAYS = ("weights", "losses", "history")
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    record = {name: value for name, value in vars(checkpoint).items() if name not in _ARRAYS}
-    record |= {
-        "format": FORMAT_VERSION,
-        "settings": checkpoint.settings.to_json(),
-        "scaling": asdict(checkpoint.scaling),
-    }
-    write_arrays(path, "checkpoint", {name: getattr(checkpoint, name) for name in _ARRAYS}, record)
+    record = plain(checkpoint, exclude=set(_ARRAYS)) | {"format": FORMAT_VERSION}
+    write_arrays(path, "checkpoint", {name: getattr(checkpoint, name) for name in _ARRAYS}, json.dumps(record))
 
 
 def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
-    arrays, record = read_arrays(path, "checkpoint")
+    arrays, text = read_arrays(path, "checkpoint")
+    record = json.loads(text)
     if (found := record.pop("format")) > FORMAT_VERSION:
         raise CheckpointError(f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it")
-    record |= {"settings": Settings.from_json(record["settings"]), "scaling": Scaling(**record["scaling"])}
-    record |= arrays
-    return Checkpoint(**record)
+    return from_plain(Checkpoint, record | arrays)
 
 
 def read_result(path: str | Path) -> Checkpoint:
@@ -84,7 +84,9 @@ def read_result(path: str | Path) -> Checkpoint:
 @cache
 def provenance(engine: str, device: str) -> dict[str, str]:
     """The versions and hardware that a run used."""
-    libraries = ["numpy", "scipy", "sympy", "numba", "llvmlite", *["torch"] * (engine == "torch")]
+    libraries = ["numpy", "scipy", "sympy", "numba", "llvmlite"]
+    if engine == "torch":
+        libraries.append("torch")
     found = {"pinnsweep": __version__, "python": platform.python_version()} | {
         name: version(name) for name in libraries
     }

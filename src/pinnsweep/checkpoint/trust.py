@@ -17,7 +17,7 @@ def warn_if_untrusted(checkpoint: Checkpoint, points: np.ndarray, precision: flo
     box = checkpoint.settings.box
     outside = points[~Region(box).contains(points)]
     distance, rounding = distance_outside(outside, box), precision * np.linalg.norm(outside, axis=1)
-    measured = Region(tuple(map(tuple, trust["measured_on"]))).contains(outside)
+    measured = Region(tuple((low, high) for low, high in trust["measured_on"])).contains(outside)
     beyond = distance > rounding + np.where(measured, trust["distance"] * (1 + 1e-9), 0)
     if beyond.any():
         message = f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {trust['range']}"

@@ -28,9 +28,9 @@ def run(config: Path) -> None:
         cost = f"about {duration(sum(seconds) * len(study.seeds))}"
         print(f"{name}: {count}, {cost}" if study.width else f"{name}: a search; its largest width would take {cost}")
         for axis in AXES:
-            values = ", ".join(dict.fromkeys(str(cell.axes[axis]) for cell in grid.cells))
+            values = ", ".join(dict.fromkeys(str(getattr(cell.axes, axis)) for cell in grid.cells))
             print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")
-        kinds = dict.fromkeys(cell.facts["reference_kind"] for cell in grid.cells)
+        kinds = dict.fromkeys(cell.facts.reference_kind for cell in grid.cells)
         print(f"  {'reference':<11}{'; '.join(REFERENCES.get(kind, f'the solver {kind}') for kind in kinds)}")
     print(
         f"{config} is valid: {len(costs):,} distinct networks, "

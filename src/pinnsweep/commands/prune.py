@@ -1,19 +1,21 @@
 """Lists, and on request removes, the checkpoints that none of some configs uses."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from pinnsweep.config.load import load_config
+from pinnsweep.config.load import DEFAULT_CONFIG, load_config
+from pinnsweep.errors import InputError, under
 from pinnsweep.plan.folder import hold_folder
-from pinnsweep.plan.grid import checked_grids
+from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.search import fresh_seeds
 from pinnsweep.store import STORE
 
 
 def run(configs: Sequence[Path], remove: bool) -> None:
-    wanted = _wanted(configs)
+    wanted = _wanted([grid for path in configs for grid in _grids(path)] if configs else _remembered_grids())
     with hold_folder() if remove else nullcontext():
         stored = sorted(path for path in STORE.checkpoints.glob("*/*") if path.is_file())
         unused = _unused(stored, wanted)
@@ -28,17 +30,36 @@ def run(configs: Sequence[Path], remove: bool) -> None:
     print(f"{len(unused):,} of {len(stored):,} files ({size / 1e6:.1f} MB) {outcome}")
 
 
-def _wanted(configs: Sequence[Path]) -> dict[str, set[str]]:
+def _grids(*files: Path) -> list[Grid]:
+    return list(checked_grids(load_config(*files), store=None, cluster=True).values())
+
+
+def _remembered_grids() -> list[Grid]:
+    """Of every config that has run in this folder and still exists, and of the default one."""
+    configs = STORE.remembered_configs()
+    if DEFAULT_CONFIG.exists() and (DEFAULT_CONFIG,) not in configs:
+        configs.append((DEFAULT_CONFIG,))
+    if not configs:
+        raise InputError(f"this folder has no {DEFAULT_CONFIG}, nor another config that has run; name those to keep")
+    grids = []
+    for files in configs:
+        name = " + ".join(map(str, files))
+        with under(f"{name} does not load, so nothing is pruned"):
+            grids += _grids(*files)
+        print(f"pinnsweep: keeping what {name} uses", file=sys.stderr)  # Apart from the list, which may be piped.
+    return grids
+
+
+def _wanted(grids: Sequence[Grid]) -> dict[str, set[str]]:
     """File names, by checkpoint key. For a search, all that it may visit, so that an unfinished one loses nothing."""
     wanted: dict[str, set[str]] = defaultdict(set)
-    for path in configs:
-        for grid in checked_grids(load_config(path), store=None, cluster=True).values():
-            study = grid.study
-            widths = study.width or range(1, study.max_width + 1)
-            seeds = study.seeds if study.width else study.seeds + fresh_seeds(study.seeds)
-            for cell in (grid.cell(combination, width) for combination in grid.combinations for width in widths):
-                for each in cell.on_any_device() if study.device == "auto" else [cell]:
-                    wanted[each.checkpoint_key].update(map(STORE.checkpoint_name, seeds))
+    for grid in grids:
+        study = grid.study
+        widths = study.width or range(1, study.max_width + 1)
+        seeds = study.seeds if study.width else study.seeds + fresh_seeds(study.seeds)
+        for cell in (grid.cell(combination, width) for combination in grid.combinations for width in widths):
+            for each in cell.on_any_device() if study.device == "auto" else [cell]:
+                wanted[each.checkpoint_key].update(map(STORE.checkpoint_name, seeds))
     return wanted
 
 

@@ -1,7 +1,7 @@
 """From a file to a validated config whose names all resolve."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pinnsweep.config.presets import PRESETS
 from pinnsweep.config.schema import MAX_NETWORKS, Config, ProblemConfig, seed_count
 from pinnsweep.config.types import plain_word
+from pinnsweep.config.vocabulary import PRESET_NAMES
 from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError, excerpt, suggestion, under
 
+DEFAULT_CONFIG = Path("config.yaml")
 BUILT_IN = {path.stem: path for path in sorted(Path(str(files(__package__) / "problems")).glob("*.yaml"))}
 MAX_STUDY_BYTES, MAX_PROBLEM_BYTES = 250, 230
 """A file's name has up to 255, of which `.log` and `recommended-.safetensors` take the rest."""
@@ -24,7 +25,7 @@ def built_in(name: str) -> ProblemConfig:
     return ProblemConfig.model_validate(read_yaml(BUILT_IN[name]))
 
 
-def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+def load_config(*paths: Path, overrides: Mapping[str, object] | None = None) -> Config:
     """Later files, then `overrides`, are merged over earlier ones."""
     data: Any = {}
     for path in paths:
@@ -56,7 +57,7 @@ def validated(data: Any, folder: Path = Path()) -> Config:
             for each in study.problem:
                 _require_short("problems", each, MAX_PROBLEM_BYTES)
         with under(f"studies.{name}.optimizer"):
-            study.optimizer = _resolved(study.optimizer, config.optimizers, PRESETS)
+            study.optimizer = _resolved(study.optimizer, config.optimizers, PRESET_NAMES)
         config.problems |= {each: built_in(each) for each in study.problem if each not in config.problems}
     for problem in config.problems.values():
         if problem.reference and problem.reference.file:
@@ -95,7 +96,7 @@ def _message(error: Any) -> str:
     return f"{key.lstrip('.') or 'config'}: {cause[0].lower()}{cause[1:]}"
 
 
-def _resolved(names: list[str], own: Mapping[str, Any], provided: Mapping[str, Any]) -> list[str]:
+def _resolved(names: list[str], own: Collection[str], provided: Collection[str]) -> list[str]:
     result = [name if name in own else plain_word(name) for name in names]
     for typed, name in zip(names, result):
         if name not in own and name not in provided:
@@ -110,7 +111,7 @@ def _require_short(key: str, name: str, most: int) -> None:
         raise InputError(f"{key}: {excerpt(name)} is too long to name a file: {size} bytes in UTF-8, of at most {most}")
 
 
-def _check_file_names(key: str, names: Mapping[str, Any]) -> None:
+def _check_file_names(key: str, names: Collection[str]) -> None:
     """These become parts of paths, on file systems that may ignore case."""
     seen: dict[str, str] = {}
     for name in names:

@@ -98,9 +98,13 @@ class ProblemConfig(Strict):
             raise ValueError(f"published: '{min(unknown)}' is not one of the `quantities`")
         return self
 
-    def source(self) -> dict[str, Any]:
-        """As plain data. The coordinates' order has meaning, so it is also kept where sorting spares it."""
-        return self.model_dump(by_alias=True, exclude_defaults=True) | {"coordinates": list(self.domain)}
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        return tuple(self.domain)
+
+    @property
+    def data_file(self) -> str | None:
+        return self.reference.file if self.reference else None
 
 
 class StageConfig(Strict):

@@ -1,10 +1,14 @@
 """What determines a trained network, with every default resolved. Jobs read nothing else."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from pydantic import PlainSerializer
 
 NUMERICS_VERSION = 2
 """Part of every checkpoint's name. Raise it with any change to what training or a reference computes."""
+
+Box = tuple[tuple[float, float], ...]
 
 
 class Architecture(NamedTuple):
@@ -37,11 +41,16 @@ class Stage(NamedTuple):
     march: bool = False
 
 
+_BY_NAME = PlainSerializer(lambda value: value._asdict())
+"""Pydantic would write a named tuple as a list."""
+NamedArchitecture = Annotated[Architecture, _BY_NAME]
+
+
 @dataclass(frozen=True)
 class Settings:
-    architecture: Architecture
-    box: tuple[tuple[float, float], ...]
-    stages: tuple[Stage, ...]
+    architecture: NamedArchitecture
+    box: Box
+    stages: tuple[Annotated[Stage, _BY_NAME], ...]
     points: int
     sampler: str
     scale: bool = True
@@ -49,16 +58,3 @@ class Settings:
     precision: str = "float64"
     engine: str = "kernel"
     device: str = "cpu"
-
-    def to_json(self) -> dict[str, Any]:
-        named = {"architecture": self.architecture._asdict(), "stages": [s._asdict() for s in self.stages]}
-        return asdict(self) | named
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Settings":
-        typed: dict[str, Any] = {
-            "architecture": Architecture(**data["architecture"]),
-            "box": tuple((low, high) for low, high in data["box"]),
-            "stages": tuple(Stage(**stage) for stage in data["stages"]),
-        }
-        return cls(**data | typed)

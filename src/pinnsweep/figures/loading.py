@@ -16,7 +16,7 @@ def loading_curves(study: Study) -> Iterator[Drawn]:
     names, loads = list(problem.quantities)[:4], np.array(problem.loads)
     # Curves that the eye cannot tell apart need their differences shown too.
     close = "curve_error" in study.runs and study.runs["curve_error"].median() < 0.02
-    figure, grid = panels(1 + close, len(names), sharex=True)
+    figure, grid = panels(2 if close else 1, len(names), sharex=True)
     for column, name in zip(grid.T, names):
         rows = table[table["quantity"] == name]
         truth = rows["reference"].to_numpy(float)[: len(loads)]

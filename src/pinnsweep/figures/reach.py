@@ -8,11 +8,11 @@ import seaborn as sns
 
 from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import MARKERS, REFERENCE_LINE, Drawn, colours, legend, log_axis, panels
-from pinnsweep.statistics.wording import levels, nearest, stated
+from pinnsweep.verdict.wording import levels, nearest, stated
 
 
 def _central_epsilon(study: Study) -> float:
-    return nearest(study.tables["generalization"]["epsilon"], study.manifest["tolerance"])
+    return nearest(study.tables["generalization"]["epsilon"], study.manifest.tolerance)
 
 
 def generalization(study: Study) -> Iterator[Drawn]:
@@ -60,11 +60,13 @@ def generalization(study: Study) -> Iterator[Drawn]:
     row[-1].set(ylabel="CPU seconds per network")
     single = study.factors[0] if len(study.factors) == 1 else None
     names = [
-        str(study.cells[cell]["axes"][single]) if single else levels(study.cells[cell]["axes"], study.factors)
+        str(study.cells[cell].axes.columns()[single])
+        if single
+        else levels(study.cells[cell].axes.columns(), study.factors)
         for cell in cells
     ]
     if single == "train_on" and table["train_size"].round(9).nunique() == len(cells):
-        single, names = f"training {size}", [f"{study.cells[cell]['volume']:.3g}" for cell in cells]
+        single, names = f"training {size}", [f"{study.cells[cell].volume:.3g}" for cell in cells]
     for axes in row:
         axes.set_xticks(
             range(len(cells)), names, **({"rotation": 35, "ha": "right"} if len("".join(names)) > 30 else {})
@@ -106,14 +108,14 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
     pairs = tests[(tests["outcome"] == "reach") & (tests["test"] == "mannwhitney")]
     if len(study.factors) != 1 or not 3 <= len(study.cells) <= 12 or pairs["p_adjusted"].isna().all():
         return
-    names = [str(cell["axes"][study.factors[0]]) for cell in study.cells.values()]
+    names = [str(cell.axes.columns()[study.factors[0]]) for cell in study.cells.values()]
     groups = list(pairs.groupby("epsilon", sort=False))[:4]
-    figure, [row] = panels(1, len(groups), width=2.5, height=2.9 + (len(names[0]) > 8), sharey=True)
+    figure, [row] = panels(1, len(groups), width=2.5, height=3.9 if len(names[0]) > 8 else 2.9, sharey=True)
     for axes, (epsilon, group) in zip(row, groups):
         matrix = pd.DataFrame(np.nan, names[1:], names[:-1])
         for pair, p in zip(group["groups"], group["p_adjusted"]):
             matrix.loc[*pair.split(" | ")[::-1]] = np.log10(max(p, 1e-10))
-        level = np.log10(study.manifest["significance"])
+        level = np.log10(study.manifest.significance)
         marks = np.where(matrix < level, "*", "")
         sns.heatmap(matrix, ax=axes, vmin=-10, vmax=0, cmap="cividis", annot=marks, fmt="", linewidths=0.5, cbar=False)
         axes.set(title=f"\u03b5 = {stated(epsilon)}", xlabel=study.factors[0].replace("train_on", "training domain"))
@@ -121,6 +123,6 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
     yield Drawn(
         "tests",
         f"Pairwise Mann-Whitney tests on g_l, with Holm's correction. "
-        f"A star marks p < {study.manifest['significance']:g}; a blank pair is not testable.",
+        f"A star marks p < {study.manifest.significance:g}; a blank pair is not testable.",
         figure,
     )

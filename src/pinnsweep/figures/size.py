@@ -6,21 +6,22 @@ import numpy as np
 
 from pinnsweep.figures.study import MOST_CELLS, Study
 from pinnsweep.figures.style import REFERENCE_LINE, Drawn, colours, legend, log_axis, panels, with_spread
+from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS
 from pinnsweep.statistics.collect import scores
-from pinnsweep.statistics.wording import METRIC_NAMES, levels
+from pinnsweep.verdict.wording import METRIC_NAMES, levels
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
 
 
 def error_against_size(study: Study) -> Iterator[Drawn]:
-    runs, metric = study.runs, study.manifest["metric"]
+    runs, metric = study.runs, study.manifest.metric
     sizing = next((factor for factor in ("width", "depth") if factor in study.factors), None)
     along = "parameters" if sizing or not study.factors else study.factors[0]
     series = [factor for factor in study.factors if factor != (sizing or along)]
     shown = {"error": METRIC_NAMES[metric]}
     if not study.reference.has_fields and metric.startswith("rel"):
         shown["error"] = METRIC_NAMES[metric.removesuffix("_centred")] + "\nof the loading curves"
-    if study.manifest["against_largest"]:
+    if study.manifest.against_largest:
         twin = (
             metric.removesuffix("_largest")
             if metric.endswith("_largest")
@@ -29,10 +30,11 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             else "rel_l2_largest"
         )
         shown[twin] = METRIC_NAMES[twin].replace(" to the", "\nto the")
-    if (outside := "test_rel_l2_centred" if metric == "rel_l2_centred" else "test_rel_l2") in runs:
-        shown[outside] = METRIC_NAMES[outside.removeprefix("test_")] + ", outside"
+    outside_metric = metric if metric == "rel_l2_centred" else "rel_l2"
+    if OUTSIDE + outside_metric in runs:
+        shown[OUTSIDE + outside_metric] = METRIC_NAMES[outside_metric] + ", outside"
     elif not study.problem.energies:
-        shown["test_loss"] = "loss on unseen points"
+        shown[UNSEEN_LOSS] = "loss on unseen points"
     shown["train_seconds"] = "CPU seconds per network"
     groups = list(runs.groupby(series, sort=False))[:MOST_CELLS] if series else [((), runs)]
     figure, grid = panels(1, len(shown), width=2.9)
@@ -46,15 +48,16 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             if runs[along].nunique() == 1:
                 axes.plot(x, y.where(np.isfinite(y) & (y > 0)), ".", color=colour, alpha=0.5)
         if column == "error":
-            axes.axhline(study.manifest["tolerance"], label="tolerance", **REFERENCE_LINE)
+            axes.axhline(study.manifest.tolerance, label="tolerance", **REFERENCE_LINE)
         if axes.dataLim.ymax > 0:
             log_axis(axes, "y")
         if not numeric:
+            crowded = len(str(names)) > 40
             axes.set_xticks(
                 range(len(names)),
                 names,
-                rotation=25 * (len(str(names)) > 40),
-                ha="right" if len(str(names)) > 40 else "center",
+                rotation=25 if crowded else 0,
+                ha="right" if crowded else "center",
             )
         elif len(names) > 1:
             log_axis(axes, "x")

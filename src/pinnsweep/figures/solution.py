@@ -23,7 +23,7 @@ def solution(study: Study) -> Iterator[Drawn]:
         yield _examples(study)
     else:
         yield _bands(study, "solution", [0])
-        if order := study.manifest["derivatives"]:
+        if order := study.manifest.derivatives:
             yield _bands(study, "derivatives", list(range(1, order + 1)))
 
 
@@ -33,8 +33,8 @@ def _at_last_load(study: Study) -> str:
 
 
 def _shade(axes: Axes, study: Study, cell: int) -> None:
-    if study.cells[cell]["region"]:
-        axes.axvspan(*study.cells[cell]["settings"]["box"][0], color=SHADE, zorder=0, label="training domain")
+    if study.cells[cell].region:
+        axes.axvspan(*study.cells[cell].settings.box[0], color=SHADE, zorder=0, label="training domain")
 
 
 def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
@@ -43,7 +43,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
     jets = [problem.field(i, (n,)) for n in orders for i in range(min(len(problem.fields), MOST_FIELDS))][:4]
     symbols, x = [jet.symbol for jet in jets], np.linspace(*problem.domain[0], 801)
     truth = study.reference.evaluate(symbols, x[:, None], problem.loads[-1])
-    outside = any(cell["region"] for cell in study.cells.values())
+    outside = any(cell.region for cell in study.cells.values())
     apart = outside and len(cells) > (1 if "train_on" in study.factors else 2)
     columns, width = (len(cells), 3.2 if len(cells) < 4 else 1.9) if apart else (2, 3.6)
     figure, grid = panels(
@@ -136,8 +136,8 @@ def _maps(study: Study) -> Drawn:
                 vmin=min(errors.max(axis=1).min() - 3, np.quantile(errors, 0.2)),
                 vmax=errors.max(),
             )
-            if study.cells[run["cell"]]["region"]:
-                (left, right), *_, (bottom, top) = study.cells[run["cell"]]["settings"]["box"]
+            if study.cells[run["cell"]].region:
+                (left, right), *_, (bottom, top) = study.cells[run["cell"]].settings.box
                 axes.add_patch(
                     Rectangle(
                         (left, bottom),
@@ -154,7 +154,7 @@ def _maps(study: Study) -> Drawn:
     for axes in grid[-1]:
         axes.set(xlabel=problem.coordinates[0])
     cut = f" Other coordinates are at {CUT:.0%} of their range." if problem.dimensions > 2 else ""
-    outline = " The dashed box is the training domain." if any(cell["region"] for cell in study.cells.values()) else ""
+    outline = " The dashed box is the training domain." if any(cell.region for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
     return Drawn(
         "solution", f"The reference, and the median seed of {which}.{cut}{outline}{_at_last_load(study)}", figure

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
 from pinnsweep.problem.build import parse_problem
+from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference import read_reference
 from pinnsweep.statistics.collect import AXES
-from pinnsweep.statistics.wording import levels
+from pinnsweep.verdict.wording import levels
 
 MOST_CELLS = 8
 MOST_SEEDS = 100
@@ -23,18 +23,18 @@ MOST_SEEDS = 100
 
 
 class Study:
-    def __init__(self, manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], name: str) -> None:
-        self.manifest, self.problem = manifest, parse_problem(manifest["problems"][name])
-        self.factors = [factor for factor in manifest["factors"] if factor != "problem"]
+    def __init__(self, manifest: Manifest, tables: Mapping[str, pd.DataFrame], name: str) -> None:
+        self.manifest, self.problem = manifest, parse_problem(manifest.problems[name])
+        self.factors = [factor for factor in manifest.factors if factor != "problem"]
         self.ordered = self.factors in (["width"], ["depth"], ["points"], ["train_on"])
-        self.cells = {i: cell for i, cell in enumerate(manifest["cells"]) if cell["axes"]["problem"] == name}
-        index = pd.DataFrame([cell["axes"] | {"cell": i} for i, cell in self.cells.items()])
+        self.cells = {i: cell for i, cell in enumerate(manifest.cells) if cell.axes.problem == name}
+        index = pd.DataFrame([cell.axes.columns() | {"cell": i} for i, cell in self.cells.items()])
         self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
         self.runs = self.tables["runs"]
-        self.reference = read_reference(Path(next(iter(self.cells.values()))["reference"]), self.problem)
+        self.reference = read_reference(next(iter(self.cells.values())).reference, self.problem)
 
     def label(self, cell: int) -> str:
-        return levels(self.cells[cell]["axes"], self.factors) or "networks"
+        return levels(self.cells[cell].axes.columns(), self.factors) or "networks"
 
     def shown(self) -> Iterator[tuple[int, Any]]:
         """A few cells, evenly spread over the grid, each with its colour."""

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from pinnsweep.statistics.wording import scientific
+from pinnsweep.verdict.wording import scientific
 
 MARKERS = "osD^vP*X"
 SHADE = "0.92"

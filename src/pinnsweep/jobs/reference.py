@@ -18,7 +18,7 @@ def run(spec: ReferenceSpec, job: str) -> None:
         kind, reference = build_reference(problem)
     except InputError as error:
         raise InputError(f"problems.{spec.name}.{error}") from None
-    if spec.content:
-        require_unchanged(Path(spec.problem["reference"]["file"]), spec.content)
+    if file := spec.problem.data_file:
+        require_unchanged(Path(file), spec.content)
     write_reference(spec.reference, kind, reference)
     log.info("%s: %s, with estimated errors %s", spec.name, reference.description, reference.accuracy)

@@ -4,10 +4,10 @@ from functools import cache
 
 from pinnsweep.files import write_bytes
 from pinnsweep.report.page import render
-from pinnsweep.statistics.claims import judged
-from pinnsweep.statistics.csv_file import read_table, write_table
 from pinnsweep.store import STORE
+from pinnsweep.store.csv_file import read_table, write_table
 from pinnsweep.store.specs import ReportSpec
+from pinnsweep.verdict.claims import judged
 
 
 def run(spec: ReportSpec, job: str) -> None:

@@ -1,44 +1,41 @@
 """Writes a study's tables, its verdict and its recommended networks."""
 
 import logging
-from pathlib import Path
-from typing import Any
 
 from pinnsweep.checkpoint.store import read_result, write_checkpoint
 from pinnsweep.config.vocabulary import TABLES
-from pinnsweep.files import write_json
+from pinnsweep.records.codec import write_record
+from pinnsweep.records.summary import Recommended, Summary
 from pinnsweep.reference import read_stored
-from pinnsweep.statistics.csv_file import write_table
-from pinnsweep.statistics.recommendation import recommended
 from pinnsweep.statistics.tables import study_tables
-from pinnsweep.statistics.verdict import verdict
 from pinnsweep.store import STORE
+from pinnsweep.store.csv_file import write_table
 from pinnsweep.store.specs import TablesSpec
+from pinnsweep.verdict.recommendation import recommended
+from pinnsweep.verdict.sentences import verdict
 
 log = logging.getLogger("pinnsweep")
 
 
 def run(spec: TablesSpec, job: str) -> None:
-    manifest, study = spec.manifest, spec.manifest["study"]
+    manifest, study = spec.manifest, spec.manifest.study
     tables = study_tables(manifest)
     for name in TABLES:
         write_table(STORE.table(study, name), tables[name])
     exported = []
     for problem, checkpoint in recommended(manifest, tables):
-        path = STORE.recommended(study, problem if len(manifest["problems"]) > 1 else None)
+        path = STORE.recommended(study, problem if len(manifest.problems) > 1 else None)
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture
-        exported.append(
-            {"path": str(path), "network": net._asdict(), "parameters": net.parameters, "trust": checkpoint.trust}
-        )
-    paths = {cell["axes"]["problem"]: Path(cell["reference"]) for cell in manifest["cells"]}
-    summary: dict[str, Any] = {
-        "verdict": verdict(manifest, tables),
-        "recommended": exported,
-        "references": {problem: read_stored(path)[1] for problem, path in paths.items()},
-        "provenance": read_result(tables["runs"]["checkpoint"].iloc[-1]).provenance,
-        "manifest": manifest,
-    }
-    write_json(STORE.summary(study), summary)
+        exported.append(Recommended(path, net, net.parameters, checkpoint.trust))
+    paths = {cell.axes.problem: cell.reference for cell in manifest.cells}
+    summary = Summary(
+        verdict=verdict(manifest, tables),
+        recommended=exported,
+        references={problem: read_stored(path)[1] for problem, path in paths.items()},
+        provenance=read_result(tables["runs"]["checkpoint"].iloc[-1]).provenance,
+        manifest=manifest,
+    )
+    write_record(STORE.summary(study), summary)
     STORE.table_outputs(study).seal(job)
-    log.info("\n".join(summary["verdict"]))
+    log.info("\n".join(summary.verdict))

@@ -23,8 +23,9 @@ from pinnsweep.plan.devices import visible_gpus
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box
+from pinnsweep.records.problem import without_judging
 from pinnsweep.reference import read_reference
-from pinnsweep.store import STORE, model_source
+from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
 from pinnsweep.training.run import Run
 
@@ -103,13 +104,13 @@ def _train(
         training.warm_up()
     for _ in training.slices():
         if stopping or time.monotonic() - last_saved > SAVE_SECONDS:
-            write_arrays(saved, "state", training.state, {})
+            write_arrays(saved, "state", training.state)
             last_saved = time.monotonic()
             _exit_if(stopping)
     for seed, trained in zip(seeds, training.finish()):
         origin = provenance(settings.engine, settings.device)
         checkpoint = Checkpoint(
-            model_source(problem.source), settings, loss.scaling, seed, **trained._asdict(), provenance=origin
+            without_judging(problem.source), settings, loss.scaling, seed, **trained._asdict(), provenance=origin
         )
         write_checkpoint(STORE.checkpoint(block.key, seed), checkpoint)
         log.info(

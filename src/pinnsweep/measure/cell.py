@@ -1,6 +1,6 @@
 """All that is measured of a network. What its cell's networks share is prepared once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -16,6 +16,8 @@ from pinnsweep.measure.errors import KEPT_LOADS, Comparison, Predictor, gaps
 from pinnsweep.measure.integrals import Integrals
 from pinnsweep.measure.reach import NO_REACH, ReachGrid
 from pinnsweep.objective.loss import Loss
+from pinnsweep.records.cell import Measures
+from pinnsweep.records.measurement import Judged, Measurement, QuantityRow, ReachRow
 from pinnsweep.reference.base import Reference
 
 ENERGY_GAP = 0.02
@@ -57,11 +59,10 @@ class Truths:
 
 
 class CellMeasurer:
-    def __init__(self, truths: Truths, first: Checkpoint, measures: Mapping[str, Any]) -> None:
+    def __init__(self, truths: Truths, first: Checkpoint, measures: Measures) -> None:
         self.truths, self.problem, self.first, self.measures = truths, truths.problem, first, measures
         self.box = first.settings.box
-        region = tuple(map(tuple, measures.get("region", self.box)))
-        self.region: Box | None = region if region != self.box else None
+        self.region = measures.region
         self.integrals = Integrals(self.problem, self.box, self._prepare)
         self._compared, self._beyond = _kept(self._compare), _kept(self._on_grid)
         self._unseen = _kept(self._unseen_engine)
@@ -70,7 +71,7 @@ class CellMeasurer:
         return Evaluator(self.problem, self.first.settings.architecture, self.first.scaling, expressions, points, load)
 
     def _compare(self, region: Box | None, load: float) -> tuple[Comparison, Predictor]:
-        derivatives = self.measures["derivatives"] if not region and load == self.problem.loads[-1] else 0
+        derivatives = self.measures.derivatives if not region and load == self.problem.loads[-1] else 0
         comparison = self.truths.comparison(self.box, region, load, derivatives)
         return comparison, self._prepare(comparison.expressions, comparison.points, load)
 
@@ -83,28 +84,33 @@ class CellMeasurer:
             net, self.truths.loss(self.box, scale).forms, [self.truths.unseen(self.box, scale, load)], "float64"
         )
 
-    def __call__(self, checkpoint: Checkpoint) -> dict[str, Any]:
-        diverged, quantities = checkpoint.stop_reason == "diverged", self._quantities(checkpoint)
-        run: dict[str, Any] = {
-            "status": "diverged" if diverged else "ok",
-            "stop_reason": checkpoint.stop_reason,
-            "steps": checkpoint.steps,
-            "loss": float(checkpoint.losses[-1]),
-            "train_seconds": checkpoint.seconds,
-        }
-        run |= self._errors(checkpoint, quantities) | self._unseen_loss(checkpoint)
-        return {"run": run, "quantities": quantities, "reach": self._reach(checkpoint, diverged) if self.region else []}
-
-    def _errors(self, checkpoint: Checkpoint, quantities: list[dict[str, Any]]) -> dict[str, Any]:
-        """Columns for the last load; and under `judged`, by metric, the worst error, its load and the reference's."""
-        curves = self.truths.curves(self.box)
-        on_curves = curves.errors(
-            {n: [row["value"] for row in quantities if row["quantity"] == n] for n in curves.names}
+    def __call__(self, checkpoint: Checkpoint) -> Measurement:
+        quantities = self._quantities(checkpoint)
+        errors, judged = self._errors(checkpoint, quantities)
+        unseen_loss, overfit = self._unseen_loss(checkpoint)
+        return Measurement(
+            stop_reason=checkpoint.stop_reason,
+            steps=checkpoint.steps,
+            loss=float(checkpoint.losses[-1]),
+            train_seconds=checkpoint.seconds,
+            unseen_loss=unseen_loss,
+            overfit=overfit,
+            errors=errors,
+            judged=judged,
+            quantities=quantities,
+            reach=self._reach(checkpoint, checkpoint.stop_reason == "diverged") if self.region else [],
         )
+
+    def _errors(
+        self, checkpoint: Checkpoint, quantities: list[QuantityRow]
+    ) -> tuple[dict[str, float], dict[str, Judged]]:
+        """Columns for the last load; and by metric, the worst error."""
+        curves = self.truths.curves(self.box)
+        on_curves = curves.errors({n: [row.value for row in quantities if row.quantity == n] for n in curves.names})
         has_fields, columns, judged = self.truths.reference.has_fields, {}, {}
         for metric, error in on_curves.items():
             if metric == "curve_error" or not has_fields:  # Without reference fields, the curves stand in for them.
-                columns[metric], judged[metric] = error, (error, np.nan, curves.uncertainty[metric])
+                columns[metric], judged[metric] = error, Judged(error, np.nan, curves.uncertainty[metric])
         if has_fields:
             found, doubts = [], []
             for load, weights in zip(self.problem.loads, checkpoint.weights):
@@ -115,30 +121,31 @@ class CellMeasurer:
             for metric in found[-1]:
                 worst = int(np.argmax([each[metric] for each in found]))
                 load = self.problem.loads[worst] if self.problem.load_name else np.nan
-                judged[metric] = found[worst][metric], load, float(np.max([each[metric] for each in doubts]))
+                judged[metric] = Judged(found[worst][metric], load, float(np.max([each[metric] for each in doubts])))
         if has_fields and self.region:
             comparison, predict = self._compared(self.region, self.problem.loads[-1])
             if len(comparison.points):
                 columns |= comparison.outside(predict(checkpoint.weights[-1]))
         for column, metric in (("error", "rel_l2"), ("max_error", "max_error"), ("curve_error", "curve_error")):
-            columns[f"reference_{column}"] = judged[metric][2] if metric in judged else 0.0
-        return columns | {"judged": judged}
+            columns[f"reference_{column}"] = judged[metric].error_uncertainty if metric in judged else 0.0
+        return columns, judged
 
-    def _quantities(self, checkpoint: Checkpoint) -> list[dict[str, Any]]:
+    def _quantities(self, checkpoint: Checkpoint) -> list[QuantityRow]:
         truth = self.truths.curves(self.box).known
         return [
-            {
-                "load": load if self.problem.load_name else np.nan,
-                "quantity": name,
-                "value": value,
-                "reference": float(truth[name].value[i]) if name in truth else np.nan,
-                "quadrature_error": error,
-            }
+            QuantityRow(
+                load=load if self.problem.load_name else np.nan,
+                quantity=name,
+                value=value,
+                reference=float(truth[name].value[i]) if name in truth else np.nan,
+                quadrature_error=error,
+            )
             for i, (load, weights) in enumerate(zip(self.problem.loads, checkpoint.weights))
             for name, (value, error) in self.integrals.at(load, weights).items()
         ]
 
-    def _unseen_loss(self, checkpoint: Checkpoint) -> dict[str, Any]:
+    def _unseen_loss(self, checkpoint: Checkpoint) -> tuple[float, bool]:
+        """And whether the network overfits."""
         loads, energy = self.problem.loads, bool(self.problem.energies)
         steps = range(len(loads)) if energy else [len(loads) - 1]
         unit = self.truths.loss(self.box, self.first.settings.scale).unit
@@ -151,21 +158,21 @@ class CellMeasurer:
                 )
             else:
                 agrees = unseen[-1] <= 100 * checkpoint.losses[-1]
-        return {"test_loss": float(unseen[-1]), "overfit": not agrees}
+        return float(unseen[-1]), not agrees
 
-    def _reach(self, checkpoint: Checkpoint, diverged: bool) -> list[dict[str, Any]]:
+    def _reach(self, checkpoint: Checkpoint, diverged: bool) -> list[ReachRow]:
         """At each place, by the worst field at the worst load."""
         grid, points, _, nearest = self.truths.reach_grid(self.box, self.region)
-        relative, (errors, doubts) = self.measures["relative_epsilons"], np.zeros((2, len(points)))
+        relative, (errors, doubts) = self.measures.relative_epsilons, np.zeros((2, len(points)))
         for load, weights in zip(self.problem.loads, checkpoint.weights):
             truth, doubt = self.truths.outside(self.box, self.region, load)
             sizes = self._compared(None, load)[0].yardstick.range[:, None] if relative else 1
             errors = np.maximum(errors, (gaps(self._beyond(load)(weights), truth) / sizes).max(axis=0))
             doubts = np.maximum(doubts, (doubt / sizes).max(axis=0))
         rows = []
-        for epsilon in self.measures["epsilons"]:
+        for epsilon in self.measures.epsilons:
             found = NO_REACH if diverged else grid.measure(errors[nearest], epsilon)
             if doubts.max() > epsilon and grid.measure(doubts[nearest], epsilon).distance <= found.distance:
                 found = NO_REACH._replace(reach=np.nan, distance=np.nan)  # The reference cannot tell.
-            rows.append({"epsilon": epsilon, "relative": relative} | found._asdict())
+            rows.append(ReachRow(epsilon, relative, *found))
         return rows

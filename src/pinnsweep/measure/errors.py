@@ -9,6 +9,7 @@ import sympy as sp
 from pinnsweep.geometry.region import Box, Region
 from pinnsweep.measure.yardstick import Yardstick
 from pinnsweep.problem.symbols import along
+from pinnsweep.records.measurement import OUTSIDE
 from pinnsweep.reference.base import Reference, norm, relative_norms
 
 KEPT_LOADS = 50
@@ -99,4 +100,4 @@ class Comparison:
         with np.errstate(all="ignore"):
             swings = [norm(v - (v @ self.weights)[:, None], self.weights, 1) for v in (predicted, self.truth)]
             found["variation"] = float((swings[0] / swings[1]).max())
-        return {f"test_{name}": value for name, value in found.items()}
+        return {OUTSIDE + name: value for name, value in found.items()}

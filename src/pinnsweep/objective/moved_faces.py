@@ -87,7 +87,7 @@ def kept_energies(problem: Problem, box: Box) -> list[tuple[str, sp.Expr]]:
 
 def fluxes(problem: Problem, box: Box) -> list[sp.Expr]:
     """The work that the part cut off does on each new face. Without it, a penalty there would give way."""
-    if box == problem.domain or "file" in problem.source.get("reference", {}):  # A file has no derivatives.
+    if box == problem.domain or problem.source.data_file:  # A file has no derivatives.
         return []
     by_site: dict[Site, list[sp.Expr]] = defaultdict(list)
     for _, energy in kept_energies(problem, box):

@@ -1,12 +1,14 @@
 """Optimizers. Each keeps all of its state in arrays, so that a run can pause anywhere and resume."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from pinnsweep.optimizers.state import Optimizer
+from pinnsweep.optimizers.traits import TRAITS
 
-_MODULES = {"adam": "adam", "lbfgs": "quasi_newton", "ssbroyden": "quasi_newton", "lm": "levenberg_marquardt"}
+if TYPE_CHECKING:  # Planning imports this package, and must stay free of NumPy.
+    from pinnsweep.optimizers.state import Optimizer
 
 
-def optimizer(method: str) -> Optimizer:
+def optimizer(method: str) -> "Optimizer":
     """Imported on demand: loading numba's compiled code takes a good part of a second."""
-    return import_module(f"{__name__}.{_MODULES[method]}")
+    return import_module(f"{__name__}.{TRAITS[method].module}")

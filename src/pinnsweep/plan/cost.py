@@ -1,12 +1,13 @@
 """Estimates of time and memory, fitted to one core with AVX-512. They size jobs and decide nothing else."""
 
 import math
-from typing import Any
 
-from pinnsweep.config.presets import reference_settings
 from pinnsweep.config.schema import ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
+from pinnsweep.optimizers.presets import reference_settings
+from pinnsweep.optimizers.traits import TRAITS, Workload
+from pinnsweep.records.facts import Facts
 
 BASE_BYTES = 500e6
 """The interpreter, its libraries and a tile of the Jacobian."""
@@ -17,55 +18,47 @@ GPU_SPEED_UP = 20
 MOST_STACKED = {"cpu": 16, "cuda": 256}
 
 
-def gradient_seconds(settings: Settings, facts: dict[str, Any]) -> float:
+def gradient_seconds(settings: Settings, facts: Facts) -> float:
     net = settings.architecture
-    per_point = facts["channels"] * (0.3 * net.width * net.depth + 0.05 * net.parameters) + 4 * facts["rows"]
+    per_point = facts.channels * (0.3 * net.width * net.depth + 0.05 * net.parameters) + 4 * facts.rows
     return 1e-9 * (
         (settings.points + 8) * per_point * (0.55 if settings.precision == "float32" else 1) + 2 * net.parameters
     )
 
 
-def _system(settings: Settings, facts: dict[str, Any]) -> tuple[int, int]:
-    """The Jacobian's rows, and the size of the system that `lm` solves."""
-    rows, parameters = facts["rows"] * settings.points, settings.architecture.parameters
-    return rows, parameters if facts["energy"] else min(rows, parameters)
+def _workload(settings: Settings, facts: Facts) -> Workload:
+    rows = facts.rows * settings.points
+    return Workload(settings.architecture.parameters, rows, facts.energy, gradient_seconds(settings, facts))
 
 
-def _step_seconds(stage: Stage, settings: Settings, facts: dict[str, Any]) -> float:
-    gradient, parameters = gradient_seconds(settings, facts), settings.architecture.parameters
-    if stage.method == "lm":
-        rows, size = _system(settings, facts)
-        factors = 2 if facts["energy"] else 1
-        return 6e-5 + 2 * gradient + 1e-9 * (factors * rows * parameters * (3 + size / 50) + size**3 / 80)
-    if stage.method == "ssbroyden":
-        return 2e-6 + 1.2 * gradient + 0.25e-9 * parameters**2
-    return gradient if stage.method == "adam" else 2e-6 + 1.2 * gradient + 0.8e-9 * stage.memory * parameters
+def _step_seconds(stage: Stage, settings: Settings, facts: Facts) -> float:
+    return TRAITS[stage.method].step_seconds(stage, _workload(settings, facts))
 
 
-def train_seconds(settings: Settings, facts: dict[str, Any]) -> float:
+def train_seconds(settings: Settings, facts: Facts) -> float:
     """For one network, if no stage stops early."""
-    seconds = facts["loads"] * sum(stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages)
+    seconds = facts.loads * sum(stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages)
     if settings.engine == "torch":
-        steps = facts["loads"] * sum(stage.steps for stage in settings.stages)
+        steps = facts.loads * sum(stage.steps for stage in settings.stages)
         return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)
     return 0.003 + seconds
 
 
-def measure_seconds(settings: Settings, facts: dict[str, Any]) -> float:
-    points = max(2e4 if len(settings.box) == 1 else 1e5, facts["data_points"])
-    return 0.002 + facts["loads"] * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
+def measure_seconds(settings: Settings, facts: Facts) -> float:
+    points = max(2e4 if len(settings.box) == 1 else 1e5, facts.data_points)
+    return 0.002 + facts.loads * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
 
 
-def _data_values(facts: dict[str, Any]) -> int:
-    return facts["data_points"] * (len(facts["coordinates"]) + len(facts["fields"]))
+def _data_values(facts: Facts) -> int:
+    return facts.data_points * (len(facts.coordinates) + len(facts.fields))
 
 
-def data_bytes(facts: dict[str, Any]) -> float:
+def data_bytes(facts: Facts) -> float:
     """What a job holds more when its reference is a data file."""
     return DATA_BYTES * _data_values(facts)
 
 
-def data_seconds(facts: dict[str, Any]) -> float:
+def data_seconds(facts: Facts) -> float:
     return DATA_SECONDS * _data_values(facts)
 
 
@@ -74,26 +67,19 @@ def minutes_to_request(seconds: float) -> int:
     return math.ceil(4 * seconds / 60)
 
 
-def _stage_bytes(stage: Stage, settings: Settings, facts: dict[str, Any]) -> float:
-    parameters = settings.architecture.parameters
-    if stage.method == "lm":
-        rows, size = _system(settings, facts)
-        return 8.0 * (3 * size**2 + (2 * rows * parameters if size < parameters else 0))
-    # The state, and two copies while it is saved.
-    return (
-        24.0 * parameters * {"adam": 8, "lbfgs": 12 + 2 * stage.memory, "ssbroyden": 12 + parameters / 2}[stage.method]
-    )
+def _stage_bytes(stage: Stage, settings: Settings, facts: Facts) -> float:
+    return TRAITS[stage.method].state_bytes(stage, _workload(settings, facts))
 
 
-def network_bytes(settings: Settings, facts: dict[str, Any]) -> float:
+def network_bytes(settings: Settings, facts: Facts) -> float:
     """What one network in training holds."""
     net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive") else 1
-    data = 8.0 * draws * settings.points * 4 * (net.inputs + facts["channels"] + facts["rows"])
+    data = 8.0 * draws * settings.points * 4 * (net.inputs + facts.channels + facts.rows)
     if settings.engine == "torch":
-        data += 8.0 * min(draws, 10) * settings.points * facts["channels"] * net.width * (2 * net.depth + 6)
+        data += 8.0 * min(draws, 10) * settings.points * facts.channels * net.width * (2 * net.depth + 6)
     return (
         data
-        + 24 * facts["loads"] * net.parameters
+        + 24 * facts.loads * net.parameters
         + max(_stage_bytes(stage, settings, facts) for stage in settings.stages)
     )
 
@@ -102,26 +88,25 @@ def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
     return 1e9 * (resources.gpu_memory_gb if settings.device == "cuda" else resources.memory_gb)
 
 
-def stack_size(settings: Settings, facts: dict[str, Any], resources: ResourcesConfig) -> int:
+def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> int:
     """How many seeds train at once."""
     fitting = int(allowed_bytes(settings, resources) // network_bytes(settings, facts))
     return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" else 1
 
 
-def reference_seconds(facts: dict[str, Any]) -> float:
+def reference_seconds(facts: Facts) -> float:
     """SciPy's solvers may give way to the networks."""
-    if facts["reference_kind"] not in ("network", "scipy"):
+    if facts.reference_kind not in ("network", "scipy"):
         return 60
-    domain = tuple((low, high) for low, high in facts["domain"])
-    options = reference_settings(facts["outputs"], domain, facts["points"], facts["energy"], facts["loads"])
+    options = reference_settings(facts.outputs, facts.domain, facts.points, facts.energy, facts.loads)
     return 60 + 2 * sum(train_seconds(settings, facts) for settings in options)
 
 
-def require_fit(settings: Settings, facts: dict[str, Any], resources: ResourcesConfig) -> None:
+def require_fit(settings: Settings, facts: Facts, resources: ResourcesConfig) -> None:
     needed, allowed = network_bytes(settings, facts), allowed_bytes(settings, resources)
     if needed > allowed:
         worst = max(settings.stages, key=lambda stage: _stage_bytes(stage, settings, facts))
-        dense = worst.method in ("lm", "ssbroyden") and _stage_bytes(worst, settings, facts) > needed / 2
+        dense = TRAITS[worst.method].dense and _stage_bytes(worst, settings, facts) > needed / 2
         key = "gpu_memory_gb" if settings.device == "cuda" else "memory_gb"
         raise InputError(
             f"{worst.method} on {settings.architecture.parameters:,} parameters and {settings.points:,} points needs "

@@ -1,18 +1,15 @@
 """What planning knows of each study's problems. Checking takes SymPy and a second or so, so its outcome is kept."""
 
-import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import under
-from pinnsweep.files import file_digest, read_own_json, require_unchanged, write_json
+from pinnsweep.files import file_digest, require_unchanged
+from pinnsweep.records.codec import read_if_whole, write_record
+from pinnsweep.records.facts import Facts
 from pinnsweep.store import Store
-
-Facts = dict[str, Any]
-"""See `inspection`."""
 
 
 def study_facts(config: Config, store: Store | None) -> dict[str, dict[str, list[Facts]]]:
@@ -27,29 +24,29 @@ def _problem_facts(
     config: Config, name: str, store: Store | None, hashed: Callable[[Path], str]
 ) -> dict[str, list[Facts]]:
     """By study. One check serves them all, so that a data file is read once."""
-    source, content = config.problems[name].source(), None
-    if file := source.get("reference", {}).get("file"):
+    source, content = config.problems[name], None
+    if file := source.data_file:
         with under(f"problems.{name}.reference.file"):
             content = hashed(Path(file))
     keys: dict[str, list[str]] = {}
-    boxes: dict[str, tuple[str, dict[str, Any]]] = {}
+    boxes: dict[str, tuple[str, dict[str, list[str]]]] = {}
     for study, settings in config.studies.items():
         if name in settings.problem:
             keys[study] = [Store.facts_key(source, content, intervals) for intervals in settings.train_on]
             for key, intervals in zip(keys[study], settings.train_on):
                 boxes.setdefault(key, (study, intervals))
-    known = {key: facts for key in boxes if store and (facts := read_own_json(store.facts(key)))}
+    known = {key: facts for key in boxes if store and (facts := read_if_whole(store.facts(key), Facts))}
     if unknown := {key: box for key, box in boxes.items() if key not in known}:
         from pinnsweep.plan.inspection import inspect
         from pinnsweep.reference import write_reference
 
-        found, data = inspect(name, source, list(unknown.values()))
-        new = {key: json.loads(json.dumps(facts)) | {"content": content} for key, facts in zip(unknown, found)}
+        found, data = inspect(name, source, content, list(unknown.values()))
+        new = dict(zip(unknown, found))
         if store:
-            if data:
+            if data and file:
                 require_unchanged(Path(file), content)
                 write_reference(store.reference(store.reference_key(new[min(new)], source)), "file", data)
             for key, facts in new.items():
-                write_json(store.facts(key), facts)
+                write_record(store.facts(key), facts)
         known |= new
     return {study: [known[key] for key in own] for study, own in keys.items()}

@@ -19,7 +19,7 @@ def cause_in(log: Path) -> str:
 def partial_report(planner: Planner, failures: Sequence[Failure]) -> ReportSpec:
     """The studies that have their tables, and the claims that need no others."""
     studies = [study for study in planner.grids if planner.tables_are_current(study)]
-    claims = [claim for claim in planner.report.claims if all(m["study"] in studies for m in claim["measure"].values())]
+    claims = [claim for claim in planner.report.claims if all(m.study in studies for m in claim.measure.values())]
     if any(failure.rule == "report" for failure in failures):
         claims = []
     # The jobs that train one study are many, and tend to fail alike.

@@ -1,10 +1,10 @@
 """Checks a problem, and sums up what planning needs to know of it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import sympy as sp
 
+from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError, under
 from pinnsweep.files import digest
 from pinnsweep.geometry.region import Region
@@ -16,6 +16,7 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Box, nodes
 from pinnsweep.problem.wellposed import require_determined
+from pinnsweep.records.facts import Facts
 from pinnsweep.reference import reference_class, reference_kind
 from pinnsweep.reference.base import Reference
 
@@ -23,8 +24,8 @@ MOST_REACH_DIMENSIONS = 4
 
 
 def inspect(
-    name: str, source: dict[str, Any], train_on: Sequence[tuple[str, dict[str, Any]]]
-) -> tuple[list[dict[str, Any]], Reference | None]:
+    name: str, source: ProblemConfig, content: str | None, train_on: Sequence[tuple[str, dict[str, list[str]]]]
+) -> tuple[list[Facts], Reference | None]:
     """Facts for each study's `train_on` and, where the reference is a data file, what was read from it."""
     try:
         problem = parse_problem(source)
@@ -49,7 +50,7 @@ def inspect(
             if box != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
                 raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
     data_points = len(own[0]) if data and (own := data.own_points()) else 0
-    return [_facts(problem, box, kind) | {"data_points": data_points} for box in boxes], data
+    return [_facts(problem, box, kind, data_points, content) for box in boxes], data
 
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
@@ -70,30 +71,33 @@ def _loss_identity(problem: Problem, box: Box) -> str:
     return digest([names, box, problem.loads, [term.role for term in terms], formulas])
 
 
-def _facts(problem: Problem, box: Box, kind: str) -> dict[str, Any]:
+def _facts(problem: Problem, box: Box, kind: str, data_points: int, content: str | None) -> Facts:
     terms = loss_terms(problem, box)
     inside = [term for term in terms if term.role == "equation"] or terms[:1]
     form, _ = make_form([term.expression for term in inside], inside[0].sites, bool(problem.energies))
-    options = {key: value for key, value in problem.source.get("reference", {}).items() if key not in ("file", "error")}
+    chosen = problem.source.reference
+    options = chosen.model_dump(exclude_defaults=True, exclude={"file", "error"}) if chosen else {}
     whole = _loss_identity(problem, problem.domain)
-    return {
-        "coordinates": problem.coordinates,
-        "fields": problem.fields,
-        "domain": problem.domain,
-        "box": box,
-        "volume": Region(box).size,
-        "outputs": problem.outputs,
-        "energy": bool(problem.energies),
-        "loads": len(problem.loads),
-        "channels": form.channels.size,
-        "rows": len(form.factors[0].values),
-        "points": default_points(problem, box),
-        "has_curves": bool({*problem.quantities_within(box)} & {*reference_class(kind).known_quantities(problem)}),
-        "reference_kind": kind,
-        "has_fields": reference_class(kind).has_fields,
-        "has_derivatives": reference_class(kind).has_derivatives,
-        "needs_reference": any(term.needs_reference for term in terms),
-        "loss": _loss_identity(problem, box),
-        "solution": digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
-        "whole_loss": whole,
-    }
+    return Facts(
+        coordinates=problem.coordinates,
+        fields=problem.fields,
+        domain=problem.domain,
+        box=box,
+        volume=Region(box).size,
+        outputs=problem.outputs,
+        energy=bool(problem.energies),
+        loads=len(problem.loads),
+        channels=form.channels.size,
+        rows=len(form.factors[0].values),
+        points=default_points(problem, box),
+        has_curves=bool({*problem.quantities_within(box)} & {*reference_class(kind).known_quantities(problem)}),
+        reference_kind=kind,
+        has_fields=reference_class(kind).has_fields,
+        has_derivatives=reference_class(kind).has_derivatives,
+        needs_reference=any(term.needs_reference for term in terms),
+        loss=_loss_identity(problem, box),
+        solution=digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
+        whole_loss=whole,
+        data_points=data_points,
+        content=content,
+    )

@@ -2,42 +2,34 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError
-from pinnsweep.files import read_own_json
-from pinnsweep.plan.grid import Grid
+from pinnsweep.plan.grid import Combination, Grid
 from pinnsweep.plan.schedule import Requests, Schedule, new_marker, progress_of
 from pinnsweep.plan.search import Search, fresh_seeds, search
-from pinnsweep.statistics.passing import meets
+from pinnsweep.records.codec import read_if_whole
+from pinnsweep.records.manifest import Manifest, ManifestCell, SearchOutcome
+from pinnsweep.records.measurement import Measurement
+from pinnsweep.statistics.passing import counted, meets
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
 from pinnsweep.store.specs import FiguresSpec, ReportSpec, SearchSpec, TablesSpec
 
-_SUMMARISED = (
-    "tolerance",
-    "metric",
-    "share",
-    "against_largest",
-    "literature",
-    "significance",
-    "markov_delta",
-    "derivatives",
-    "relative_epsilons",
-)
 
-
-def replay(grid: Grid) -> list[tuple[dict[str, Any], Search]]:
+def replay(grid: Grid) -> list[tuple[Combination, Search]]:
     """Each combination's search, as far as the stored measurements take it."""
 
-    def one(combination: dict[str, Any]) -> Search:
+    def one(combination: Combination) -> Search:
         def passes(width: int, seeds: Sequence[int]) -> list[bool] | None:
             cell = grid.cell(combination, width)
             if not all(measured for _, measured in progress_of(cell, seeds)):
                 return None
-            found = [read_own_json(STORE.measurement(cell.measure_key, seed)) for seed in seeds]
-            return [meets(each["run"], study.metric, study.tolerance) for each in found] if all(found) else None
+            found = [read_if_whole(STORE.measurement(cell.measure_key, seed), Measurement) for seed in seeds]
+            if not all(found):
+                return None
+            return [meets(counted(each.judged[study.metric], each.status), study.tolerance) for each in found if each]
 
         return search(passes, study.seeds, study.share, study.max_width)
 
@@ -52,7 +44,7 @@ def requests(grid: Grid) -> Requests:
     return _tried(grid, replay(grid))
 
 
-def _tried(grid: Grid, searches: list[tuple[dict[str, Any], Search]]) -> Requests:
+def _tried(grid: Grid, searches: list[tuple[Combination, Search]]) -> Requests:
     return [(grid.cell(each, width), seeds) for each, found in searches for width, seeds in found.tried.items()]
 
 
@@ -75,7 +67,7 @@ class Planner:
         self._rounds: dict[str, Path | None] = {}
         self._tables: dict[str, TablesJob] = {}
         self.figure_jobs = {study: FiguresSpec(study).save() for study in grids}
-        self.report = ReportSpec(list(grids), config.model_dump()["claims"])
+        self.report = ReportSpec(list(grids), config.claims)
         self.report_job = self.report.save()
         for study, grid in grids.items():
             for cell in grid.cells:
@@ -143,27 +135,36 @@ class Planner:
         return STORE.set_aside(paths) if paths else None
 
 
-def _manifest(grid: Grid, wanted: Requests) -> dict[str, Any]:
-    study = grid.study
-    manifest = {key: getattr(study, key) for key in _SUMMARISED} | {
-        "study": grid.name,
-        "factors": grid.factors,
-        "problems": grid.sources,
-        "cells": [
-            {
-                "axes": cell.axes,
-                "key": cell.checkpoint_key,
-                "measure_key": cell.measure_key,
-                "reference": str(STORE.reference(cell.reference)),
-                "settings": cell.settings.to_json(),
-                "volume": cell.facts["volume"],
-                "region": cell.measures.get("region"),
-                "seeds": list(seeds),
-            }
+def _manifest(grid: Grid, wanted: Requests) -> Manifest:
+    study, outcome = grid.study, None
+    if not study.width:
+        winners = [each.axes(found.width) for each, found in replay(grid) if found.width]
+        outcome = SearchOutcome(winners, fresh_seeds(study.seeds))
+    return Manifest(
+        tolerance=study.tolerance,
+        metric=study.metric,
+        share=study.share,
+        against_largest=study.against_largest,
+        literature=study.literature,
+        significance=study.significance,
+        markov_delta=study.markov_delta,
+        derivatives=study.derivatives,
+        relative_epsilons=study.relative_epsilons,
+        study=grid.name,
+        factors=grid.factors,
+        problems=grid.sources,
+        cells=[
+            ManifestCell(
+                axes=cell.axes,
+                key=cell.checkpoint_key,
+                measure_key=cell.measure_key,
+                reference=STORE.reference(cell.reference),
+                settings=cell.settings,
+                volume=cell.facts.volume,
+                region=cell.measures.region,
+                seeds=list(seeds),
+            )
             for cell, seeds in wanted
         ],
-    }
-    if not study.width:
-        winners = [grid.cell(each, found.width).axes for each, found in replay(grid) if found.width]
-        manifest["search"] = {"winners": winners, "fresh_seeds": fresh_seeds(study.seeds)}
-    return manifest
+        search=outcome,
+    )

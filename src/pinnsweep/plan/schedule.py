@@ -14,7 +14,8 @@ from pathlib import Path
 from pinnsweep.config.schema import ResourcesConfig
 from pinnsweep.files import digest
 from pinnsweep.plan import cost
-from pinnsweep.plan.grid import Cell
+from pinnsweep.plan.cell import Cell
+from pinnsweep.records.problem import written
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import MeasureBlock, MeasureSpec, ReferenceSpec, Request, Spec, TrainBlock, TrainSpec
 
@@ -97,8 +98,8 @@ class Schedule:
                 needs=[],
                 seconds=seconds,
                 resources=self._request(seconds, 1e9 + cost.data_bytes(cell.facts), gpu=False),
-                name=cell.axes["problem"],
-                content=cell.facts["content"],
+                name=cell.axes.problem,
+                content=cell.facts.content,
             ).save(cell.reference)
             self._references.add(cell.reference)
 
@@ -116,7 +117,7 @@ class Schedule:
         known: dict[str, float] = {}
         for cell, seeds in _by_cell(networks):
             known[cell.measure_key] = estimate(cell.settings, cell.facts)
-            kind = digest(cell.problem), cell.settings.device, cell.settings.engine
+            kind = digest(written(cell.problem)), cell.settings.device, cell.settings.engine
             groups[kind] += [(cell, seed) for seed in seeds]
         total = sum(known[cell.measure_key] for group in groups.values() for cell, _ in group)
         target = min(60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))
@@ -143,11 +144,11 @@ class Schedule:
             blocks.append(TrainBlock(cell.checkpoint_key, _label(cell), seeds, cell.settings, stack, size))
             library = cost.TORCH_BYTES[cell.settings.device] if cell.settings.engine == "torch" else 0
             memory = max(memory, stack * size + library)
-        if reads_reference := any(cell.facts["needs_reference"] for cell, _ in networks):
+        if reads_reference := any(cell.facts.needs_reference for cell, _ in networks):
             seconds, memory = seconds + cost.data_seconds(first.facts), memory + cost.data_bytes(first.facts)
         # A quick reference goes first anyway, so that its failure spares the training, unless that serves others too.
         shared = any(len(self._judged_by[cell.key]) > 1 for cell, _ in networks)
-        waits = reads_reference or (first.facts["reference_kind"] != "network" and not shared)
+        waits = reads_reference or (first.facts.reference_kind != "network" and not shared)
         reference = STORE.reference(first.reference)
         return TrainSpec(
             problem=first.problem,
@@ -196,7 +197,7 @@ def _by_cell(networks: Iterable[Network]) -> Iterator[tuple[Cell, list[int]]]:
 
 
 def _label(cell: Cell) -> str:
-    return "{problem} {depth} x {width} {activation} {optimizer}".format_map(cell.axes)
+    return "{problem} {depth} x {width} {activation} {optimizer}".format_map(cell.axes.columns())
 
 
 def new_marker(spec: Spec) -> Path:

@@ -33,9 +33,9 @@ def fresh_seeds(seeds: Sequence[int]) -> list[int]:
     return list(islice(count(max(seeds) + 1), len(seeds)))
 
 
-def search(passes: Passes, seeds: Sequence[int], share: float, largest: int) -> Search:
+def search(passes: Passes, seeds: Sequence[int], required_share: float, largest: int) -> Search:
     tried: dict[int, dict[int, None]] = {}
-    allowed = floor(len(seeds) * (1 - share) + 1e-9)
+    allowed = floor(len(seeds) * (1 - required_share) + 1e-9)
 
     def failures(width: int, some: Sequence[int]) -> int:
         if (results := passes(width, some)) is None:

@@ -17,10 +17,9 @@ from snakemake.io import ancient
 from snakemake.logging import logger
 from snakemake.settings.enums import RerunTrigger
 
-from pinnsweep.config.load import load_config
+from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
-from pinnsweep.files import read_json
 from pinnsweep.plan import cost
 from pinnsweep.plan.devices import local_gpus
 from pinnsweep.plan.failures import cause_in, partial_report
@@ -28,12 +27,16 @@ from pinnsweep.plan.folder import hold_folder
 from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.planner import Planner
 from pinnsweep.plan.progress import watch
+from pinnsweep.records.codec import read_record
+from pinnsweep.records.facts import Facts
+from pinnsweep.records.summary import Summary
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
 from pinnsweep.store.specs import Failure, Request, read_spec
 
 LAUNCHER = Path(__file__).parents[1] / "jobs" / "launch.py"
 """Named by its path, so that it runs in a conda environment with only the dependencies."""
+Inputs = dict[str, str | list[str]]
 
 
 class Plan:
@@ -55,9 +58,9 @@ class Plan:
         if workflow.remote_exec:
             return
         # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
-        paths = [Path(path) for path in workflow.config_settings.configfiles] or [Path("config.yaml")]
+        self.files = [Path(path) for path in workflow.config_settings.configfiles] or [DEFAULT_CONFIG]
         with _exit_on_error():
-            self.config = load_config(*paths, overrides=workflow.config_settings.config)
+            self.config = load_config(*self.files, overrides=workflow.config_settings.config)
             self.grids = checked_grids(self.config, STORE, self.cluster)
         devices = {cell.settings.device for grid in self.grids.values() for cell in grid.cells}
         if "cuda" in devices and not self.cluster:
@@ -72,6 +75,8 @@ class Plan:
         forced = {rule.name for rule in workflow.rules} if settings.forceall else settings.forcerun
         with _exit_on_error():
             self._hold = hold_folder(workflow.execution_settings.lock) if real else None
+            if real:
+                STORE.remember_config(self.files)
             planner = Planner(self.config, self.grids, self.cluster, self.slots, forced)
             self._outdated = planner.outdated()
             if real and (folder := planner.set_aside(self._outdated)):
@@ -89,7 +94,7 @@ class Plan:
             _ = self.planner  # It writes the specs.
         return _untimed(_spec(wildcards.job).needs)
 
-    def table_inputs(self, wildcards: Any) -> dict[str, Any]:
+    def table_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
         with _exit_on_error():
             marker = self.planner.search_round(study)
@@ -107,11 +112,11 @@ class Plan:
             sys.exit(f"pinnsweep: the study '{study}' has no {wildcards.network}; it has {', '.join(offered)}")
         return _untimed([STORE.summary(study)])
 
-    def figure_inputs(self, wildcards: Any) -> dict[str, Any]:
+    def figure_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
         return _inputs(self.planner.figure_jobs[study], [STORE.summary(study), *self.planner.references(study)])
 
-    def report_inputs(self, wildcards: Any) -> dict[str, Any]:
+    def report_inputs(self, wildcards: Any) -> Inputs:
         parts = [path for study in self.grids for path in (STORE.summary(study), STORE.figures(study))]
         return _inputs(self.planner.report_job, parts)
 
@@ -125,10 +130,10 @@ class Plan:
             )
         return wildcards.study
 
-    def study_resources(self) -> dict[str, Any]:
+    def study_resources(self) -> dict[str, object]:
         """For the jobs that hold a whole study's results, and its references."""
 
-        def for_data(estimate: Callable[[dict[str, Any]], float], wildcards: Any) -> float:
+        def for_data(estimate: Callable[[Facts], float], wildcards: Any) -> float:
             return sum(estimate(facts[0]) for facts in self.grids[wildcards.study].facts.values())
 
         return {
@@ -151,7 +156,7 @@ class Plan:
     def show_verdicts(self) -> None:
         if self.config and STORE.report.exists():
             for study in filter(self.planner.tables_are_current, self.grids):
-                sentences = read_json(STORE.summary(study))["verdict"]
+                sentences = read_record(STORE.summary(study), Summary).verdict
                 logger.info("\n".join([f"\n{study}", *(f"  {sentence}" for sentence in sentences)]))
             logger.info(f"\nThe report is {STORE.report}")
 
@@ -193,7 +198,7 @@ def _untimed(paths: Iterable[Path]) -> list[str]:
     return [ancient(str(path)) for path in paths]
 
 
-def _inputs(job: str, needs: Iterable[Path]) -> dict[str, Any]:
+def _inputs(job: str, needs: Iterable[Path]) -> Inputs:
     return {"spec": ancient(str(STORE.spec(job))), "needs": _untimed(needs)}
 
 

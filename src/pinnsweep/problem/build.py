@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 import sympy as sp
 
+from pinnsweep.config.schema import LoadRange, ProblemConfig
 from pinnsweep.errors import InputError, excerpt, suggestion, under
 from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.functions import number
@@ -19,24 +19,24 @@ from pinnsweep.problem.syntax import PRIME, is_name, names_in, spelled
 MAX_OUTPUTS = 32
 
 
-def parse_problem(source: Mapping[str, Any]) -> Problem:
-    """`source` is a validated `problems` entry. Errors name keys below it."""
+def parse_problem(source: ProblemConfig) -> Problem:
+    """Errors name keys below the `problems` entry."""
     scope = _scope(source)
-    fields = tuple(source["fields"])
-    equations = _statements(scope, source, "equations")
-    conditions = [_on_sites(statement, scope) for statement in _statements(scope, source, "conditions")]
+    fields = tuple(source.fields)
+    equations = _statements(scope, source.equations, "equations")
+    conditions = [_on_sites(statement, scope) for statement in _statements(scope, source.conditions, "conditions")]
     energies = []
-    if "energy" in source:
+    if source.energy is not None:
         with under("energy"):
-            energies.append(Statement("energy", scope.scalar(source["energy"])))
-    for i, text in enumerate(source.get("boundary_energy", ())):
+            energies.append(Statement("energy", scope.scalar(source.energy)))
+    for i, text in enumerate(source.boundary_energy):
         with under(key := f"boundary_energy[{i}]"):
             statement = Statement(key, scope.scalar(text))
         energies.append(_on_sites(statement, scope))
     for key, expression in equations + energies[:1]:
         with under(key):
             _require_interior(expression, scope)
-    if (time := source.get("time", scope.coordinates[0])) not in scope.coordinates:
+    if (time := source.time) is not None and time not in scope.coordinates:
         raise InputError(f"time: {excerpt(time)} is no coordinate; {suggestion(time, scope.coordinates)}")
     return Problem(
         source=source,
@@ -45,39 +45,39 @@ def parse_problem(source: Mapping[str, Any]) -> Problem:
         equations=tuple(equations),
         energies=tuple(energies),
         conditions=tuple(conditions),
-        ansatz=_ansatz(scope, fields, source.get("ansatz", {})),
-        exact=_formulas(scope, fields, source.get("exact", {}), "exact"),
-        quantities=_quantities(scope, source.get("quantities", {})),
-        published=_published(scope, source.get("published", {})),
+        ansatz=_ansatz(scope, fields, source.ansatz),
+        exact=_formulas(scope, fields, source.exact, "exact"),
+        quantities=_quantities(scope, source.quantities),
+        published=_published(scope, source.published),
         loads=tuple(scope.loads),
     )
 
 
-def _scope(source: Mapping[str, Any]) -> Scope:
+def _scope(source: ProblemConfig) -> Scope:
     scope = Scope()
     owner: dict[str, str] = {}
     for key in ("domain", "fields", "constants", "definitions", "load"):
-        for name in source.get(key, ()):
+        for name in getattr(source, key):
             if not is_name(name):
                 raise InputError(f"{key}: {excerpt(name)} is not a name; use letters, digits and _")
             if name in owner and (owner[name], key) != ("constants", "load"):
                 raise InputError(f"{key}: '{name}' is already a name under `{owner[name]}`")
             owner[name] = key
-    scope.names |= dict.fromkeys(source.get("load", ()), LOAD)
-    constants = {name: text for name, text in source.get("constants", {}).items() if name not in scope.names}
+    scope.names |= dict.fromkeys(source.load, LOAD)
+    constants = {name: text for name, text in source.constants.items() if name not in scope.names}
     _define(scope, constants, "constants")
-    scope.loads = _loads(scope, source.get("load", {}))
+    scope.loads = _loads(scope, source.load)
     domain = []
-    for name in source["coordinates"]:
+    for name in source.coordinates:
         with under(f"domain.{name}"):
-            domain.append(scope.interval(source["domain"][name]))
-    scope.coordinates, scope.domain = source["coordinates"], tuple(domain)
+            domain.append(scope.interval(source.domain[name]))
+    scope.coordinates, scope.domain = list(source.coordinates), tuple(domain)
     scope.names |= {name: coordinate(axis) for axis, name in enumerate(scope.coordinates)}
-    scope.names |= {name: plain_jet(FIELD, i, len(domain)).symbol for i, name in enumerate(source["fields"])}
-    _define(scope, source.get("definitions", {}), "definitions")
+    scope.names |= {name: plain_jet(FIELD, i, len(domain)).symbol for i, name in enumerate(source.fields)}
+    _define(scope, source.definitions, "definitions")
     for name, key in owner.items():
         shadowed = scope.derivative_name(name)
-        if shadowed and shadowed[0] in source["fields"]:
+        if shadowed and shadowed[0] in source.fields:
             raise InputError(f"{key}: '{name}' already means a derivative of {shadowed[0]}; rename it")
     return scope
 
@@ -98,9 +98,9 @@ def _define(scope: Scope, texts: Mapping[str, str], key: str) -> None:
             scope.names[name] = scope.value(texts[name])
 
 
-def _statements(scope: Scope, source: Mapping[str, Any], key: str) -> list[Statement]:
+def _statements(scope: Scope, texts: list[str], key: str) -> list[Statement]:
     statements = []
-    for i, text in enumerate(source.get(key, ())):
+    for i, text in enumerate(texts):
         with under(f"{key}[{i}]"):
             statements += [Statement(f"{key}[{i}]", residual) for residual in scope.residuals(text)]
     return statements
@@ -186,11 +186,11 @@ def _published(scope: Scope, texts: Mapping[str, str]) -> dict[str, sp.Expr]:
     return curves
 
 
-def _loads(scope: Scope, load: Mapping[str, Any]) -> tuple[float, ...]:
+def _loads(scope: Scope, load: Mapping[str, LoadRange | list[str]]) -> tuple[float, ...]:
     for name, values in load.items():
         with under(f"load.{name}"):
             if isinstance(values, list):
                 return tuple(map(scope.constant, values))
-            first, last, steps = scope.constant(values["from"]), scope.constant(values["to"]), values["steps"]
+            first, last, steps = scope.constant(values.first), scope.constant(values.to), values.steps
             return tuple(float(f"{first + (last - first) * i / (steps - 1):.15g}") for i in range(steps))
     return (0.0,)

@@ -112,7 +112,7 @@ SLOPES: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "erf": lambda x: 2 / math.sqrt(math.pi) * ELEMENTARY["exp"](-(x**2)),
     "erfc": lambda x: -2 / math.sqrt(math.pi) * ELEMENTARY["exp"](-(x**2)),
 }
-ELEMENTARY: dict[str, Any] = {name: type(name, (Elementary,), {}) for name in SLOPES}
+ELEMENTARY: dict[str, type] = {name: type(name, (Elementary,), {}) for name in SLOPES}
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
+from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError, excerpt, suggestion
 from pinnsweep.geometry.region import Region, Site
 from pinnsweep.problem.breakpoints import cut
@@ -24,7 +25,7 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    source: Mapping[str, Any]
+    source: ProblemConfig
     scope: Scope
     fields: tuple[str, ...]
     equations: tuple[Statement, ...]
@@ -62,7 +63,7 @@ class Problem:
 
     @property
     def load_name(self) -> str | None:
-        return next(iter(self.source.get("load", ())), None)
+        return next(iter(self.source.load), None)
 
     def field(self, field: int, orders: Index | None = None) -> Jet:
         jet = plain_jet(FIELD, field, self.dimensions)
@@ -102,13 +103,13 @@ class Problem:
     def quoted(self, key: str) -> str:
         """`conditions[0]` with its text."""
         name, bracket, index = key.rstrip("]").partition("[")
-        return f"{key}, {excerpt(self.source[name][int(index)])}" if bracket else key
+        return f"{key}, {excerpt(getattr(self.source, name)[int(index)])}" if bracket else key
 
     def quantities_within(self, box: Box) -> list[str]:
         """Those that are not taken on a face outside `box`."""
         return [name for name, each in self.quantities.items() if all(clamped(s, box) == s for s in sites_in(each))]
 
-    def sub_box(self, intervals: Mapping[str, Any]) -> Box:
+    def sub_box(self, intervals: Mapping[str, list[str]]) -> Box:
         """The domain, narrowed along the coordinates that `intervals` names."""
         box = list(self.domain)
         for name, bounds in intervals.items():

@@ -117,7 +117,7 @@ def _time(
     problem: "Problem", orders: np.ndarray, indices: list[Index | None], pinned: dict[Jet, sp.Expr]
 ) -> Time | None:
     """An axis is like time when all the conditions that the equations take along it are at one value."""
-    named, found = problem.source.get("time"), []
+    named, found = problem.source.time, []
     for axis, (name, index) in enumerate(zip(problem.coordinates, indices)):
         conditions = conditions_along(problem, pinned, axis)
         values = {site[axis] for site in sites_in(*conditions)}

@@ -59,11 +59,11 @@ def _require_conditions(problem: Problem) -> None:
                 f"condition(s), and has {given}; without them it has many solutions"
             )
         return
-    if not problem.conditions and "ansatz" not in problem.source and structure.orders.any():
+    if not problem.conditions and not problem.source.ansatz and structure.orders.any():
         raise InputError("conditions: there are none, so the equations have many solutions")
     # Along some axis, every equation takes all its conditions. Fewer along the others may be natural ones.
     counts = [len(conditions_along(problem, structure.pinned, axis)) for axis in range(problem.dimensions)]
-    name = problem.source.get("time", "t")
+    name = problem.source.time or "t"
     if name in problem.coordinates and (index := structure.indices[axis := problem.coordinates.index(name)]):
         sideways = any(_starts_at_one_end(problem, other) for other in range(problem.dimensions) if other != axis)
         if counts[axis] < index.freedom and not sideways:

@@ -2,10 +2,13 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
 from pinnsweep.problem.model import Problem
+from pinnsweep.records.codec import from_json, to_json
+from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.reference.base import Reference, Unsuited
 
 _CLASSES = {
@@ -25,9 +28,8 @@ def reference_class(kind: str) -> type[Reference]:
 
 
 def reference_kind(problem: Problem) -> str:
-    chosen: dict[str, Any] = problem.source.get("reference", {})
-    if chosen:
-        return chosen.get("solver", "file")
+    if chosen := problem.source.reference:
+        return chosen.solver or "file"
     if problem.exact:
         return "exact"
     return "scipy" if problem.dimensions == 1 and problem.equations else "network"
@@ -38,23 +40,24 @@ def build_reference(problem: Problem) -> tuple[str, Reference]:
     try:
         return kind, reference_class(kind).solve(problem)
     except Unsuited:
-        if "reference" in problem.source:
+        if problem.source.reference:
             raise
         return "network", reference_class("network").solve(problem)
 
 
 def write_reference(path: Path, kind: str, reference: Reference) -> None:
-    record = {"kind": kind, "description": reference.description, "accuracy": reference.accuracy}
-    write_arrays(path, "reference", reference.arrays, record)
+    record = ReferenceRecord(kind, reference.description, reference.accuracy)
+    write_arrays(path, "reference", reference.arrays, to_json(record))
 
 
-def read_stored(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_stored(path: Path) -> tuple[dict[str, np.ndarray], ReferenceRecord]:
     with remade_if_damaged(path):
-        return read_arrays(path, "reference")
+        arrays, text = read_arrays(path, "reference")
+    return arrays, from_json(ReferenceRecord, text)
 
 
 def read_reference(path: Path, problem: Problem) -> Reference:
     arrays, record = read_stored(path)
-    reference = reference_class(record["kind"])(problem, arrays)
-    reference.description = record["description"]
+    reference = reference_class(record.kind)(problem, arrays)
+    reference.description = record.description
     return reference

@@ -14,6 +14,7 @@ from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, on_site
+from pinnsweep.records.reference import Accuracy
 
 _CRUDER = "cruder."
 
@@ -129,15 +130,14 @@ class Reference:
         return float(self.arrays["floor"].max() / (norm(values, weights)[np.argmax(self.arrays["floor"])] or 1))
 
     @property
-    def accuracy(self) -> dict[str, float]:
-        """Its estimated error in sum: the relative L2 one, and the largest."""
+    def accuracy(self) -> Accuracy:
         if not self.cruder and "floor" not in self.arrays:
-            return {"relative": 0.0, "absolute": 0.0}
+            return Accuracy(0.0, 0.0)
         points, weights, values = self._overview
         errors = self.uncertainty(points, self.problem.loads[-1])
         # A field that is zero but for this error is measured against the others.
         values = np.where((norm(values, weights) > 10 * norm(errors, weights))[:, None] | (len(values) == 1), values, 0)
-        return {"relative": float(relative_norms(errors, values, weights).max()), "absolute": float(errors.max())}
+        return Accuracy(float(relative_norms(errors, values, weights).max()), float(errors.max()))
 
 
 def norm(values: np.ndarray, weights: np.ndarray | None = None, power: int = 2) -> np.ndarray:

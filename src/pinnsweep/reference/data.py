@@ -37,13 +37,14 @@ class Data(Reference):
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        options = problem.source["reference"]
-        path, error = Path(options["file"]), float(options.get("error", 0))
+        options = problem.source.reference
+        assert options and options.file is not None
+        path, error = Path(options.file), options.error or 0.0
         request = Request(
             problem.coordinates,
             problem.fields,
-            tuple(sorted(options.get("columns", {}).items())),
-            tuple(options.get("axes", ())),
+            tuple(sorted((options.columns or {}).items())),
+            tuple(options.axes or ()),
         )
         _require_known_columns(request)
         with under(f"reference.file: {path}"):

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from pinnsweep.checkpoint.evaluator import Evaluator
-from pinnsweep.config.presets import reference_settings
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
@@ -15,6 +14,7 @@ from pinnsweep.objective.balance import PENALTY, field_scales
 from pinnsweep.objective.loss import Loss, default_points
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import loss_terms, needs_positive
+from pinnsweep.optimizers.presets import reference_settings
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, nodes
 from pinnsweep.reference.base import Reference

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,13 +12,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from PIL import Image
 
+from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.files import read_json
+from pinnsweep.records.codec import read_record
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.records.summary import Summary
 from pinnsweep.report.mathml import typeset
 from pinnsweep.statistics.collect import AXES, scores
-from pinnsweep.statistics.csv_file import read_table
-from pinnsweep.statistics.wording import METRIC_NAMES, levels, short
 from pinnsweep.store import STORE
+from pinnsweep.store.csv_file import read_table
 from pinnsweep.store.specs import Failure
+from pinnsweep.verdict.wording import METRIC_NAMES, levels, short
 
 MOST_ROWS = 200
 """Of each table, so that the page stays quick. The CSV files are whole."""
@@ -43,28 +48,28 @@ def render(studies: Sequence[str], claims: pd.DataFrame, failures: Sequence[Fail
 
 
 def _study(name: str) -> dict[str, Any]:
-    summary = read_json(STORE.summary(name))
+    summary = read_record(STORE.summary(name), Summary)
     manifest, read = (
-        summary["manifest"],
+        summary.manifest,
         {key: read_table(STORE.table(name, key)) for key in ("runs", "sizes", "generalization", "tests")},
     )
-    runs, factors = read["runs"], manifest["factors"]
+    runs, factors = read["runs"], manifest.factors
     failed = runs.loc[
         ~runs["meets_tolerance"],
-        [*AXES, "seed", "status", "stop_reason", "loss", "test_loss", manifest["metric"], "checkpoint"],
+        [*AXES, "seed", "status", "stop_reason", "loss", UNSEEN_LOSS, manifest.metric, "checkpoint"],
     ]
     shown = {
         "Smallest sufficient width": (read["sizes"], "sizes"),
-        "Each cell": (_cells(runs, manifest["metric"]), "runs"),
+        "Each cell": (_cells(runs, manifest.metric), "runs"),
         "Generalization level": (read["generalization"], "generalization"),
         "Tests": (read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"), "tests"),
         "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
     }
     fixed = [axis for axis in AXES if axis not in factors]
     captions = read_json(STORE.captions(name)) if STORE.captions(name).exists() else {}  # Drawing may have failed.
-    return summary | {
+    return vars(summary) | {
         "name": name,
-        "problems": {problem: list(_formulas(source)) for problem, source in manifest["problems"].items()},
+        "problems": {problem: list(_formulas(source)) for problem, source in manifest.problems.items()},
         "figures": [
             _figure(STORE.figures(name) / f"{figure}.png") | {"caption": caption}
             for figure, caption in captions.items()
@@ -117,8 +122,8 @@ def _figure(path: Path) -> dict[str, Any]:
     return {"data": base64.b64encode(buffer.getvalue()).decode(), "width": image.width, "height": image.height}
 
 
-def _formulas(source: Mapping[str, Any]) -> Iterator[tuple[str, list[Markup]]]:
-    yield "domain", [typeset(f"{low} <= {name} <= {high}") for name, (low, high) in source["domain"].items()]
+def _formulas(source: ProblemConfig) -> Iterator[tuple[str, list[Markup]]]:
+    yield "domain", [typeset(f"{low} <= {name} <= {high}") for name, (low, high) in source.domain.items()]
     for key in (
         "equations",
         "energy",
@@ -130,25 +135,27 @@ def _formulas(source: Mapping[str, Any]) -> Iterator[tuple[str, list[Markup]]]:
         "quantities",
         "exact",
     ):
-        entries = source.get(key, [])
-        if isinstance(entries, dict):
+        entries = getattr(source, key)
+        if entries and isinstance(entries, dict):
             yield key, [typeset(text, name) for name, text in entries.items()]
         elif entries:
             yield key.replace("_", " "), [*map(typeset, [entries] if isinstance(entries, str) else entries)]
 
 
-def _settings(manifest: Mapping[str, Any], runs: pd.DataFrame) -> dict[str, str]:
+def _settings(manifest: Manifest, runs: pd.DataFrame) -> dict[str, str]:
     settings = {axis: ", ".join(map(str, runs[axis].unique()[:30])) for axis in AXES}
-    settings |= {"networks": str(len(runs))} | {key: str(manifest[key]) for key in ("metric", "tolerance", "share")}
+    settings |= {"networks": str(len(runs))} | {
+        key: str(getattr(manifest, key)) for key in ("metric", "tolerance", "share")
+    }
     for key in ("scale", "init", "precision", "engine", "device"):
-        settings[key] = ", ".join(dict.fromkeys(str(cell["settings"][key]) for cell in manifest["cells"]))
+        settings[key] = ", ".join(dict.fromkeys(str(getattr(cell.settings, key)) for cell in manifest.cells))
     plans: dict[tuple[str, str], str] = {}
-    for cell in manifest["cells"]:
+    for cell in manifest.cells:
         stages = [
-            " ".join(f"{k}={v}" for k, v in stage.items() if v).removeprefix("method=")
-            for stage in cell["settings"]["stages"]
+            " ".join(f"{k}={v}" for k, v in stage._asdict().items() if v).removeprefix("method=")
+            for stage in cell.settings.stages
         ]
-        plans.setdefault((cell["axes"]["optimizer"], ", then ".join(stages)), levels(cell["axes"], ["width"]))
+        plans.setdefault((cell.axes.optimizer, ", then ".join(stages)), levels(cell.axes.columns(), ["width"]))
     for (name, plan), first in plans.items():
         settings[f"stages of {name}, from {first}"] = plan
     return settings

@@ -1,15 +1,16 @@
 """A study's measurements as tables, a row per network, load step or epsilon."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pinnsweep.config import vocabulary
-from pinnsweep.config.settings import Architecture
 from pinnsweep.errors import InputError
-from pinnsweep.files import read_own_json
+from pinnsweep.records.codec import read_if_whole
+from pinnsweep.records.manifest import Manifest, ManifestCell
+from pinnsweep.records.measurement import Measurement
 from pinnsweep.statistics.columns import QUANTITIES, REACH, RUNS
 from pinnsweep.store import STORE
 
@@ -17,26 +18,27 @@ AXES = list(vocabulary.AXES)
 _COLUMNS = {"run": RUNS, "quantities": QUANTITIES, "reach": REACH}
 
 
-def collect(manifest: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def collect(manifest: Manifest) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """runs, quantities and reach. Each has a column `cell`: the row's place in the manifest."""
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
-    for index, cell in enumerate(manifest["cells"]):
-        parameters = Architecture(**cell["settings"]["architecture"]).parameters
+    for index, cell in enumerate(manifest.cells):
         for seed, measured in _measurements(cell):
-            start = cell["axes"] | {"seed": seed, "cell": index}
-            measured["run"] = [
-                measured["run"] | {"parameters": parameters, "checkpoint": str(STORE.checkpoint(cell["key"], seed))}
-            ]
-            for name, table in rows.items():
-                table += [start | row for row in measured[name]]
+            start = cell.axes.columns() | {"seed": seed, "cell": index}
+            network = {
+                "parameters": cell.settings.architecture.parameters,
+                "checkpoint": str(STORE.checkpoint(cell.key, seed)),
+            }
+            rows["run"].append({**start, **measured.columns(), **network, "judged": measured.judged})
+            rows["quantities"] += [start | vars(row) for row in measured.quantities]
+            rows["reach"] += [start | vars(row) for row in measured.reach]
     runs, quantities, reach = (_table(rows[name], [*AXES, "seed", *first, "cell"]) for name, first in _COLUMNS.items())
     return runs, quantities, reach
 
 
-def _measurements(cell: Mapping[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for seed in cell["seeds"]:
-        path = STORE.measurement(cell["measure_key"], seed)
-        if (measured := read_own_json(path)) is None:
+def _measurements(cell: ManifestCell) -> Iterator[tuple[int, Measurement]]:
+    for seed in cell.seeds:
+        path = STORE.measurement(cell.measure_key, seed)
+        if (measured := read_if_whole(path, Measurement)) is None:
             raise InputError(f"{path} is missing or damaged. Run again, and it will be made anew")
         yield seed, measured
 

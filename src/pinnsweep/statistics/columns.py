@@ -1,18 +1,20 @@
 """The columns that a study's tables will have, known before any training."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import fields
 
 from pinnsweep.config.schema import StudyConfig
 from pinnsweep.config.vocabulary import AXES
+from pinnsweep.records.facts import Facts
+from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS, QuantityRow, ReachRow
 
 RUNS = (
     "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
     "checkpoint", "meets_tolerance", "worst_load", "error_uncertainty", "rel_l2_centred", "reference_error",
-    "reference_max_error", "reference_curve_error", "test_loss", "overfit",
+    "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit",
 )  # fmt: skip
-QUANTITIES = ("load", "quantity", "value", "reference", "quadrature_error")
-REACH = ("epsilon", "relative", "reach", "distance", "censored", "distance_censored")
+QUANTITIES = tuple(each.name for each in fields(QuantityRow))
+REACH = tuple(each.name for each in fields(ReachRow))
 SIZES = (
     "smallest_width", "parameters", "pass_share", "pass_share_low", "pass_share_high", "plateau_width",
     "plateau_parameters", "plateau_error", "shown_width", "passed", "fresh", "seeds", "median_error",
@@ -29,7 +31,7 @@ TESTS = (
 )  # fmt: skip
 
 
-def columns(table: str, study: StudyConfig, facts: Sequence[Mapping[str, Any]]) -> list[str]:
+def columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]:
     """`facts` are those of the study's cells."""
     if table == "runs":
         found = [*AXES, "seed", *RUNS, *(column for each in facts for column in _measured(study, each))]
@@ -43,15 +45,15 @@ def columns(table: str, study: StudyConfig, facts: Sequence[Mapping[str, Any]]) 
     return [*AXES, *(own | {"markov": MARKOV, "tests": TESTS})[table]]
 
 
-def _measured(study: StudyConfig, facts: Mapping[str, Any]) -> list[str]:
-    found = ["curve_error"] if facts["has_curves"] else []
-    if not facts["has_fields"]:
+def _measured(study: StudyConfig, facts: Facts) -> list[str]:
+    found = ["curve_error"] if facts.has_curves else []
+    if not facts.has_fields:
         return found
     found.append("zero_solution")
-    if len(facts["fields"]) > 1:
-        found += [f"rel_l2_{field}" for field in facts["fields"]]
-    for order in range(1, study.derivatives + 1 if facts["has_derivatives"] else 0):
-        found += [f"rel_l2_{field}_{name * order}" for name in facts["coordinates"] for field in facts["fields"]]
-    if facts["box"] != facts["domain"]:
-        found += [f"test_{name}" for name in ("rel_l1", "rel_l2", "max_error", "rel_l2_centred", "variation")]
+    if len(facts.fields) > 1:
+        found += [f"rel_l2_{field}" for field in facts.fields]
+    for order in range(1, study.derivatives + 1 if facts.has_derivatives else 0):
+        found += [f"rel_l2_{field}_{name * order}" for name in facts.coordinates for field in facts.fields]
+    if facts.box != facts.domain:
+        found += [OUTSIDE + name for name in ("rel_l1", "rel_l2", "max_error", "rel_l2_centred", "variation")]
     return found

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
+from pinnsweep.records.manifest import Manifest
 from pinnsweep.statistics.collect import AXES, others
 from pinnsweep.statistics.columns import TESTS
 
@@ -40,8 +42,6 @@ def _untestable(samples: Sequence[np.ndarray]) -> dict[str, Any] | None:
 
 def _permuted(samples: Sequence[np.ndarray]) -> float:
     """The p-value of Kruskal's statistic, which for two groups is Mann-Whitney's two-sided one."""
-    from scipy import stats
-
     ranks = np.split(stats.rankdata(np.concatenate(samples)), np.cumsum([len(each) for each in samples])[:-1])
 
     def spread(*groups: np.ndarray, axis: int) -> np.ndarray:
@@ -55,8 +55,6 @@ def kruskal(samples: Sequence[np.ndarray]) -> dict[str, Any]:
     """The effect size is epsilon squared: the share of the ranks' variance that the factor explains."""
     if refusal := _untestable(samples):
         return refusal
-    from scipy import stats
-
     statistic, p_value = stats.kruskal(*samples)
     if min(map(len, samples)) < SMALL_GROUP:
         p_value = _permuted(samples)
@@ -67,8 +65,6 @@ def mann_whitney(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
     """The effect size is the rank-biserial correlation: 1 where all of `first` exceed all of `second`."""
     if refusal := _untestable([first, second]):
         return refusal
-    from scipy import stats
-
     statistic, p_value = stats.mannwhitneyu(first, second)
     tied = len(np.unique(np.concatenate([first, second]))) < len(first) + len(second)
     if tied and min(len(first), len(second)) < SMALL_GROUP:
@@ -85,20 +81,20 @@ def _one_factor(samples: Mapping[Any, np.ndarray]) -> Iterator[dict[str, Any]]:
         yield names | result | {"p_adjusted": adjusted}
 
 
-def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) -> pd.DataFrame:
+def tests(manifest: Manifest, runs: pd.DataFrame, reach: pd.DataFrame) -> pd.DataFrame:
     """Cells share their seeds, so pooling them would count a seed twice: the other axes are held fixed."""
-    metric, rows = manifest["metric"], []
+    metric, rows = manifest.metric, []
     outcomes = {
         metric: runs.assign(value=runs["error"], epsilon=np.nan),
         "reach": reach.assign(value=reach["reach"]),
     }
-    for factor in (factor for factor in manifest["factors"] if factor != "problem"):
+    for factor in (factor for factor in manifest.factors if factor != "problem"):
         for outcome, table in outcomes.items():
-            for _, held in table.groupby(others(manifest["factors"], factor), sort=False):
+            for _, held in table.groupby(others(manifest.factors, factor), sort=False):
                 if held[factor].nunique() < 2:
                     continue
                 shared = {axis: held[axis].iloc[0] for axis in AXES if held[axis].nunique() == 1}
-                family = []
+                family: list[dict[str, Any]] = []
                 for epsilon, group in held.groupby("epsilon", sort=False, dropna=False):
                     samples = {
                         level: each.to_numpy(float) for level, each in group.groupby(factor, sort=False)["value"]
@@ -111,4 +107,4 @@ def tests(manifest: Mapping[str, Any], runs: pd.DataFrame, reach: pd.DataFrame) 
                 rows += family
     table = pd.DataFrame(rows, columns=[*AXES, *TESTS], dtype=object)
     table = table.astype(dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float))
-    return table.assign(significant=table["p_adjusted"] < manifest["significance"])
+    return table.assign(significant=table["p_adjusted"] < manifest.significance)

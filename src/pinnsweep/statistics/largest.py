@@ -1,7 +1,6 @@
 """Rowan's own yardstick: each network against the best of the widest."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,26 +10,28 @@ from pinnsweep.checkpoint.store import read_result
 from pinnsweep.measure.errors import gaps, norms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.statistics.collect import others
 
 
-def against_largest(manifest: Mapping[str, Any], runs: pd.DataFrame, quantities: pd.DataFrame) -> pd.DataFrame:
+def against_largest(manifest: Manifest, runs: pd.DataFrame, quantities: pd.DataFrame) -> pd.DataFrame:
     """Columns for `runs`. A problem with load steps and quantities is compared on its loading curves."""
     found = {}
-    for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):
-        ranked = sweep.sort_values(["width", "status", "test_loss"], ascending=[False, False, True])
-        problem = parse_problem(manifest["problems"][sweep["problem"].iloc[0]])
+    for _, sweep in runs.groupby(others(manifest.factors, "width"), sort=False):
+        ranked = sweep.sort_values(["width", "status", UNSEEN_LOSS], ascending=[False, False, True])
+        problem = parse_problem(manifest.problems[sweep["problem"].iloc[0]])
         if problem.load_name and problem.quantities:
-            weights, values = None, _curves(ranked, problem, quantities)
+            point_weights, values = None, _curves(ranked, problem, quantities)
         else:
-            box = tuple(map(tuple, manifest["cells"][sweep["cell"].iloc[0]]["settings"]["box"]))
-            points, weights = problem.region(box, problem.loads[-1]).quadrature()
+            box = manifest.cells[sweep["cell"].iloc[0]].settings.box
+            points, point_weights = problem.region(box, problem.loads[-1]).quadrature()
             values = _fields(ranked, problem, points)
         largest = None
         for index, own in zip(ranked.index, values):
             if largest is None:
                 largest = own if ranked["status"].iloc[0] == "ok" else own * np.nan
-            errors = norms(gaps(own, largest), largest, weights)
+            errors = norms(gaps(own, largest), largest, point_weights)
             found[index] = {f"{name}_largest": errors[name] for name in ("rel_l1", "rel_l2")}
     return pd.DataFrame.from_dict(found, orient="index")
 
@@ -45,7 +46,7 @@ def _fields(runs: pd.DataFrame, problem: Problem, points: np.ndarray) -> Iterato
     """A row per load and field, so that the worst of them is judged."""
     for _, cell in runs.groupby("cell", sort=False):
         evaluators: list[Evaluator] = []
-        for checkpoint in map(read_result, cell["checkpoint"]):
+        for checkpoint in map(read_result, cell.checkpoint):
             net, scaling = checkpoint.settings.architecture, checkpoint.scaling
             evaluators = evaluators or [
                 Evaluator(problem, net, scaling, problem.field_symbols, points, load) for load in problem.loads

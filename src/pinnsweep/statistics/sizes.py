@@ -1,12 +1,10 @@
 """How small can the network be: the smallest sufficient width, and where the error stops improving."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.stats import binomtest
 
+from pinnsweep.records.manifest import Manifest
 from pinnsweep.statistics.collect import AXES, others, scores
 
 PLATEAU_FACTOR = 2
@@ -16,9 +14,7 @@ USELESS = 0.5
 
 def share_interval(passed: int, count: int, confidence: float = 0.95) -> tuple[float, float]:
     """Clopper and Pearson's exact interval."""
-    tail = (1 - confidence) / 2
-    low = betaincinv(passed, count - passed + 1, tail) if passed else 0.0
-    high = betaincinv(passed + 1, count - passed, 1 - tail) if passed < count else 1.0
+    low, high = binomtest(passed, count).proportion_ci(confidence, method="exact")
     return float(low), float(high)
 
 
@@ -35,28 +31,28 @@ def plateau(medians: pd.Series, relative: pd.Series, tolerance: float) -> int | 
     return None if start == len(errors) - 1 or failing or np.isinf(errors[start]) else int(medians.index[start])
 
 
-def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
-    rows, search = [], manifest.get("search")
+def sizes(manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
+    rows, search = [], manifest.search
     runs = runs.assign(relative=scores(runs, "rel_l2_centred"))
-    for _, sweep in runs.groupby(others(manifest["factors"], "width"), sort=False):
+    for _, sweep in runs.groupby(others(manifest.factors, "width"), sort=False):
         axes = {axis: sweep[axis].iloc[0] for axis in AXES if axis != "width"}
         by_width = sweep.groupby("width")
-        shares, medians, parameters = (
+        pass_shares, medians, parameters = (
             by_width["meets_tolerance"].mean(),
             by_width["error"].median(),
             by_width["parameters"].first(),
         )
         if search:
-            smallest = next((each["width"] for each in search["winners"] if axes.items() <= each.items()), None)
+            smallest = next((each.width for each in search.winners if axes.items() <= each.columns().items()), None)
         else:
-            smallest = next(iter(shares.index[shares >= manifest["share"] - 1e-9]), None)
-        # Where no width suffices, the shares are those of the width that came closest.
-        shown = smallest or min(shares.index, key=lambda width: (-shares[width], medians[width]))
+            smallest = next(iter(pass_shares.index[pass_shares >= manifest.share - 1e-9]), None)
+        # Where no width suffices, the figures are those of the width that came closest.
+        shown = smallest or min(pass_shares.index, key=lambda width: (-pass_shares[width], medians[width]))
         judged = sweep[sweep["width"] == shown]
-        fresh = judged[judged["seed"].isin(search["fresh_seeds"] if search else [])]
+        fresh = judged[judged["seed"].isin(search.fresh_seeds if search else [])]
         judged = fresh if len(fresh) else judged
         passed = int(judged["meets_tolerance"].sum())
-        flat = plateau(medians, by_width["relative"].median(), manifest["tolerance"])
+        flat = plateau(medians, by_width["relative"].median(), manifest.tolerance)
         row = axes | {
             "smallest_width": smallest,
             "parameters": parameters.get(smallest),
@@ -73,14 +69,14 @@ def sizes(manifest: Mapping[str, Any], runs: pd.DataFrame) -> pd.DataFrame:
         }
         row |= {
             "least_median_error": medians.min(),
-            "narrowest_tried": shares.index.min(),
-            "widest_tried": shares.index.max(),
+            "narrowest_tried": pass_shares.index.min(),
+            "widest_tried": pass_shares.index.max(),
         }
         rows.append(row)
     table = pd.DataFrame(rows).astype(
         dict.fromkeys(("smallest_width", "parameters", "plateau_width", "plateau_parameters"), "Int64")
     )
-    if literature := manifest["literature"]:
+    if literature := manifest.literature:
         table["literature_parameters"] = literature
         table["ratio"], table["plateau_ratio"] = (
             literature / table[name].astype(float) for name in ("parameters", "plateau_parameters")

@@ -4,29 +4,25 @@ A key covers the inputs of what it names, and the code that makes it. Networks a
 NUMERICS_VERSION instead of the code, because they are costly.
 """
 
+import json
 import shutil
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
+from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import NUMERICS_VERSION, Settings
 from pinnsweep.config.vocabulary import TABLES
-from pinnsweep.files import digest, ordered_digest
+from pinnsweep.errors import InputError
+from pinnsweep.files import digest, ordered_digest, read_json, write_bytes
+from pinnsweep.records.cell import Measures
+from pinnsweep.records.codec import plain
+from pinnsweep.records.facts import Facts
+from pinnsweep.records.problem import without_judging, written
 from pinnsweep.store.code import code_digest
 from pinnsweep.store.outputs import Outputs
-
-Source = Mapping[str, Any]
-"""A problem as written."""
-Facts = Mapping[str, Any]
-_FOR_JUDGING = ("quantities", "published", "exact", "reference")
-
-
-def model_source(source: Source) -> dict[str, Any]:
-    """The part of a problem that its checkpoints hold. The rest only judges them."""
-    return {key: value for key, value in source.items() if key not in _FOR_JUDGING}
 
 
 @dataclass(frozen=True)
@@ -36,35 +32,35 @@ class Store:
     # Keys
 
     @staticmethod
-    def facts_key(source: Source, content: str | None, train_on: Mapping[str, Any]) -> str:
+    def facts_key(source: ProblemConfig, content: str | None, train_on: Mapping[str, list[str]]) -> str:
         """`content` is the hash of the problem's data file."""
-        return ordered_digest([source, content, train_on, code_digest("plan.inspection")])
+        return ordered_digest([written(source), content, train_on, code_digest("plan.inspection")])
 
     @staticmethod
     def network_key(facts: Facts, settings: Settings) -> str:
         """All that determines the weights, and nothing else."""
-        solution = digest([facts["solution"], facts["content"]]) if facts["needs_reference"] else None
-        return digest([NUMERICS_VERSION, facts["loss"], solution, settings.to_json()])
+        solution = digest([facts.solution, facts.content]) if facts.needs_reference else None
+        return digest([NUMERICS_VERSION, facts.loss, solution, plain(settings)])
 
     @staticmethod
-    def checkpoint_key(network: str, source: Source) -> str:
+    def checkpoint_key(network: str, source: ProblemConfig) -> str:
         """Problems that share networks may still mean different things by a name, so each has its own copy."""
-        return f"{network}-{digest(model_source(source))[:10]}"
+        return f"{network}-{digest(written(without_judging(source)))[:10]}"
 
     @staticmethod
     def network_of(checkpoint_key: str) -> str:
         return checkpoint_key.partition("-")[0]
 
     @staticmethod
-    def reference_key(facts: Facts, source: Source) -> str:
-        options = dict(source.get("reference", {}))
-        options["file"] = Path(options.get("file", "")).name  # The report names it; its folder does not matter.
-        inputs = [facts["solution"], facts["whole_loss"], facts["content"], options]
+    def reference_key(facts: Facts, source: ProblemConfig) -> str:
+        options = source.reference.model_dump(exclude_defaults=True) if source.reference else {}
+        options["file"] = Path(source.data_file or "").name  # The report names it; its folder does not matter.
+        inputs = [facts.solution, facts.whole_loss, facts.content, options]
         return digest([inputs, code_digest("jobs.reference")])
 
     @staticmethod
-    def measurement_key(checkpoint: str, reference: str, source: Source, measures: Mapping[str, Any]) -> str:
-        inputs = [checkpoint, reference, source.get("quantities", {}), measures]
+    def measurement_key(checkpoint: str, reference: str, source: ProblemConfig, measures: Measures) -> str:
+        inputs = [checkpoint, reference, source.quantities, plain(measures)]
         return ordered_digest([inputs, code_digest("jobs.measure")])
 
     @staticmethod
@@ -122,6 +118,31 @@ class Store:
 
     def log(self, *names: str) -> Path:
         return self.root.joinpath("logs", *names[:-1], f"{names[-1]}.log")
+
+    # The configs that have run here
+
+    @property
+    def _configs(self) -> Path:
+        return self.root / "configs"
+
+    def remember_config(self, files: Sequence[Path]) -> None:
+        """`files` were merged into one config. Those in the working folder are named from it, so that it may move."""
+        folder = Path.cwd()
+        paths = [file.parent.resolve() / file.name for file in files]
+        names = [str(path.relative_to(folder) if path.is_relative_to(folder) else path) for path in paths]
+        if not (entry := self._configs / f"{digest(names)}.json").exists():
+            write_bytes(entry, json.dumps(names).encode(), durable=True)
+
+    def remembered_configs(self) -> list[tuple[Path, ...]]:
+        """Each as those of its files that still exist."""
+        found = set()
+        for entry in self._configs.glob("*.json"):
+            try:
+                names = read_json(entry)
+            except ValueError:
+                raise InputError(f"{entry} is damaged; delete it, and run each config again") from None
+            found.add(tuple(path for path in map(Path, names) if path.exists()))
+        return sorted(found - {()})
 
     # Outputs at fixed paths
 

@@ -1,15 +1,18 @@
-"""What planning hands to a job. A job reads its spec alone, never the config.
-
-They are plain dataclasses, because importing pydantic would add to the start of every job.
-"""
+"""What planning hands to a job. A job reads its spec alone, never the config."""
 
 import json
-from dataclasses import dataclass, field, fields, is_dataclass
+import os
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import ClassVar
 
+from pinnsweep.config.schema import Claim
 from pinnsweep.config.settings import Settings
 from pinnsweep.files import read_json, write_bytes
+from pinnsweep.records.cell import Measures
+from pinnsweep.records.codec import from_plain, plain
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.problem import WrittenProblem
 from pinnsweep.store import STORE
 
 
@@ -19,7 +22,7 @@ class Spec:
 
     def save(self, key: str | None = None) -> str:
         """Returns the job's key. A given one must cover all that matters in the spec."""
-        text = json.dumps({"rule": self.rule} | _plain(self), default=_plain)
+        text = json.dumps({"rule": self.rule} | plain(self), default=os.fspath)
         key = key or STORE.job_key(self.rule, text)
         if not (STORE.spec(key).exists() and STORE.spec(key).read_bytes() == text.encode()):
             write_bytes(STORE.spec(key), text.encode())
@@ -42,7 +45,7 @@ class Request:
 class ProblemSpec(Spec):
     """Of a job on one problem, which a cluster may run."""
 
-    problem: dict[str, Any]
+    problem: WrittenProblem
     reference: Path
     needs: list[Path]
     seconds: float
@@ -86,7 +89,7 @@ class TrainSpec(ProblemSpec):
 @dataclass(frozen=True)
 class MeasureBlock(Block):
     measure_key: str
-    measures: dict[str, Any]
+    measures: Measures
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class SearchSpec(Spec):
 @dataclass(frozen=True)
 class TablesSpec(Spec):
     rule = "tables"
-    manifest: dict[str, Any]
+    manifest: Manifest
 
 
 @dataclass(frozen=True)
@@ -126,37 +129,15 @@ class Failure:
 class ReportSpec(Spec):
     rule = "report"
     studies: list[str]
-    claims: list[dict[str, Any]]
+    claims: list[Claim]
     failures: list[Failure] = field(default_factory=list)
 
 
-_BY_RULE = {
+_BY_RULE: dict[str, type[Spec]] = {
     kind.rule: kind for kind in (ReferenceSpec, TrainSpec, MeasureSpec, SearchSpec, TablesSpec, FiguresSpec, ReportSpec)
 }
 
 
-def read_spec(path: Path) -> Any:
+def read_spec(path: Path) -> Spec:
     data = read_json(path)
-    return _typed(_BY_RULE[data["rule"]], data)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Path):
-        return str(value)
-    if isinstance(value, Settings):
-        return value.to_json()
-    return {each.name: getattr(value, each.name) for each in fields(value)}
-
-
-def _typed(kind: Any, data: Any) -> Any:
-    if kind is Path:
-        return Path(data)
-    if kind is Settings:
-        return Settings.from_json(data)
-    if get_origin(kind) is list:
-        (item,) = get_args(kind)
-        return [_typed(item, each) for each in data]
-    if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind)
-        return kind(**{each.name: _typed(hints[each.name], data[each.name]) for each in fields(kind)})
-    return data
+    return from_plain(_BY_RULE[data.pop("rule")], data)

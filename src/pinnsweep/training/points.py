@@ -9,13 +9,11 @@ from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss, Points
+from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.training.resolution import ResolutionTest
 
 WEIGHTS_STREAM, _POINTS_STREAM, _JUDGE_STREAM = range(3)
 """A seed's random streams are separate, so that it sees the same points at every width."""
-ROUND_STEPS = {"adam": 500, "lbfgs": 500, "ssbroyden": 500, "lm": 25}
-ENERGY_ROUND_STEPS = {"adam": 500, "lbfgs": 50, "ssbroyden": 50, "lm": 5}
-"""Short, because a descent method soon learns to cheat a fixed rule."""
 MARCH_ROUNDS = 10
 ADAM_DRAWS = 16
 """Under `shifted`, how many rules the steps of one round of Adam take in turn."""
@@ -36,25 +34,28 @@ class PointSchedule:
     def round_length(self, stage: Stage) -> int:
         if self.marches(stage):
             return -(-stage.steps // MARCH_ROUNDS)
-        return (ENERGY_ROUND_STEPS if self.loss.energy else ROUND_STEPS)[stage.method] if self.redraws else stage.steps
+        if not self.redraws:
+            return stage.steps
+        traits = TRAITS[stage.method]
+        return traits.energy_round_steps if self.loss.energy else traits.round_steps
 
-    def judge(self, load: int) -> Engine:
+    def judge(self, load_step: int) -> Engine:
         """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
-        if load not in self._judges:
+        if load_step not in self._judges:
             settings = self.settings
             stream, factor = (_JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (_POINTS_STREAM, 1)
             streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
             samples = [
-                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load], r) for r in streams
+                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load_step], r) for r in streams
             ]
-            self._judges = {load: make_engine(settings, self.loss.forms, samples)}
-        return self._judges[load]
+            self._judges = {load_step: make_engine(settings, self.loss.forms, samples)}
+        return self._judges[load_step]
 
-    def judge_resolves(self, load: int, network: int, weights: np.ndarray) -> bool:
+    def judge_resolves(self, load_step: int, network: int, weights: np.ndarray) -> bool:
         """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
         if not (self.loss.energy and self.redraws):
             return True
-        settings, region = self.settings, self.loss.region(self.loss.interior, self.loads[load])
+        settings, region = self.settings, self.loss.region(self.loss.interior, self.loads[load_step])
         if self._tested != region:
             # On the judge's own rule, which is the first that its stream draws.
             streams = (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds)
@@ -62,18 +63,20 @@ class PointSchedule:
             self._tested, self._tests = region, [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
         return self._tests[network].resolves(weights)
 
-    def engine(self, load: int, index: int, number: int, anchors: np.ndarray) -> Engine:
+    def engine(self, load_step: int, index: int, number: int, anchors: np.ndarray) -> Engine:
         """For round `number` of stage `index`. Adaptive points follow the residuals of `anchors`."""
         settings, stage, samples = self.settings, self.settings.stages[index], []
         if not self.redraws and not self.marches(stage):
-            return self.judge(load)
-        draws = ADAM_DRAWS if stage.method == "adam" and settings.sampler == "shifted" else 1
-        share = min(1, (number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
+            return self.judge(load_step)
+        draws = ADAM_DRAWS if not TRAITS[stage.method].descends and settings.sampler == "shifted" else 1
+        marched = min(1, (number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
         for seed, anchor in zip(self.seeds, anchors):
-            random = np.random.default_rng([seed, _POINTS_STREAM, load, index, number])
+            random = np.random.default_rng([seed, _POINTS_STREAM, load_step, index, number])
             residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
             samples.append(
-                self.loss.sample(settings.sampler, settings.points, self.loads[load], random, draws, residuals, share)
+                self.loss.sample(
+                    settings.sampler, settings.points, self.loads[load_step], random, draws, residuals, marched
+                )
             )
         return make_engine(settings, self.loss.forms, samples)
 

@@ -19,13 +19,13 @@ ALLOWED = 0.01
 
 class ResolutionTest:
     def __init__(self, settings: Settings, scaling: Scaling, rule: Rule) -> None:
-        (inside, self.weights), net = rule, settings.architecture
+        (inside, self.point_weights), net = rule, settings.architecture
         self.lengths, points, self.faces = np.diff(settings.box)[:, 0], [inside], []
         for axis, (low, high) in enumerate(settings.box):
             is_axis = np.arange(net.inputs) == axis
             face, owner = np.unique(np.where(is_axis, low, inside), axis=0, return_inverse=True)
             points += [face, np.where(is_axis, high, face)]
-            self.faces.append(np.bincount(owner.ravel(), self.weights))
+            self.faces.append(np.bincount(owner.ravel(), self.point_weights))
         self.cuts = np.cumsum([len(each) for each in points])[:-1]
         orders = [along(0, net.inputs, 0), *(along(axis, net.inputs) for axis in range(net.inputs))]
         jets = [plain_jet(OUTPUT, i, net.inputs)._replace(orders=each) for each in orders for i in range(net.outputs)]
@@ -37,9 +37,9 @@ class ResolutionTest:
     def resolves(self, weights: np.ndarray) -> bool:
         values = self.engine.values(0, weights).reshape(1 + len(self.lengths), len(self.floor), -1)
         inside, *faces = np.split(values, self.cuts, axis=2)
-        spread = np.abs(inside[0] - (inside[0] @ self.weights)[:, None]) @ self.weights
+        spread = np.abs(inside[0] - (inside[0] @ self.point_weights)[:, None]) @ self.point_weights
         for slopes, length, low, high, face in zip(inside[1:], self.lengths, faces[::2], faces[1::2], self.faces):
-            error = np.abs(length * slopes @ self.weights - (high[0] - low[0]) @ face)
+            error = np.abs(length * slopes @ self.point_weights - (high[0] - low[0]) @ face)
             if not np.all(error <= ALLOWED * (spread + self.floor)):
                 return False
         return True

@@ -1,12 +1,10 @@
-"""The named optimizers, and the default of each stage's keys. docs/optimizers.md has the measurements."""
+"""The named optimizers. docs/optimizers.md has the measurements."""
 
 from pinnsweep.config.schema import StageConfig
-from pinnsweep.config.settings import Architecture, Settings, Stage
+from pinnsweep.config.settings import Architecture, Box, Settings, Stage
+from pinnsweep.optimizers.traits import TRAITS
 
-ADAM = Stage("adam", 10_000, lr=1e-3, final_lr=1e-3)
-LBFGS = Stage("lbfgs", 10_000, tolerance=1e-10, memory=50)
-LM = Stage("lm", 1000, tolerance=1e-10)
-SSBROYDEN = Stage("ssbroyden", 20_000, tolerance=1e-10)
+ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lbfgs", "lm", "ssbroyden"))
 DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
 DENSE_UP_TO = 5000
 """The most parameters for which `auto` keeps a dense matrix."""
@@ -25,7 +23,7 @@ def stage_from(config: StageConfig) -> Stage:
     given = config.model_dump(exclude_none=True)
     if "lr" in given:
         given.setdefault("final_lr", given["lr"])
-    return {stage.method: stage for stage in (ADAM, LBFGS, LM, SSBROYDEN)}[config.method]._replace(**given)
+    return TRAITS[config.method].defaults._replace(**given)
 
 
 def automatic(network: Architecture, energy: bool, loads: int) -> tuple[Stage, ...]:
@@ -47,9 +45,7 @@ def default_sampler(energy: bool) -> str:
     return "shifted" if energy else "sobol"
 
 
-def reference_settings(
-    outputs: int, domain: tuple[tuple[float, float], ...], points: int, energy: bool, loads: int
-) -> list[Settings]:
+def reference_settings(outputs: int, domain: Box, points: int, energy: bool, loads: int) -> list[Settings]:
     """The two networks that stand in for a missing solution."""
     options = []
     for width, depth in ((32, 2), (24, 3)):

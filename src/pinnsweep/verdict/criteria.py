@@ -1,7 +1,6 @@
 """A claim's criteria: comparisons, in the problem language, of its measured figures."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -12,6 +11,7 @@ from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.parser import Scope
 from pinnsweep.problem.syntax import names_in, spelled
+from pinnsweep.records.facts import Facts
 from pinnsweep.statistics.columns import columns
 
 
@@ -26,7 +26,7 @@ def holds(criterion: str, figures: Mapping[str, float]) -> bool:
     return bool(result > 0 and not np.isnan([*named, *tests]).any())
 
 
-def check_claims(config: Config, facts: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+def check_claims(config: Config, facts: Mapping[str, Sequence[Facts]]) -> None:
     """`facts` has, by study, those of its cells."""
     for i, claim in enumerate(config.claims):
         for name, measure in claim.measure.items():

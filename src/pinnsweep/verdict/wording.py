@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 METRIC_NAMES = {
     "rel_l2_centred": "L2 error over the variation",
@@ -42,7 +41,7 @@ def seeds(count: int) -> str:
     return "1 seed" if count == 1 else f"{count} seeds"
 
 
-def levels(row: Mapping[str, Any], factors: Sequence[str]) -> str:
+def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
     """`width 8, lm`: what sets a cell apart."""
     named = {"width": "width {}", "depth": "depth {}", "points": "{} points", "train_on": "training on {}"}
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)

@@ -2,44 +2,45 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from pinnsweep.checkpoint.store import Checkpoint, read_result
-from pinnsweep.statistics.wording import nearest, past, stated
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.trust import Trust
+from pinnsweep.verdict.wording import nearest, past, stated
 
 
-def recommended(manifest: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
+def recommended(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
     """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network."""
-    metric, sizes, reach = manifest["metric"], tables["sizes"], tables["reach"].dropna(subset="distance")
+    metric, sizes, reach = manifest.metric, tables["sizes"], tables["reach"].dropna(subset="distance")
     runs = tables["runs"]
     keys = ["width", *sizes.columns.intersection(runs.columns).drop("parameters")]
     sufficient = runs.merge(sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys])
     for problem, own in runs[runs["status"] == "ok"].groupby("problem", sort=False):
         candidates = sufficient[(sufficient["problem"] == problem) & sufficient["meets_tolerance"]]
         run = (candidates.sort_values(["parameters", "error"]) if len(candidates) else own.sort_values("error")).iloc[0]
-        cell, source = manifest["cells"][run["cell"]], manifest["problems"][problem]
-        box = cell["settings"]["box"]
-        trust = {
+        cell, source = manifest.cells[run["cell"]], manifest.problems[problem]
+        box = cell.settings.box
+        trust: Trust = {
             "metric": metric,
             "error": float(run["error"]),
-            "tolerance": manifest["tolerance"],
+            "tolerance": manifest.tolerance,
             "meets_tolerance": bool(run["meets_tolerance"]),
             "epsilon": None,
-            "relative_epsilon": manifest["relative_epsilons"],
+            "relative_epsilon": manifest.relative_epsilons,
             "distance": 0.0,
-            "measured_on": cell["region"] or box,
-            "range": ", ".join(f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source["coordinates"], box)),
+            "measured_on": [list(bounds) for bounds in cell.region or box],
+            "range": ", ".join(f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source.coordinates, box)),
             "checkpoint": run["checkpoint"],
         }
         rows = reach[(reach["cell"] == run["cell"]) & (reach["seed"] == run["seed"])]
         if len(rows):
-            epsilon = nearest(rows["epsilon"], manifest["tolerance"])
+            epsilon = nearest(rows["epsilon"], manifest.tolerance)
             distance = rows.loc[rows["epsilon"] == epsilon, "distance"].item()
-            trust |= {"epsilon": epsilon, "distance": distance}
+            trust["epsilon"], trust["distance"] = epsilon, distance
             if distance > 0:
-                extent = past(distance, source["coordinates"], box, cell["region"])
-                share = " of each field's range" if manifest["relative_epsilons"] else ""
-                trust["range"] += f", and within {stated(epsilon)}{share} up to {extent}"
+                extent = past(distance, source.coordinates, box, cell.region or box)
+                unit = " of each field's range" if manifest.relative_epsilons else ""
+                trust["range"] += f", and within {stated(epsilon)}{unit} up to {extent}"
         yield problem, replace(read_result(run["checkpoint"]), problem=source, trust=trust)

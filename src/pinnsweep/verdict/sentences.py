@@ -6,14 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from pinnsweep.optimizers.traits import TRAITS
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.statistics.collect import others
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR, USELESS
-from pinnsweep.statistics.wording import METRIC_NAMES, faces, levels, past, seeds, short, stated
+from pinnsweep.verdict.wording import METRIC_NAMES, faces, levels, past, seeds, short, stated
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
 FEW_SEEDS = 5
-Manifest = Mapping[str, Any]
 Row = Mapping[str, Any]
 Tables = Mapping[str, pd.DataFrame]
 
@@ -34,15 +36,13 @@ def _prefixed(row: Row, factors: list[str], sentence: str) -> str:
 
 
 def _settings_factors(manifest: Manifest) -> list[str]:
-    return [factor for factor in manifest["factors"] if factor not in ("width", "optimizer")]
+    return [factor for factor in manifest.factors if factor not in ("width", "optimizer")]
 
 
 def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
-    metric, runs = manifest["metric"], tables["runs"]
-    goal = stated(manifest["tolerance"]) + (
-        "" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})"
-    )
-    sweeps = runs.groupby(axes := others(manifest["factors"], "width"))
+    metric, runs = manifest.metric, tables["runs"]
+    goal = stated(manifest.tolerance) + ("" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})")
+    sweeps = runs.groupby(axes := others(manifest.factors, "width"))
     for row in tables["sizes"].to_dict("records"):
         if pd.notna(row["smallest_width"]):
             text = _sufficient(manifest, row, goal)
@@ -58,11 +58,13 @@ def _worst_load(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> str:
     loads = sweep.loc[sweep["width"] == row["shown_width"], "worst_load"].dropna()
     if loads.empty:
         return ""
-    return f" It does worst at {next(iter(manifest['problems'][row['problem']]['load']))} = {loads.mode()[0]:g}."
+    return f" It does worst at {next(iter(manifest.problems[row['problem']].load))} = {loads.mode()[0]:g}."
 
 
 def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
-    count = f"{row['passed']} of {seeds(row['seeds'])}".replace(" seed", " fresh seed", row["fresh"])
+    count = f"{row['passed']} of {seeds(row['seeds'])}"
+    if row["fresh"]:
+        count = count.replace(" seed", " fresh seed")
     interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
     text = (
         f"width {row['smallest_width']} ({row['parameters']} parameters) meets {goal} in {count} "
@@ -72,19 +74,19 @@ def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
         text += " That is too few seeds to tell how often it does."
     if row["smallest_width"] == row["narrowest_tried"] > 1:
         text += " No narrower network was tried."
-    if manifest["literature"]:
+    if manifest.literature:
         text += f" The literature's network is {row['ratio']:.3g} times as large."
     return text
 
 
 def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
     closest = f"{row['passed']} of {seeds(row['seeds'])}, with median error {short(row['median_error'])}."
-    if doubt > manifest["tolerance"] and row["least_median_error"] < 3 * doubt + manifest["tolerance"]:
+    if doubt > manifest.tolerance and row["least_median_error"] < 3 * doubt + manifest.tolerance:
         text = (
             f"no width can be shown to meet {goal} under {row['optimizer']}: the reference itself is good to about "
             f"{short(doubt)} only. At width {row['shown_width']}, the median error is {short(row['median_error'])}."
         )
-        if doubt > 0.1 and manifest["metric"] != "max_error":
+        if doubt > 0.1 and manifest.metric != "max_error":
             text += " The problem may have no solution, or many."
         return text
     if row["fresh"]:
@@ -97,7 +99,7 @@ def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
         text += f" Width {row['shown_width']} comes closest: {closest}"
     else:
         text = f"width {row['shown_width']} does not suffice for {goal} under {row['optimizer']}: {closest}"
-    if manifest["metric"] != "max_error" and row["least_median_error"] > USELESS:
+    if manifest.metric != "max_error" and row["least_median_error"] > USELESS:
         text += " These networks have not solved the problem, whatever their loss."
     return text
 
@@ -105,9 +107,9 @@ def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
 def _limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
     """Where a second-order optimizer beats a first-order one's plateau."""
     first_order = {
-        cell["axes"]["optimizer"]
-        for cell in manifest["cells"]
-        if all(stage["method"] == "adam" for stage in cell["settings"]["stages"])
+        cell.axes.optimizer
+        for cell in manifest.cells
+        if all(not TRAITS[stage.method].descends for stage in cell.settings.stages)
     }
     factors = _settings_factors(manifest)
     for _, group in tables["sizes"].groupby(others(factors), sort=False):
@@ -127,28 +129,28 @@ def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:
     table = tables["generalization"]
     if len(table) <= MOST_SENTENCES:
         for row in table.to_dict("records"):
-            yield _prefixed(row, manifest["factors"], _reach(manifest, row, tables["reach"]) + ".")
+            yield _prefixed(row, manifest.factors, _reach(manifest, row, tables["reach"]) + ".")
         return
     for _, group in table.groupby(["problem", "epsilon"], sort=False):
         row = group.sort_values("distance", ascending=False, kind="stable").iloc[0]
         if row["distance"] > 0:
             text = _reach(manifest, row, tables["reach"])
             text += f", the furthest of {len(group)} cells." if len(group) > 1 else "."
-            yield _prefixed(row, manifest["factors"], text)
+            yield _prefixed(row, manifest.factors, text)
         else:
             text = _reach(manifest, row, tables["reach"]).partition(":")[0] + ", in every cell."
-            yield _prefixed(row, [factor for factor in manifest["factors"] if factor == "problem"], text)
+            yield _prefixed(row, [factor for factor in manifest.factors if factor == "problem"], text)
 
 
 def _reach(manifest: Manifest, row: Row, reach: pd.DataFrame) -> str:
-    cell, epsilon = manifest["cells"][row["cell"]], stated(row["epsilon"])
-    place = manifest["problems"][row["problem"]]["coordinates"], cell["settings"]["box"], cell["region"]
+    cell, epsilon = manifest.cells[row["cell"]], stated(row["epsilon"])
+    place = manifest.problems[row["problem"]].coordinates, cell.settings.box, cell.region or cell.settings.box
     if math.isnan(row["distance"]):
         return f"nothing can be said for {epsilon}, which is below the reference's own error"
     if row["distance"] == 0:
         own = reach.loc[(reach["cell"] == row["cell"]) & (reach["epsilon"] == row["epsilon"]), "distance"]
         count = f"{(own == 0).sum()} of {seeds(len(own))}"
-        error = "error" if manifest["relative_epsilons"] else "absolute error"
+        error = "error" if manifest.relative_epsilons else "absolute error"
         return f"the trusted range for {epsilon} is none: the {error} exceeds it at {faces(*place)} in {count}"
     extent = past(row["distance"], *place)
     extent = f"at least {extent}, where the domain ends," if row["distance_censored"] else f"up to {extent}"
@@ -165,7 +167,7 @@ def _fresh_seed(manifest: Manifest, tables: Tables) -> Iterator[str]:
         if len(table) > MOST_SENTENCES:
             text += " That holds for a cell chosen beforehand, not for the furthest."
         yield text
-    if len(table) and manifest["relative_epsilons"]:
+    if len(table) and manifest.relative_epsilons:
         yield "These limits on the error are shares of each field's range in the training domain."
 
 
@@ -174,15 +176,15 @@ def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     if diverged := int((runs["status"] != "ok").sum()):
         yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
     failed = runs[(runs["status"] == "ok") & ~runs["meets_tolerance"]]
-    if stalled := int(((failed["stop_reason"] == "stalled") & (failed["error"] > manifest["tolerance"])).sum()):
+    if stalled := int(((failed["stop_reason"] == "stalled") & (failed["error"] > manifest.tolerance)).sum()):
         yield f"{stalled} of {len(runs)} networks stalled short of the tolerance; they count as failures."
     if "zero_solution" in runs and runs["zero_solution"].eq(True).any():
         yield "The reference is zero everywhere, so errors are absolute. If you want another solution, add a condition."
-    energies = [name for name, source in manifest["problems"].items() if "energy" in source]
-    if all(cell["settings"]["scale"] for cell in manifest["cells"]) and (
+    energies = [name for name, source in manifest.problems.items() if source.energy is not None]
+    if all(cell.settings.scale for cell in manifest.cells) and (
         unsure := int(
             (
-                failed["test_loss"].between(0, 1e-6)
+                failed[UNSEEN_LOSS].between(0, 1e-6)
                 & (failed["rel_l2_centred"] > 0.03)
                 & ~failed["problem"].isin(energies)
             ).sum()

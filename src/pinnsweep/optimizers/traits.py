@@ -1,0 +1,94 @@
+"""What planning and training need to know of each method. Planning reads it, so it imports no NumPy.
+
+The estimates of time are fitted to one core with AVX-512.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pinnsweep.config.settings import Stage
+
+SAVED_BYTES = 24.0
+"""For each number of a state: itself, and two copies while it is saved."""
+
+
+class Workload(NamedTuple):
+    parameters: int
+    rows: int
+    """Of the Jacobian."""
+    energy: bool
+    gradient_seconds: float
+
+    @property
+    def system(self) -> int:
+        """The size of the system that `lm` solves."""
+        return self.parameters if self.energy else min(self.rows, self.parameters)
+
+
+@dataclass(frozen=True)
+class Traits:
+    module: str
+    defaults: Stage
+    step_seconds: Callable[[Stage, Workload], float]
+    state_bytes: Callable[[Stage, Workload], float]
+    round_steps: int = 500
+    """Steps on one draw of points."""
+    energy_round_steps: int = 50
+    """Short, because a descent method soon learns to cheat a fixed rule."""
+    first_slice_steps: int = 10
+    """Before its speed is known."""
+    descends: bool = True
+    """Whether it takes only steps that lower the loss, for which it models the curvature."""
+    dense: bool = False
+    """Whether it keeps a dense matrix."""
+
+
+def _lm_seconds(stage: Stage, work: Workload) -> float:
+    factors, size = 2 if work.energy else 1, work.system
+    algebra = factors * work.rows * work.parameters * (3 + size / 50) + size**3 / 80
+    return 6e-5 + 2 * work.gradient_seconds + 1e-9 * algebra
+
+
+def _lm_bytes(stage: Stage, work: Workload) -> float:
+    jacobian = work.rows * work.parameters if work.system < work.parameters else 0
+    return 8.0 * (3 * work.system**2 + 2 * jacobian)
+
+
+def _line_search_seconds(work: Workload) -> float:
+    return 2e-6 + 1.2 * work.gradient_seconds
+
+
+TRAITS = {
+    "adam": Traits(
+        module="adam",
+        defaults=Stage("adam", 10_000, lr=1e-3, final_lr=1e-3),
+        step_seconds=lambda stage, work: work.gradient_seconds,
+        state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * 8,
+        energy_round_steps=500,
+        descends=False,
+    ),
+    "lbfgs": Traits(
+        module="quasi_newton",
+        defaults=Stage("lbfgs", 10_000, tolerance=1e-10, memory=50),
+        step_seconds=lambda stage, work: _line_search_seconds(work) + 0.8e-9 * stage.memory * work.parameters,
+        state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * (12 + 2 * stage.memory),
+    ),
+    "lm": Traits(
+        module="levenberg_marquardt",
+        defaults=Stage("lm", 1000, tolerance=1e-10),
+        step_seconds=_lm_seconds,
+        state_bytes=_lm_bytes,
+        round_steps=25,
+        energy_round_steps=5,
+        first_slice_steps=1,
+        dense=True,
+    ),
+    "ssbroyden": Traits(
+        module="quasi_newton",
+        defaults=Stage("ssbroyden", 20_000, tolerance=1e-10),
+        step_seconds=lambda stage, work: _line_search_seconds(work) + 0.25e-9 * work.parameters**2,
+        state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * (12 + work.parameters / 2),
+        dense=True,
+    ),
+}

@@ -1,0 +1,31 @@
+"""A cell's place in its study's grid, and what is asked of its networks."""
+
+from dataclasses import dataclass
+
+from pinnsweep.config.settings import Box
+
+
+@dataclass(frozen=True)
+class Axes:
+    problem: str
+    width: int
+    depth: int
+    activation: str
+    optimizer: str
+    points: int
+    sampler: str
+    train_on: str
+
+    def columns(self) -> dict[str, str | int]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Beyond a network's errors."""
+
+    derivatives: int
+    region: Box | None = None
+    """Where reach is measured. None where training covers the domain."""
+    epsilons: tuple[float, ...] = ()
+    relative_epsilons: bool = False

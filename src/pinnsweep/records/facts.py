@@ -1,0 +1,38 @@
+"""What planning knows of a problem under one `train_on`."""
+
+from dataclasses import dataclass
+
+from pinnsweep.config.settings import Box
+
+
+@dataclass(frozen=True)
+class Facts:
+    coordinates: tuple[str, ...]
+    fields: tuple[str, ...]
+    domain: Box
+    box: Box
+    """The training domain."""
+    volume: float
+    outputs: int
+    energy: bool
+    loads: int
+    channels: int
+    rows: int
+    """Of the Jacobian, for each point inside."""
+    points: int
+    """The default count."""
+    has_curves: bool
+    reference_kind: str
+    has_fields: bool
+    has_derivatives: bool
+    needs_reference: bool
+    """Whether training takes values from the reference."""
+    loss: str
+    """A hash of the loss on `box`."""
+    whole_loss: str
+    """A hash of the loss on `domain`."""
+    solution: str
+    """A hash of what determines the reference's values, but for a data file's content."""
+    data_points: int
+    content: str | None
+    """The hash of the data file."""

@@ -1,0 +1,19 @@
+"""A recommended network's measured error and trusted range."""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
+
+
+class Trust(TypedDict):
+    metric: str
+    error: float
+    tolerance: float
+    meets_tolerance: bool
+    epsilon: float | None
+    relative_epsilon: NotRequired[bool]
+    """In a file without it, `epsilon` is absolute."""
+    distance: float
+    measured_on: list[list[float]]
+    range: str
+    checkpoint: str
