@@ -1,4 +1,4 @@
-"""The real Snakemake. test_store.py has each kind of edit, without its start-up time."""
+"""The real Snakemake. store/test_store.py has each kind of edit, without its start-up time."""
 
 import os
 import re

@@ -40,7 +40,7 @@ class Cluster(Project):
 
 @pytest.fixture
 def cluster(tmp_path):
-    command = [ROOT / "tests/with-slurm.sh", "sh", "-c", "echo up; cat"]
+    command = [ROOT / "tests/workflow/with-slurm.sh", "sh", "-c", "echo up; cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
         assert holder.stdout.readline() == "up\n"
         yield Cluster(tmp_path / "cluster", holder)

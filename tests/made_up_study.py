@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from helpers import DECAY
+
+from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.config.settings import Architecture, Settings, Stage
+from pinnsweep.config.vocabulary import AXES
+from pinnsweep.records.cell import Axes
+from pinnsweep.records.manifest import Manifest, ManifestCell
+from pinnsweep.records.measurement import Judged
+from pinnsweep.statistics import hypotheses
+from pinnsweep.statistics.generalization import levels, markov
+from pinnsweep.statistics.sizes import sizes
+from pinnsweep.statistics.tables import with_verdicts
+from pinnsweep.verdict.sentences import verdict
+
+
+def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
+    """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error."""
+    manifest = Manifest(
+        metric="rel_l2",
+        tolerance=1e-3,
+        share=0.9,
+        against_largest=False,
+        literature=None,
+        significance=0.01,
+        markov_delta=0.25,
+        derivatives=0,
+        relative_epsilons=False,
+        study="s",
+        factors=["width", "optimizer"] if len(errors) > 1 else [],
+        problems={"p": ProblemConfig.model_validate(DECAY)},
+        cells=[],
+    )
+    runs, reach = [], []
+    for cell, ((optimizer, width), values) in enumerate(errors.items()):
+        axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer}
+        settings = Settings(Architecture(1, 1, width, 2), ((0, 1),), (Stage(optimizer, 1),), 1, "grid")
+        manifest.cells.append(ManifestCell(Axes(**axes), "", "", Path(), settings, 0.5, ((0, 3),), []))
+        for seed, error in enumerate(values):
+            row = axes | {
+                "cell": cell,
+                "seed": seed,
+                "parameters": width**2 + 4 * width + 1,
+                "train_seconds": 1.0,
+                "overfit": False,
+                "test_loss": 1.0,
+            }
+            row |= {
+                "status": "diverged" if np.isnan(error) else "ok",
+                "stop_reason": stop_reason,
+                "rel_l2_centred": np.nan_to_num(error),
+                "judged": {"rel_l2": Judged(np.nan_to_num(error), np.nan, reference_error)},
+            }
+            runs.append(row)
+            if reaches:
+                far = reaches[seed]
+                reach.append(
+                    row
+                    | {
+                        "epsilon": 1e-3,
+                        "reach": far,
+                        "distance": far,
+                        "censored": far == 2,
+                        "distance_censored": far == 2,
+                    }
+                )
+    runs = with_verdicts(pd.DataFrame(runs), "rel_l2", 1e-3)
+    reach = pd.DataFrame(
+        reach, columns=[*AXES, "cell", "epsilon", "reach", "distance", "censored", "distance_censored"]
+    )
+    tables = {
+        "runs": runs,
+        "reach": reach,
+        "sizes": sizes(manifest, runs),
+        "generalization": levels(manifest, runs, reach),
+    }
+    tables |= {"tests": hypotheses.tests(manifest, runs, reach), "markov": markov(manifest, reach)}
+    return tables, " ".join(verdict(manifest, tables))
