@@ -147,7 +147,8 @@ def test_a_whole_run_with_a_search_and_divergence(project):
 
     model = pinnsweep.load(project.folder / "results/studies/search/recommended.safetensors")
     edge = 1 + model.trust["distance"]
-    assert abs(model.evaluate("y", t=edge) - np.exp(-edge)) == pytest.approx(1e-3, rel=1e-3)
+    epsilon = 1e-3 * (1 - np.exp(-1))  # A share of the field's range in the training domain.
+    assert abs(model.evaluate("y", t=edge) - np.exp(-edge)) == pytest.approx(epsilon, rel=1e-3)
     with pytest.warns(pinnsweep.ExtrapolationWarning, match="1 of 2 points"):
         model.evaluate("y", t=[edge, edge + 0.01])
 
