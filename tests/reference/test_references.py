@@ -3,10 +3,10 @@ import pytest
 from helpers import DECAY, HEAT, grid_of, problem_of, reference_of
 from scipy.special import ellipj
 
-from pinnsweep.config import presets
 from pinnsweep.config.load import built_in
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.region import Region
+from pinnsweep.optimizers import presets
 from pinnsweep.reference import build_reference, network, read_reference, write_reference
 from pinnsweep.reference.base import norm
 from pinnsweep.reference.cole_hopf import cole_hopf, spectral
