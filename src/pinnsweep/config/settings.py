@@ -13,15 +13,25 @@ Box = tuple[tuple[float, float], ...]
 
 class Architecture(NamedTuple):
     inputs: int
+    """The problem's coordinates."""
     outputs: int
     width: int
     depth: int
     activation: str = "tanh"
     output_bias: bool = True
+    features: int = 0
+    """Inputs after the coordinates, each a formula in them."""
+    omitted: tuple[int, ...] = ()
+    """Coordinates that reach the network through features alone."""
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The coordinates that are inputs as they are."""
+        return tuple(axis for axis in range(self.inputs) if axis not in self.omitted)
 
     @property
     def sizes(self) -> list[int]:
-        return [self.inputs, *[self.width] * self.depth, self.outputs]
+        return [len(self.axes) + self.features, *[self.width] * self.depth, self.outputs]
 
     @property
     def parameters(self) -> int:

@@ -38,7 +38,7 @@ def _where(condition: torch.Tensor, then: Any, otherwise: Any) -> torch.Tensor:
 
 
 class _Data(NamedTuple):
-    inputs: torch.Tensor  # [networks, sites, coordinates, n]
+    inputs: torch.Tensor  # [networks, sites, the coordinates and each feature's channels, n]
     columns: torch.Tensor  # [networks, columns, n]
     weights: torch.Tensor  # [networks, n]
 
@@ -50,11 +50,13 @@ class _Pass:
         self.form, self.data = form, data
         self.rule, self.layers = (chain_rule(architecture.activation, form.channels), layers(architecture, weights))
         x = data.inputs.transpose(1, 2).flatten(2)
-        jets = x.new_zeros(*x.shape[:2], form.channels.size, x.shape[2])
-        jets[:, :, 0] = x
-        for axis in range(architecture.inputs):
+        jets = x.new_zeros(len(x), len(architecture.axes), form.channels.size, x.shape[2])
+        for i, axis in enumerate(architecture.axes):
+            jets[:, i, 0] = x[:, axis]
             for channel, constant in enumerate(form.channels.of_input(axis, form.mixture), 1):
-                jets[:, axis, channel].fill_(constant)
+                jets[:, i, channel].fill_(constant)
+        if architecture.features:
+            jets = torch.cat([jets, x[:, architecture.inputs :].unflatten(1, (architecture.features, -1))], 1)
         self.inputs, self.kept = [], []
         for index, (matrix, bias) in enumerate(self.layers):
             self.inputs.append(jets)

@@ -30,7 +30,7 @@ class Channels(NamedTuple):
         """The channels after the first of the network's input `axis`: constants, most of them 0."""
         plain = [float(sum(orders) == orders[axis] == 1) for orders in self.plain[1:]]
         mixed = [share for share, orders in zip(mixture, self.mixed) if sum(orders) == orders[axis] == 1]
-        return plain + (mixed or [0.0]) * bool(self.mixed)
+        return plain + (mixed or [0.0]) if self.mixed else plain
 
 
 def closure(derivatives: Sequence[Index]) -> tuple[Index, ...]:

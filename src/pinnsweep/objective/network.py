@@ -24,7 +24,7 @@ def layers(architecture: Architecture, weights: Any) -> list[tuple[Any, Any]]:
 def initial_weights(
     architecture: Architecture, init: str, wavenumbers: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """`wavenumbers` says how fast the solution may vary along each of the network's inputs."""
+    """`wavenumbers` says how fast the solution may vary along each coordinate."""
     weights = np.zeros(architecture.parameters)
     parts = layers(architecture, weights)
     for matrix, bias in parts:
@@ -35,7 +35,7 @@ def initial_weights(
         else:
             matrix[:] = random.uniform(-1, 1, matrix.shape) * np.sqrt(6 / (fan_in + fan_out))
     if init == "spread":
-        _spread(*parts[0], wavenumbers, random)
+        _spread(*parts[0], np.append(wavenumbers[list(architecture.axes)], np.ones(architecture.features)), random)
         parts[-1][0][:] *= 0.1
     return weights
 

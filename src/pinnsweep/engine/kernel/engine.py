@@ -143,7 +143,7 @@ class KernelEngine:
     def _table(self, form: Form, data: np.ndarray, result: str, out: np.ndarray | None = None) -> np.ndarray:
         net, target, jacobian = self.architecture, self.target, result == "jacobian"
         shape = Pass(
-            net.inputs, net.outputs, net.activation, net.depth > 1,
+            net.inputs, net.axes, net.features, net.outputs, net.activation, net.depth > 1,
             form.channels, form.sites, form.slots, result, len(form.values) if jacobian else 1,
         )  # fmt: skip
         tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] / TILE))
@@ -172,7 +172,7 @@ class KernelEngine:
         if out is not None:
             entries |= {"out": out.ctypes.data, "stride": out.shape[1] // target.lanes}
         if result != "slots":
-            pointwise = compiled(write_pointwise, target, form.without_mixture, net.inputs, jacobian)
+            pointwise = compiled(write_pointwise, target, form.without_mixture, shape.per_site, jacobian)
             entries["pointwise"] = pointwise.get_function_address("pointwise")
         return np.array([tuple(entries.get(name, 0) for name in NAMES)], TABLE)
 

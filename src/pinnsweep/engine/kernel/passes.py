@@ -23,7 +23,9 @@ STATES = 2
 class Pass(NamedTuple):
     """All that a pass's code depends on. Problems that agree on it share the code."""
 
-    inputs: int
+    coordinates: int
+    axes: tuple[int, ...]
+    features: int
     outputs: int
     activation: str
     deep: bool
@@ -34,6 +36,15 @@ class Pass(NamedTuple):
     """`slots`, `gradient` or `jacobian`."""
     rows: int = 1
     """The Jacobian's rows per point."""
+
+    @property
+    def inputs(self) -> int:
+        return len(self.axes) + self.features
+
+    @property
+    def per_site(self) -> int:
+        """Fields of the data: the coordinates, then each feature's channels."""
+        return self.coordinates + self.features * self.channels.size
 
     def layer_size(self, width: Any) -> Any:
         """Vectors of work space, per layer and vector of points."""
@@ -68,7 +79,7 @@ class _Writer:
         self.fields, self.out_stride = table["fields"], table["stride"]
         self.weights, self.gradient = (table[name].pointer(code.scalar) for name in ("weights", "gradient"))
         self.mixture = [table["mixture"].pointer(code.scalar)[i].splat() for i in range(len(shape.channels.mixed))]
-        self.input_channels = [shape.channels.of_input(axis, self.mixture) for axis in range(shape.inputs)]
+        self.input_channels = [shape.channels.of_input(axis, self.mixture) for axis in shape.axes]
         self.stride = self.tile * self.channels
         self.output_bias = table["stored"] - shape.outputs
         self.output_matrix = self.output_bias - self.width * shape.outputs
@@ -142,8 +153,13 @@ class _Writer:
         extent = self.width, self.count * self.channels, self.stride
         self.code.call(self.table["multiply"], MULTIPLY, out, self.weights + layer.matrix, vectors, *extent, *steps)
 
-    def _inputs(self, site: int, v: Value) -> list[Value]:
-        return [self.data[v * self.fields + (site * self.shape.inputs + axis)] for axis in range(self.shape.inputs)]
+    def _inputs(self, site: int, v: Value) -> list[list[Any]]:
+        """Each input's channels. A coordinate's derivatives are constants; a feature's are data."""
+        shape = self.shape
+        data = self.data + (v * self.fields + site * shape.per_site)
+        starts = range(shape.coordinates, shape.per_site, self.channels)
+        plain = [[data[axis], *constants] for axis, constants in zip(shape.axes, self.input_channels)]
+        return plain + [[data[start + c] for c in range(self.channels)] for start in starts]
 
     def _incoming(self, j: Value) -> list[Value]:
         return [self.weights[j * self.shape.inputs + axis].splat() for axis in range(self.shape.inputs)]
@@ -151,13 +167,18 @@ class _Writer:
     def _outgoing(self, j: Value) -> list[Value]:
         return [self.weights[self.output_matrix + self.width * m + j].splat() for m in range(self.shape.outputs)]
 
-    def _derivatives(self, layer: _Layer, j: Value) -> Callable[[Value], list[Any]]:
-        """Neuron j's input channels after the first. In the first layer they are the same at every point."""
-        if layer.first:
-            incoming = self._incoming(j)
-            constant = [sum(w * c for w, c in zip(incoming, column)) for column in zip(*self.input_channels)]
-            return lambda v: constant
-        return lambda v: [self._at(layer.sums, j, v)[c] for c in range(1, self.channels)]
+    def _derivatives(self, site: int, layer: _Layer, j: Value) -> Callable[[Value], list[Any]]:
+        """Neuron j's input channels after the first. The coordinates' part of them is the same at every point."""
+        if not layer.first:
+            return lambda v: [self._at(layer.sums, j, v)[c] for c in range(1, self.channels)]
+        incoming, plain = self._incoming(j), len(self.shape.axes)
+        constant = [sum(w * each[c] for w, each in zip(incoming, self.input_channels)) for c in range(self.channels - 1)]
+
+        def at(v: Value) -> list[Any]:
+            features = list(zip(incoming, self._inputs(site, v)))[plain:]
+            return [sum((w * jets[c] for w, jets in features), start) for c, start in enumerate(constant, 1)]
+
+        return at
 
     def _at(self, block: Pointer, j: Value, v: Value) -> Pointer:
         return block + (j * self.stride + v * self.channels)
@@ -171,11 +192,11 @@ class _Writer:
     def _activate(self, site: int, layer: _Layer) -> None:
         code = self.code
         with code.loop(self.width) as j:
-            bias, derivatives = self.weights[layer.bias + j].splat(), self._derivatives(layer, j)
+            bias, derivatives = self.weights[layer.bias + j].splat(), self._derivatives(site, layer, j)
             incoming, outgoing = self._incoming(j), self._outgoing(j)
             with code.loop(self.count) as v:
                 if layer.first:
-                    value = sum((w * x for w, x in zip(incoming, self._inputs(site, v))), bias)
+                    value = sum((w * jets[0] for w, jets in zip(incoming, self._inputs(site, v))), bias)
                 else:
                     value = self._at(layer.sums, j, v)[0] + bias
                 states = self.rule.states(value, Elementary(code))
@@ -225,7 +246,7 @@ class _Writer:
         """
         shape = self.shape
         with self.code.loop(self.width) as j:
-            derivatives, outgoing = self._derivatives(layer, j), self._outgoing(j)
+            derivatives, outgoing = self._derivatives(site, layer, j), self._outgoing(j)
 
             def gradients(v: Value) -> list[Any]:
                 cell, channels = self._at(adjoints, j, v), range(self.channels)
@@ -238,8 +259,7 @@ class _Writer:
                 own = self.rule.reverse(*known, above)
                 results = own[:1]
                 if layer.first:
-                    for x, constants in zip(self._inputs(site, v), self.input_channels):
-                        results.append(sum(a * c for a, c in zip(own, [x, *constants])))
+                    results += [sum(a * c for a, c in zip(own, jets)) for jets in self._inputs(site, v)]
                 else:
                     for c in channels:
                         cell[c] = own[c]
@@ -250,8 +270,10 @@ class _Writer:
                 return results
 
             places = [layer.bias + j]
-            places += [j * shape.inputs + axis for axis in range(shape.inputs * layer.first)]
-            places += [self.output_matrix + self.width * m + j for m in range(shape.outputs * layer.last)]
+            if layer.first:
+                places += [j * shape.inputs + i for i in range(shape.inputs)]
+            if layer.last:
+                places += [self.output_matrix + self.width * m + j for m in range(shape.outputs)]
             self._deposit(site, places, gradients)
 
     def _matrix_gradient(self, site: int, layer: _Layer, adjoints: Pointer, inputs: Pointer) -> None:

@@ -10,13 +10,13 @@ from pinnsweep.objective.forms import Form
 from pinnsweep.problem.evaluate import evaluate
 
 
-def write_pointwise(module: ir.Module, target: Target, form: Form, inputs: int, rows: bool) -> None:
+def write_pointwise(module: ir.Module, target: Target, form: Form, per_site: int, rows: bool) -> None:
     """Seeds are the loss's gradient or, with `rows`, that of each value times the weight's root."""
     code = Code(module, "pointwise", POINTWISE, target.vector)
     data, slots, seeds, out = (argument.pointer(code.vector) for argument in code.arguments[:4])
     count, library, total = len(form.slots), Elementary(code), code.variable(0.0)
     with code.loop(code.arguments[4]) as v:
-        columns = data + (v * (form.sites * inputs + form.columns + 1) + form.sites * inputs)
+        columns = data + (v * (form.sites * per_site + form.columns + 1) + form.sites * per_site)
         known = [slots[v * count + i] for i in range(count)] + [columns[i] for i in range(form.columns)]
         results = evaluate(form.values + form.partials, dict(zip(form.symbols, known)), library)
         values, partials = results[: len(form.values)], results[len(form.values) :]
