@@ -13,6 +13,8 @@ class Curve(NamedTuple):
     axes: tuple[int, ...]
     crossings: Callable[[np.ndarray], np.ndarray]
     """Per point [n, coordinates]: where the line through it along the last of `axes` switches. NaN pads the rows."""
+    values: Callable[[np.ndarray], np.ndarray]
+    """Per point: the test, whose sign switches. It finds the switch along a wall that follows no axis."""
 
 
 @dataclass(frozen=True, eq=False)

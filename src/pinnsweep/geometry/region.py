@@ -1,194 +1,193 @@
-"""A box or a face of one: its samples, its quadrature, and the points on which to check a formula."""
+"""Where a term holds: a box, the part of it in a solid, a slice of that, or a part of its boundary."""
 
-import itertools
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from pinnsweep.geometry import samplers
+from pinnsweep.geometry import contours, solids
+from pinnsweep.geometry.body import Body, body_of
+from pinnsweep.geometry.box import Box, BoxRegion
+from pinnsweep.geometry.contours import Corner
 from pinnsweep.geometry.cuts import NO_CUTS, Cuts
-from pinnsweep.geometry.quadrature import Rule, counts_per_axis, gauss_panels, product
+from pinnsweep.geometry.extent import extent
+from pinnsweep.geometry.layout import Layout
+from pinnsweep.geometry.membership import touches
+from pinnsweep.geometry.quadrature import Rule
+from pinnsweep.geometry.shaped import ShapedRegion
+from pinnsweep.geometry.shapes import EVERYTHING, Ball, Shape, Solid, Union
 
-Box = tuple[tuple[float, float], ...]
+__all__ = ["Box", "Corner", "Region", "Site"]
 
 Site = tuple[float | None, ...]
 """Per coordinate a fixed value, or None where it runs free."""
 
-MOST_RULE_POINTS = 2**21
-"""Past this, scattered points take a product rule's place."""
-_PANELS = [(1, 1), (1009, 3), (61, 2), (5, 1.6), (3, 1.4)]
-"""By dimension: the measuring rule's panels per axis, and their growth per level."""
-_ORDER = 4
-"""An even order leaves out the panels' middles, which a grid could hit."""
-_NEAR = 10.0 ** -np.arange(1, 13)
-
 
 @dataclass(frozen=True)
 class Region:
+    """All rules have weights that sum to one, and no points if the region is empty."""
+
     bounds: Box
-    """A coordinate that is fixed has equal bounds."""
+    """The window. A coordinate that is fixed has equal bounds."""
     cuts: Cuts = NO_CUTS
+    solid: Solid | None = None
+    edge: tuple[Shape, ...] | None = None
+    """If given, the region is the part of the solid's boundary that lies on these shapes' edges."""
 
     def at(self, site: Site) -> "Region":
         return replace(self, bounds=tuple(own if x is None else (x, x) for own, x in zip(self.bounds, site)))
 
-    @property
-    def axes(self) -> list[int]:
-        """Those that run free."""
-        return [axis for axis, (low, high) in enumerate(self.bounds) if low < high]
+    def on(self, shapes: Sequence[Shape]) -> "Region":
+        return replace(self, edge=tuple(shapes))
 
     @property
-    def dimensions(self) -> int:
-        return len(self.axes)
+    def axes(self) -> list[int]:
+        """Those that run free in the window."""
+        return self._window.axes
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.bounds)[:, 0]
+        """The window's."""
+        return self._window.lengths
+
+    def place(self, unit: np.ndarray) -> np.ndarray:
+        """Points of the unit cube, mapped to the window's free coordinates."""
+        return self._window.place(unit)
+
+    @property
+    def dimensions(self) -> int:
+        return self._rules.dimensions
 
     @property
     def size(self) -> float:
-        return float(np.prod(self.lengths[self.axes]))
+        return self._rules.size
+
+    @property
+    def is_empty(self) -> bool:
+        return isinstance(self._rules, ShapedRegion) and not self.size
 
     @property
     def pieces(self) -> int:
-        return math.prod(len(self._pieces(axis)) - 1 for axis in self.axes) * (1 + 2 * len(self.cuts.curves))
+        """How many places each need points of their own: between the cuts, at holes, and on a boundary's parts."""
+        return self._rules.pieces
+
+    @property
+    def extent(self) -> Box:
+        """The bounding intervals of the region itself; the window's if it is empty."""
+        rules = self._rules
+        return _extent(rules.layout) if isinstance(rules, ShapedRegion) and rules.size else self.bounds
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Rounding in a user's linspace does not count as leaving."""
-        (low, high), slack = np.array(self.bounds).T, 1e-9 * self.lengths
-        return np.all((points >= low - slack) & (points <= high + slack), axis=-1)
+        found, rules = self._window.contains(points), self._rules
+        if isinstance(rules, ShapedRegion):
+            return found & rules.layout.contains(np.reshape(points, (-1, len(self.bounds)))).reshape(found.shape)
+        return found
 
-    def place(self, unit: np.ndarray) -> np.ndarray:
-        """Points of the unit cube, mapped to the free coordinates."""
-        points = np.tile(np.array(self.bounds, float)[:, 0], (len(unit), 1))
-        points[:, self.axes] += self.lengths[self.axes] * unit
-        return points
-
-    def sample(self, sampler: str, count: int, random: np.random.Generator) -> Rule:
-        """For training. Its count of points does not depend on `random`."""
-        if self.dimensions and (samplers.is_scattered(sampler, self.dimensions) or self.pieces > 4 * count):
-            return self.scatter(samplers.scattered(sampler, count, self.dimensions, random))
-        axes = []
-        for axis, along in zip(self.axes, counts_per_axis(count, self.dimensions)):
-            edges, order = samplers.panels(sampler, along, random)
-            axes.append(gauss_panels(np.union1d(edges, self._unit(axis, self._pieces(axis))), order))
-        unit, weights = product(axes)
-        return Rule(self.place(unit), weights)
+    def sample(self, sampler: str, count: int, random: np.random.Generator, even: bool = False) -> Rule:
+        """For training. With `even`, each part of a boundary has the same weight, whatever its measure."""
+        rules = self._rules
+        if isinstance(rules, ShapedRegion):
+            return rules.sample(sampler, count, random, even)
+        return rules.sample(sampler, count, random)
 
     def scatter(self, unit: np.ndarray) -> Rule:
-        """Points of the unit cube, moved so that each piece gets its share of them however narrow it is."""
-        points, weights = self.place(unit), np.ones(len(unit))
-        for axis, column in zip(self.axes, unit.T):
-            edges = self.cuts.split(axis, self._pieces(axis), points)
-            if edges.shape[1] > 2:
-                points[:, axis], stretch = _warped(column, edges)
-                weights *= stretch
-        return Rule(points, weights / weights.sum())
-
-    def quadrature(self, level: int = 0) -> Rule:
-        """For measuring: it shares no point with any training sample. Each level has more points."""
-        counts = [self._panel_counts(axis, level) for axis in self.axes] if self.dimensions < len(_PANELS) else None
-        if counts is None or math.prod(_ORDER * int(each.sum()) for each in counts) > MOST_RULE_POINTS:
-            count = 2 ** (level + (15 if counts is None else 18))
-            return self.scatter(samplers.scattered("sobol", count, self.dimensions, np.random.default_rng(2**40)))
-        points, weights = self.place(np.zeros((1, self.dimensions))), np.ones(1)
-        for axis, along in zip(self.axes, counts):
-            nodes, shares = self._line_rule(axis, along, points)
-            weights = (weights[:, None] * shares).ravel()
-            points = np.repeat(points, nodes.shape[1], axis=0)
-            points[:, axis] = np.broadcast_to(nodes, (len(points) // nodes.shape[1], nodes.shape[1])).ravel()
-            points, weights = points[weights > 0], weights[weights > 0]
-        return Rule(points, weights)
-
-    def quadrature_outside(self, box: Box) -> Rule:
-        """On the rest of the region, as the boxes that tile it around `box`."""
-        spans = [
-            [(a, b) for a, b in ((whole[0], own[0]), own, (own[1], whole[1])) if a < b]
-            for own, whole in zip(box, self.bounds)
-        ]
-        tiles = [replace(self, bounds=bounds) for bounds in itertools.product(*spans) if bounds != box]
-        rules = [tile.quadrature(0 if len(tiles) < 3 else -1) for tile in tiles]
-        weights = np.concatenate([tile.size * rule.weights for tile, rule in zip(tiles, rules)])
-        return Rule(np.concatenate([rule.points for rule in rules]), weights / weights.sum())
+        """Points of the unit cube [n, dimensions], moved so that each piece gets its share however narrow it is."""
+        return self._rules.scatter(unit)
 
     def survey(self, count: int = 512) -> Rule:
         """Fixed scattered points, for a rough look at a function's size."""
-        count = min(max(count, 16 * self.pieces), 2**15)
-        return self.scatter(np.random.default_rng(0).random((count, self.dimensions)))
+        return self._rules.survey(count)
 
     def probes(self) -> np.ndarray:
-        """Points in every piece, and ever closer to each face and landmark, but on none of them."""
-        if not self.dimensions:
-            return self.place(np.zeros((1, 0)))
-        random, spread = np.random.default_rng(1), self.survey(256).points
-        found, corners = [spread], spread[:256].copy()
-        for axis in self.axes:
-            near = np.repeat(self._near_landmarks(axis), 1 if self.dimensions == 1 else 3)
-            if len(near):
-                found.append(spread[random.integers(len(spread), size=len(near))])
-                found[-1][:, axis] = near
-                corners[:, axis] = random.choice(near, len(corners))
-        for curve in self.cuts.curves:
-            axis, lines = curve.axes[-1], spread[:64]
-            near = curve.crossings(lines)[..., None] + self.lengths[axis] * np.append(_NEAR[1:9], -_NEAR[1:9])
-            beside = np.repeat(lines, near[0].size, axis=0)
-            beside[:, axis] = near.ravel()
-            found.append(beside[(beside[:, axis] > self.bounds[axis][0]) & (beside[:, axis] < self.bounds[axis][1])])
-        return np.concatenate([*found, corners] if self.dimensions > 1 else found)
+        """Points in every piece, and ever closer to the boundary and each landmark, but on none of them."""
+        return self._rules.probes()
 
-    def _near_landmarks(self, axis: int) -> np.ndarray:
-        low, high = self.bounds[axis]
-        marks = np.concatenate([[low, high], self.cuts.landmarks.get(axis, [])])[:, None]
-        steps = (high - low) * _NEAR[:: 1 if len(marks) < 200 else 4]
-        near = marks + np.append(steps, -steps)
-        # Closer than this, rounding cannot tell a point from its landmark.
-        return near[(near > low) & (near < high) & (np.abs(near - marks) > 1e-12 * np.abs(marks))]
+    def quadrature(self, level: int = 0) -> Rule:
+        """For measuring: it shares no point with any training sample. Each level has more points."""
+        return self._rules.quadrature(level)
 
-    def _pieces(self, axis: int) -> np.ndarray:
-        return self.cuts.pieces(axis, *self.bounds[axis])
+    def quadrature_outside(self, box: Box) -> Rule:
+        """On the rest of the region."""
+        rules = self._rules
+        if isinstance(rules, BoxRegion):
+            return rules.quadrature_outside(box)
+        points, weights = _divided_at(self, box).quadrature()
+        outside = ~BoxRegion(box).contains(points)
+        return Rule(points[outside], weights[outside] / weights[outside].sum())
 
-    def _unit(self, axis: int, values: np.ndarray) -> np.ndarray:
-        return (values - self.bounds[axis][0]) / self.lengths[axis]
+    def normals(self, points: np.ndarray) -> np.ndarray:
+        """The solid's outward unit normal at points on its boundary. Without a solid, the window's."""
+        solid = self.solid or solids.block((axis, self.bounds[axis]) for axis in self.axes)
+        body = body_of(solid, len(self.bounds))
+        normals = body.normals(points / body.units) / body.units
+        return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
 
-    def _panel_counts(self, axis: int, level: int) -> np.ndarray:
-        """Per piece. The narrowest is refined too, or two levels would agree on it whatever its error."""
-        panels, growth = _PANELS[self.dimensions]
-        shares = np.diff(self._unit(axis, self._pieces(axis)))
-        least = 2.0**level * (4 if self.dimensions == 1 or self._turns_back(axis) else 1)
-        return np.ceil(np.maximum(round(panels * growth**level) * shares, least)).astype(int)
+    def holes(self) -> tuple[Ball, ...]:
+        """The balls that are cut out, have some edge on the boundary, and have their centre outside the solid."""
+        return _holes(Region(self.bounds, solid=self.solid))
 
-    def _line_rule(self, axis: int, counts: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Nodes and weights along `axis`, in a row per point or one row for all."""
-        pieces, length = self._pieces(axis), self.lengths[axis]
-        if not self._turns_back(axis):
-            edges = np.interp(_steps(counts), np.arange(len(pieces)), pieces)
-            nodes, weights = gauss_panels(self.cuts.split(axis, edges, points), _ORDER)
-            return nodes, weights / length
-        ends = self.cuts.split(axis, pieces, points)
-        if ends.shape[1] > len(pieces):
-            counts = np.full(ends.shape[1] - 1, math.ceil(counts.mean()))
-        # A chord's length has a root's slope where a curve turns back. The cosine makes it smooth.
-        nodes, weights = gauss_panels(_steps(counts), _ORDER)
-        index, angle = nodes.astype(int), np.pi * (nodes % 1)
-        half = np.diff(ends)[:, index] / 2
-        return ends[:, index] + half * (1 - np.cos(angle)), weights * half * np.pi * np.sin(angle) / length
+    def corners(self) -> tuple[Corner, ...]:
+        """The solid's re-entrant corners in the window, where its shapes name two axes."""
+        found = contours.corners(self._body, self.bounds)
+        return tuple(
+            each
+            for each in found
+            if BoxRegion(tuple(self.bounds[axis] for axis in each.axes)).contains(np.array(each.point))
+        )
 
-    def _turns_back(self, axis: int) -> bool:
-        return any(axis in curve.axes[:-1] for curve in self.cuts.curves)
+    def outline(self, axis: int, other: int, at: Sequence[float] | np.ndarray) -> list[np.ndarray]:
+        """Polylines [n, 2] of the boundary in the plane of two axes through a point, with the material on the left."""
+        plane = self.at(tuple(None if each in (axis, other) else float(x) for each, x in enumerate(at)))
+        edge = None if self.edge is None else solids.shapes_in(self._body.adopt(Union(self.edge)))
+        return contours.outline(self._body, plane.bounds, (axis, other), edge)
+
+    @property
+    def _window(self) -> BoxRegion:
+        return BoxRegion(self.bounds, self.cuts)
+
+    @property
+    def _body(self) -> Body:
+        return body_of(self.solid or EVERYTHING, len(self.bounds))
+
+    @property
+    def _rules(self) -> BoxRegion | ShapedRegion:
+        return self._window if self.solid is None and self.edge is None else _analysed(self)
 
 
-def _steps(counts: np.ndarray) -> np.ndarray:
-    """The panels' edges, where piece i runs from i to i + 1."""
-    return np.concatenate([[0], *(i + np.arange(1, n + 1) / n for i, n in enumerate(counts))])
+@lru_cache(maxsize=2048)
+def _analysed(region: Region) -> BoxRegion | ShapedRegion:
+    layout = Layout(region.bounds, region.cuts, region.solid or EVERYTHING, region.edge)
+    return region._window if layout.is_whole_window else ShapedRegion(region._window, layout)
 
 
-def _warped(unit: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Values in [0, 1) spread between each row of edges, and the weight of each."""
-    widths = np.diff(edges) / (edges[:, -1:] - edges[:, :1])
-    shares = np.where(widths > 0, np.maximum(widths, 0.5 / (widths > 0).sum(axis=1, keepdims=True)), 0)
-    ends = np.cumsum(shares, axis=1)
-    shares, ends = shares / ends[:, -1:], ends / ends[:, -1:]
-    index = np.searchsorted(ends[0], unit, "right") if len(ends) == 1 else (ends <= unit[:, None]).sum(axis=1)
-    at = np.arange(len(unit)) % len(ends), index
-    return edges[:, 1:][at] - (ends[at] - unit) / shares[at] * np.diff(edges)[at], widths[at] / shares[at]
+@lru_cache(maxsize=64)
+def _extent(layout: Layout) -> Box:
+    return tuple((low, high) for low, high in extent(layout).tolist())
+
+
+@lru_cache(maxsize=64)
+def _divided_at(region: Region, box: Box) -> Region:
+    """With the box's faces among its cuts, so that each cell is in the box or outside it."""
+    edges = dict(region.cuts.edges)
+    for axis in region.axes:
+        if inner := [end for end in box[axis] if region.bounds[axis][0] < end < region.bounds[axis][1]]:
+            edges[axis] = np.union1d(edges.get(axis, []), inner)
+    return replace(region, cuts=replace(region.cuts, edges=edges))
+
+
+@lru_cache(maxsize=64)
+def _holes(region: Region) -> tuple[Ball, ...]:
+    signed = solids.signed_shapes(region.solid or EVERYTHING)
+    balls = list({shape: None for shape, sign in signed if sign < 0 and isinstance(shape, Ball)})
+    if not balls:
+        return ()
+    body, points = region._body, region.on(balls).probes()
+    own = [solids.shapes_in(body.adopt(ball))[0] for ball in balls]
+    near = touches(own, points / body.units, body.slack)
+    walled, first = np.unique(near.shape, return_index=True)
+    centres = points[near.point[first]]
+    for centre, index in zip(centres, walled):
+        centre[list(balls[index].axes)] = balls[index].centre
+    return tuple(balls[index] for index in walled[~body.contains(centres / body.units)])

@@ -147,11 +147,19 @@ def _cuts(parts: tuple[sp.Expr, ...], bounds: Box, load: float) -> Cuts:
 
 def _curves(test: sp.Expr, axes: list[int], marks: Marks, bounds: Box, load: float) -> dict[sp.Expr, Curve]:
     """A test's own and, in three coordinates, its outline as seen along the last: on faces, and where it turns back."""
-    found = {test: Curve(tuple(axes), partial(crossings, test, axes[-1], bounds, load))}
+    found = {test: _curve(test, axes, bounds, load)}
     for at in (*bounds[axes[-1]], *marks[axes[-1]][:2]) if len(axes) == 3 else ():
         outline = calculus.substitute(test, {coordinate(axes[-1]): number(at)})
-        found[outline] = Curve(tuple(axes[:-1]), partial(crossings, outline, axes[-2], bounds, load))
+        found[outline] = _curve(outline, axes[:-1], bounds, load)
     return found
+
+
+def _curve(test: sp.Expr, axes: list[int], bounds: Box, load: float) -> Curve:
+    return Curve(tuple(axes), partial(crossings, test, axes[-1], bounds, load), partial(_values, test, load))
+
+
+def _values(test: sp.Expr, load: float, points: np.ndarray) -> np.ndarray:
+    return on_points([test], points, load)[0]
 
 
 def _joined(arrays: Iterable[np.ndarray | list[float]]) -> np.ndarray:
