@@ -10,7 +10,6 @@ import numpy as np
 from benchmarks import deepxde_peer, jax_peer, scimba_peer, solver_peers
 from benchmarks.cases import Case, problem
 from benchmarks.timing import figure, row, seconds, table
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.quadrature import composite_gauss
 from pinnsweep.geometry.region import Region
@@ -18,6 +17,7 @@ from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import layers
 from pinnsweep.optimizers.presets import LM, SSBROYDEN
 from pinnsweep.reference import build_reference
+from pinnsweep.solution.evaluator import Evaluator
 from pinnsweep.training.run import Run
 
 
@@ -27,7 +27,10 @@ class Race:
         reference = build_reference(self.problem)[1]
         unit, self.weights = composite_gauss(len(box), 127, 2)
         self.points = Region(box).place(unit)
-        self.truth, self.loss = (reference.fields(self.points, 0)[0], Loss(self.problem, box, True, reference.jet))
+        self.truth, self.loss = (
+            reference.fields(self.points, 0)[0],
+            Loss(self.problem, Region(box), True, reference.jet),
+        )
         self.predict = Evaluator(
             self.problem, case.architecture, self.loss.scaling, self.problem.field_symbols, self.points, 0
         )
@@ -127,7 +130,7 @@ def poisson(seeds=range(5), limit=1.5):
 
 def burgers():
     case = Case("sharp-burgers", 4, 20, 10_000)
-    race, marks = Race(case, problem(case.name).domain, 1e-4), {}
+    race, marks = Race(case, problem(case.name).domain.window, 1e-4), {}
     run = race.run(SSBROYDEN, "adaptive", 0)
     run.warm_up()
     for _ in run.slices():

@@ -49,7 +49,9 @@ class Case(NamedTuple):
         return np.stack([initial_weights(self.architecture, "glorot", None, r) / 2 for r in streams])
 
     def engine(self, precision="float64", seeds=1, **options):
-        settings = Settings(self.architecture, self.loss.box, (), self.points, "lhs", precision=precision, **options)
+        settings = Settings(
+            self.architecture, self.loss.region.window, (), self.points, "lhs", precision=precision, **options
+        )
         return make_engine(settings, self.loss.forms, [self.sample()] * seeds)
 
     def stepper(self, stage=ADAM, precision="float64", seeds=1, **options):

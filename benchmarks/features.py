@@ -12,7 +12,9 @@ from benchmarks.timing import per_step, row, seconds, table
 from pinnsweep.checkpoint.model import Model
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.settings import Settings
-from pinnsweep.measure.reach import ReachGrid
+from pinnsweep.geometry.reach import ReachGrid
+from pinnsweep.geometry.region import Region
+from pinnsweep.solution.network import TimeWindow
 
 FIRST_RUN = """
 import sys, time
@@ -36,11 +38,10 @@ def _in_new_process(code, *arguments, **environment):
 
 
 def _model(case):
-    settings = Settings(case.architecture, case.loss.box, (), case.points, "lhs")
+    settings = Settings(case.architecture, case.loss.region.window, (), case.points, "lhs")
     weights = case.weights().repeat(len(problem(case.name).loads), axis=0)
-    return Model(
-        Checkpoint(problem(case.name).source, settings, case.loss.scaling, 0, weights, None, None, "", 0, 0, {})
-    )
+    windows = (TimeWindow(case.loss.scaling),)
+    return Model(Checkpoint(problem(case.name).source, settings, windows, 0, weights, None, None, "", 0, 0, {}))
 
 
 def main():
@@ -71,7 +72,7 @@ def main():
         "predicting",
         "per epsilon",
     )
-    grid = ReachGrid(((0.25, 0.75),) * 3, ((0, 1),) * 3)
+    grid = ReachGrid(Region(((0.25, 0.75),) * 3), Region(((0, 1),) * 3))
     for width in (5, 50):
         model, coordinates = (_model(Case("neohookean", 2, width, 8)), dict(zip(("X1", "X2", "X3"), grid.points.T)))
         errors = np.abs(model.evaluate("u1", **coordinates))

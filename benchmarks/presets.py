@@ -7,21 +7,24 @@ from benchmarks.workflow import ROOT
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.load import load_config, validated
 from pinnsweep.measure.cell import CellMeasurer, Truths
+from pinnsweep.objective.loss import Loss
 from pinnsweep.optimizers.presets import PRESETS
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
+from pinnsweep.solution.network import TimeWindow
 from pinnsweep.training.run import Run
 
 WIDTHS = {"poisson": 12, "blasius": 8, "epidemic": 8, "burgers": 8, "two-layers": 6}
 SEEDS = range(3)
 
 
-def _measured(truths, cell, seed):
-    loss = truths.loss(cell.settings.box, True)
+def measured(truths, cell, seed):
+    loss = Loss.of(truths.problem, cell.settings)
     run = Run(loss, truths.problem.loads, cell.settings, [seed])
     run.warm_up()
-    checkpoint = Checkpoint(cell.problem, cell.settings, loss.scaling, seed, **run.finish()[0]._asdict(), provenance={})
+    windows = (TimeWindow(loss.scaling),)
+    checkpoint = Checkpoint(cell.problem, cell.settings, windows, seed, **run.finish()[0]._asdict(), provenance={})
     return CellMeasurer(truths, checkpoint, cell.measures)(checkpoint).columns()
 
 
@@ -33,6 +36,6 @@ def main():
         cells = checked_grids(validated({"problems": problems, "studies": {"s": study}}), None)["s"].cells
         truths, entries = Truths(build_reference(parse_problem(cells[0].problem))[1]), []
         for cell in cells:
-            runs = [_measured(truths, cell, seed) for seed in SEEDS]
+            runs = [measured(truths, cell, seed) for seed in SEEDS]
             entries.append(f"{median(r['rel_l2'] for r in runs):.0e} ({median(r['train_seconds'] for r in runs):.2g})")
         row(f"{name} 2 x {width}", *entries)

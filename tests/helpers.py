@@ -12,12 +12,14 @@ from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.load import built_in, validated
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Architecture, Settings
+from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError
 from pinnsweep.measure.cell import CellMeasurer, Truths
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
+from pinnsweep.solution.network import TimeWindow
 from pinnsweep.statistics.passing import counted, meets
 from pinnsweep.training.run import Run
 
@@ -38,6 +40,10 @@ DECAY = {
     "conditions": ["y(0) = 1"],
     "exact": "exp(-t)",
 }
+
+
+def example(name):
+    return read_yaml(ROOT / "examples" / f"{name}.yaml")
 
 
 def problem_of(source):
@@ -63,16 +69,17 @@ class Bench:
 
     def settings(self, stages, width=6, depth=2, activation="tanh", points=64, sampler="sobol", **options):
         net = Architecture(self.problem.dimensions, self.problem.outputs, width, depth, activation)
-        return Settings(net, self.problem.domain, tuple(stages), points, sampler, **options)
+        return Settings(net, self.problem.domain.window, tuple(stages), points, sampler, **options)
 
     def run(self, settings, seeds=(0,), state=None):
-        return Run(self.truths.loss(settings.box, settings.scale), self.problem.loads, settings, seeds, state)
+        return Run(
+            Loss.of(self.problem, settings, self.truths.reference.jet), self.problem.loads, settings, seeds, state
+        )
 
     def train(self, settings, seed=0):
         run = self.run(settings, [seed])
-        return Checkpoint(
-            self.problem.source, settings, run.loss.scaling, seed, **run.finish()[0]._asdict(), provenance={}
-        )
+        windows = (TimeWindow(run.loss.scaling),)
+        return Checkpoint(self.problem.source, settings, windows, seed, **run.finish()[0]._asdict(), provenance={})
 
     def measured(self, seeds=(0,), **study):
         """As a study with these keys would train and measure them, as rows of its tables."""

@@ -16,8 +16,8 @@ FLOW = [
     "files",
     "cache",
     "datafiles",
-    "config",
     "geometry",
+    "config",
     "records",
     "store",
     "problem",
@@ -25,6 +25,7 @@ FLOW = [
     "engine",
     "optimizers",
     "training",
+    "solution",
     "checkpoint",
     "reference",
 ]
@@ -37,6 +38,11 @@ def test_imports_run_one_way_along_the_data_flow():
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("pinnsweep."):
                 assert FLOW.index(node.module.split(".")[1]) <= stage, f"{path} imports {node.module}"
+
+
+def test_only_geometry_knows_what_a_box_is():
+    for path in set(PACKAGE.rglob("*.py")) - set((PACKAGE / "geometry").glob("*.py")):
+        assert not re.search(r"\bBox(Region)?\b|\.bounds\b", path.read_text()), path
 
 
 def declared_types(node):

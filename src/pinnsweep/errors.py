@@ -31,7 +31,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     by_lower_case = {name.lower(): name for name in known}
     if close := get_close_matches(word.lower(), by_lower_case, n=1):
         return f"did you mean '{by_lower_case[close[0]]}'?"
-    return "known are " + ", ".join(list(by_lower_case.values())[:60]) + ", ..." * (len(by_lower_case) > 60)
+    return "known are " + ", ".join(list(by_lower_case.values())[:60]) + (", ..." if len(by_lower_case) > 60 else "")
 
 
 def excerpt(text: object) -> str:

@@ -13,6 +13,7 @@ import pinnsweep
 from pinnsweep.checkpoint import store
 from pinnsweep.checkpoint.store import write_checkpoint
 from pinnsweep.optimizers.presets import ADAM, SSBROYDEN
+from pinnsweep.solution.network import TimeWindow
 
 ON_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
@@ -91,6 +92,41 @@ def test_a_stored_checkpoint_of_format_1_opens():
     model, x = pinnsweep.load(ROOT / "tests/data/format-1.safetensors"), np.linspace(0, 1, 9)
     np.testing.assert_allclose(model.evaluate("u", x=x, t=1), np.exp(-0.1 * np.pi**2) * np.sin(np.pi * x), atol=1e-3)
     assert model.checkpoint.history[-1, 0] == model.checkpoint.steps > 0
+
+
+def test_a_recommended_network_of_format_1_opens_whole(tmp_path):
+    """The values are those that the version which wrote it gave."""
+    stored = ROOT / "tests/data/format-1-recommended.safetensors"
+    write_checkpoint(tmp_path / "again", pinnsweep.load(stored).checkpoint)
+    for model in map(pinnsweep.load, (stored, tmp_path / "again")):
+        found = [model.evaluate(name, x=0.3, t=0.7, k=k) for name, k in (("u", 1), ("v", 2), ("flux", 2))]
+        assert found == pytest.approx([0.6455611115300932, 0.09616992221238518, -63.133700715977795], rel=1e-12)
+        assert (model.trust["distance"], model.checkpoint.steps) == (0.6218314548048849, 2000)
+        assert model.checkpoint.losses == pytest.approx([1.44522255e-12, 2.89404326e-11], rel=1e-8, abs=0)
+
+
+def test_a_stored_checkpoint_of_format_2_opens():
+    """Never make this file anew. It has a shape, features and an interface."""
+    model, x = pinnsweep.load(ROOT / "tests/data/format-2.safetensors"), np.array([0.1, 0.39, 0.41, 0.9])
+    exact = np.where(x < 0.4, 2 / 11 * x, x - 9 / 11 * 0.16 / x)
+    np.testing.assert_allclose(model.evaluate("u", x=x, y=0), exact, atol=1e-4)
+    np.testing.assert_allclose(model.evaluate("k*u_x", x=[0.39999, 0.40001], y=0), 20 / 11, rtol=1e-3)
+    points = torch.tensor(np.column_stack([x, x / 2]), requires_grad=True)
+    (slopes,) = torch.autograd.grad(pickle.loads(pickle.dumps(model.to_torch()))(points).sum(), points)
+    np.testing.assert_allclose(slopes[:, 1], model.evaluate("u_y", x=x, y=x / 2), atol=1e-12)
+
+
+def test_windows_take_turns_and_unknowns_replace_their_constants(heat, path):
+    (window,) = heat.windows
+    doubled = replace(window.scaling, shift=[2 * window.scaling.shift[0]], gain=[2 * window.scaling.gain[0]])
+    windows = (TimeWindow(window.scaling, 1, 0.5), TimeWindow(doubled, 1))
+    single = pinnsweep.load(path).evaluate("u_x", x=0.3, t=[0.2, 0.5, 0.6])
+    write_checkpoint(path, replace(heat, windows=windows, weights=np.tile(heat.weights, 2), unknowns={"kappa": 7.0}))
+    model = pinnsweep.load(path)
+    np.testing.assert_allclose(model.evaluate("kappa*u_x", x=0.3, t=[0.2, 0.5, 0.6]), 7 * single * [1, 1, 2])
+    found = model.to_torch()(torch.tensor([[0.3, 0.2], [0.3, 0.6]], dtype=torch.float64))[:, 0]
+    np.testing.assert_allclose(found.detach(), model.evaluate("u", x=0.3, t=[0.2, 0.6]))
+    assert model.unknowns == {"kappa": 7.0}
 
 
 def test_a_full_disk_leaves_the_old_file_and_names_the_path(heat, path, monkeypatch):

@@ -9,9 +9,9 @@ import torch
 from helpers import HEAT, Bench
 
 from pinnsweep import ExtrapolationWarning
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.model import Model
 from pinnsweep.optimizers.presets import ADAM, LM
+from pinnsweep.solution.evaluator import Evaluator
 
 
 def model_of(source, stage=ADAM._replace(steps=2)):  # noqa: B008
@@ -30,14 +30,14 @@ def test_no_points_give_an_empty_array():
     trusted = Model(replace(model.checkpoint, trust={"distance": 0, "measured_on": [[0, 1], [0, 2]], "range": ""}))
     assert trusted.evaluate("u_x", x=np.zeros((0, 3)), t=1).shape == (0, 3)
     assert model.to_torch()(torch.zeros(0, 2)).shape == (0, 1)
-    net, scaling = model.checkpoint.settings.architecture, model.checkpoint.scaling
+    net, scaling = model.checkpoint.settings.architecture, model.checkpoint.windows[0].scaling
     evaluator = Evaluator(model.problem, net, scaling, model.problem.field_symbols, np.zeros((0, 2)), 0)
     assert evaluator(model.checkpoint.weights[0]).shape == (1, 0)
 
 
 def test_a_short_coordinate_beside_a_long_one_has_its_range_watched():
     model = model_of(HEAT | {"domain": {"x": [0, 1e-9], "t": [0, 1e9]}, "conditions": "u(x, 0) = 1", "exact": 1})
-    trust = {"distance": 0, "measured_on": model.problem.domain, "range": ""}
+    trust = {"distance": 0, "measured_on": model.problem.domain.window, "range": ""}
     model = Model(replace(model.checkpoint, trust=trust))
     with pytest.warns(ExtrapolationWarning, match="1 of 2 points"):
         model.evaluate("u", x=[1e-9, 2e-9], t=0)

@@ -16,6 +16,9 @@ from pinnsweep.engine import pytorch
 from pinnsweep.engine.kernel import engine as kernel
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.engine.pytorch import TorchEngine
+from pinnsweep.objective.parts import pointwise
+from pinnsweep.objective.scaling import Scaling
+from pinnsweep.problem.calculus import with_fields
 
 ACTIVATIONS = {"tanh": torch.tanh, "sin": torch.sin, "silu": torch.nn.functional.silu, "relu": torch.relu}
 FUNCTIONS = {
@@ -79,10 +82,11 @@ def forward(net, weights, x):
     return x
 
 
-def oracle(source, net, weights, points, text):
+def oracle(source, net, weights, points, text, features=()):
     points = torch.tensor(points, requires_grad=True)
     names = FUNCTIONS | dict(zip(source["domain"], points.T))
-    outputs = forward(net, weights, points)
+    inputs = [*(points[:, axis] for axis in net.axes), *(eval(each, names) for each in features)]
+    outputs = forward(net, weights, torch.stack(inputs, -1))
     for i, field in enumerate(source["fields"]):
         names[field] = eval(source.get("ansatz", {}).get(field, "N"), names | {"N": outputs[:, i], "N1": outputs[:, 0]})
     for field, suffix in re.findall(r"\b([uv])_(\w+)", text):
@@ -111,11 +115,12 @@ def make(kind, net, forms, samples, precision="float64"):
 
 def check(source, net, count, kind):
     loss, random = plain_loss(problem_of(source)), np.random.default_rng(0)
-    samples = [loss.sample("lhs", count, 0, random) for _ in range(2)]
+    loss.forms = loss.forms[:1]  # An interface's terms follow.
+    samples = [loss.sample("lhs", count, 0, random)[:1] for _ in range(2)]
     stack = random.normal(size=(2, net.parameters)) / np.sqrt(net.width + 1)
     weights, points = torch.tensor(stack[1], requires_grad=True), samples[1][0].inputs[0, 0].T
     if "energy" in source:
-        total = oracle(source, net, weights, points, source["energy"]).mean() * np.prod(np.diff(loss.box))
+        total = oracle(source, net, weights, points, source["energy"]).mean() * loss.region.size
     else:
         residuals = torch.cat([oracle(source, net, weights, points, text) for text in source["equations"]]) / count**0.5
         total = residuals.square().sum()
@@ -161,6 +166,25 @@ def test_generated_equations(seed, kind):
 def test_a_fixed_combination_of_derivatives_takes_one_channel(equation, channels, kind):
     source = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": ["u"], "equations": [equation + " = 0"]}
     assert check(source, Architecture(2, 1, 5, 3), 11, kind).forms[0].channels.size == channels
+
+
+@pytest.mark.parametrize("kind", ["kernel", "torch", CUDA])
+@pytest.mark.parametrize(("text", "omitted"), [("u_xx + 3*u_yy + u**3", ()), ("u_xxy*u + u_y", (0,))])
+def test_features_against_autograd(text, omitted, kind):
+    source = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": ["u"], "equations": [text + " = 0"]}
+    problem, net = problem_of(source), Architecture(2, 1, 5, 2, features=2, omitted=omitted)
+    formulas = ["sin(3*x)*y", "log(1 + x**2 + y)"]
+    scaling = Scaling([0, 0], [1, 1], [0], [1], tuple(map(problem.scope.scalar, formulas)))
+    form, part = pointwise([with_fields(problem.equations[0].expression, problem.ansatz)], scaling)
+    random = np.random.default_rng(0)
+    points, stack = random.random((11, 2)), random.normal(size=(1, net.parameters)) / 2
+    engine = make(kind, net, [form], [[part.located(points, np.ones((1, 11)), 0)]])
+    weights = torch.tensor(stack[0], requires_grad=True)
+    residuals = oracle(source, net, weights, points, text, formulas)
+    close(engine.values(0, stack[0])[0], residuals.detach().numpy())
+    close(engine.gradient(stack)[1][0], gradient_of(residuals.square().sum(), weights))
+    (tile,) = engine.tiles(0, stack[0])
+    close(tile.left[:, :11].T, np.array([gradient_of(residual, weights) for residual in residuals]))
 
 
 @pytest.mark.parametrize("kind", ["kernel", "torch"])

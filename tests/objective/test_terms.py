@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pinnsweep.checkpoint.model import Model
+from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.terms import loss_terms, reference_jets
 from pinnsweep.optimizers.presets import LM
@@ -48,12 +49,12 @@ def test_the_exact_solution_is_stationary_on_any_training_box(source, output, sh
     exact = source.get("ansatz", "N").replace("N", f"({output})")
     reference = reference_of(source | {"exact": source.get("exact", exact)})
     problem, random = reference.problem, np.random.default_rng(seed)
-    box = tuple((low + a * (high - low), low + b * (high - low)) for (low, high), (a, b) in zip(problem.domain, shares))
+    box = tuple(tuple(low + s * (high - low) for s in ends) for (low, high), ends in zip(problem.domain.window, shares))
     phase = sum(random.uniform(1, 3) * coordinate(axis) for axis in range(len(box)))
     solution, variation, load = problem.scope.scalar(output), (random.uniform(1, 2) + phase) ** 3, problem.loads[-1]
     slope = size = 0
-    for term in loss_terms(problem, box):
-        region = problem.region(box, load, at=term.sites[0])
+    for term in loss_terms(problem, Region(box)):
+        region = term.where(load, *problem.kinks)
         (points, weights), jets = region.quadrature(-1), term.unknowns
         values, changes = (
             on_points([at_site(differentiate(each, jet.orders), jet.site) for jet in jets], points, load)
@@ -87,7 +88,7 @@ def test_a_cut_face_gets_all_that_the_old_one_carried(source, box, most):
 
 def test_a_singular_face_that_needed_no_condition_gets_one_when_it_moves():
     source = HEAT | {"equations": "u_t = u_xx + u_x/x", "conditions": ["u(x, 0) = x^2", "u(1, t) = 1 + 4*t"]}
-    terms = loss_terms(problem_of(source | {"exact": {}}), ((0.5, 1.0), (0.0, 2.0)))
+    terms = loss_terms(problem_of(source | {"exact": {}}), Region(((0.5, 1.0), (0.0, 2.0))))
     assert [term.sites for term in terms if term.key == "train_on"] == [((0.5, None),)]
 
 

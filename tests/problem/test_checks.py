@@ -13,6 +13,7 @@ SQUARE = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": ["u"], "equations": "u
 SIDES = ["u(0, y) = 0", "u(1, y) = 0", "u(x, 0) = 0"]
 SPHERE = ode("u'' + 2*u'/x + u = 0", "u(0) = 1", "u'(0) = 0", span=(0, 3))
 LINE = ode("u'' = 0", "u(0) = 0", "u(1) = 1")
+CANTILEVER = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "u_xx^2/2 - u", "conditions": "u(0) = u_x(0) = 0"}
 TWO = {"definitions": {"k": "1 if x < 0.5 else 10"}}
 PAIR = {"domain": {"x": [0, 1]}, "fields": ["u", "v"], "equations": ["v = u'", "v' + u'' = -2*u"]}
 
@@ -20,6 +21,10 @@ PAIR = {"domain": {"x": [0, 1]}, "fields": ["u", "v"], "equations": ["v = u'", "
 @pytest.mark.parametrize(
     ("problem", "expected"),
     [
+        (LINE | {"conditions": "u(0) = u(1) = 0.5", "exact": "sqrt((x - 0.5)^2)"}, "u_x jumps at x = 0.5"),
+        (ode("u' = 1", "u(0) = 0", span=(0, 3), exact="atan(tan(x))"), "u jumps at x = 1.5708"),
+        (CANTILEVER | {"exact": "x^4/24"}, "natural condition for u at x = 1"),
+        (CANTILEVER | {"conditions": "u(0) = u(1) = 0", "exact": "x^2*(1 - x)^2/24"}, "natural condition for u_x"),
         (SPHERE | {"exact": "5*sin(x)/x"}, "conditions[0], 'u(0) = 1': off by 4"),
         (SPHERE | {"exact": "(sin(x) + 1e-3*cos(x))/x"}, "exact: it"),
         (ode("x*u'' + u' = 0", "u(0) = 0", "u(1) = 0", exact="log(x)"), "conditions[0], 'u(0) = 0': it has no finite"),

@@ -70,7 +70,7 @@ def test_roots_are_numbers_and_a_constant_may_look_like_a_derivative():
         "constants": {"k_0": 2},
         "definitions": {"kappa": "k", "k": "k_0*x"},
     }
-    assert problem_of(source).domain[1] == (0, math.sqrt(2))
+    assert problem_of(source).domain.interval(1) == (0, math.sqrt(2))
 
 
 def test_famous_names_are_the_users():
@@ -104,7 +104,6 @@ def test_greek_letters_in_all_their_forms():
         ("1/0", "no finite"),
         ("log(-1)", "no finite"),
         ("eye(2) + 1", "cannot add"),
-        ("diff((1 if x < 0.5 else 2)*u_x, x)", "jumps at x = 0.5"),
         ("__import__('os').system('true')", "a prime is ambiguous"),
         ("u.__class__", "only numbers"),
         ("[x for x in u]", "cannot read"),

@@ -89,7 +89,7 @@ def test_the_pendulum_is_jacobis_function_within_the_stated_error():
 )
 def test_scipy_matches_closed_forms(source):
     exact, (kind, solved) = reference_of(source), build_reference(problem_of(source | {"exact": {}}))
-    points = np.linspace(*exact.problem.domain[0], 301)[:, None]
+    points = np.linspace(*exact.problem.domain.interval(0), 301)[:, None]
     assert kind == "scipy"
     for order in range(2 if "1e4" in source["equations"][0] else 5):
         jet = exact.problem.field(0, (order,))
@@ -119,10 +119,10 @@ def test_a_solution_that_blows_up_is_reported():
     ids=["pde", "singular ode", "a zero field"],
 )
 def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypatch):
-    def smaller(outputs, domain, points, energy, loads):
-        full = presets.reference_settings(outputs, domain, 100, energy, loads)
+    def smaller(outputs, features, domain, points, energy, loads):
+        full = presets.reference_settings(outputs, features, domain, 100, energy, loads)
         stages = (presets.SSBROYDEN._replace(steps=1000),)
-        return [type(each)(each.architecture._replace(width=6), domain, stages, 200, "sobol") for each in full]
+        return [type(each)(each.architecture._replace(width=6), domain.window, stages, 200, "sobol") for each in full]
 
     monkeypatch.setattr(network, "reference_settings", smaller)
     exact, (kind, solved) = reference_of(source), build_reference(problem_of(source | {"exact": {}}))

@@ -227,7 +227,7 @@ def test_a_reused_checkpoint_holds_the_edited_problem(folder, capsys, edit, expr
     assert pruned("--remove") == set(before)
     for model in folder.models():
         assert model.evaluate(expression, t=0.5) == pytest.approx(factor * model.evaluate("y", t=0.5))
-        assert model.problem.domain == (tuple((DEFINED | edit)["domain"]["t"]),)
+        assert model.problem.domain.window == (tuple((DEFINED | edit)["domain"]["t"]),)
     assert folder.tables(config) == 0 and not folder.ran
 
 
@@ -277,7 +277,7 @@ def test_a_quantity_is_only_measured(folder):
         ("problem/calculus.py", {"reference", "measure", "tables"}),
         ("engine/kernel/passes.py", {"reference", "measure", "tables"}),
         ("reference/ode.py", {"reference", "measure", "tables"}),
-        ("measure/reach.py", {"measure", "tables"}),
+        ("measure/curves.py", {"measure", "tables"}),
         ("verdict/sentences.py", {"tables"}),
         ("figures/style.py", set()),
     ],

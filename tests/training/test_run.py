@@ -22,7 +22,7 @@ def test_marching_starts_from_an_initial_condition_that_the_ansatz_meets():
     bench = Bench(source)
     settings = bench.settings([LM._replace(steps=10, march=True)], points=256)
     loss = bench.run(settings).loss
-    (first,) = loss.sample("sobol", 256, 0, np.random.default_rng(0), share=0.1)
+    (first,) = loss.sample("sobol", 256, 0, np.random.default_rng(0), marched=0.1)
     np.testing.assert_allclose(first.inputs[0, 0].max(axis=1), [-0.8, 1], atol=0.01)
     assert bench.run(settings).points.marches(settings.stages[0])
 

@@ -78,7 +78,9 @@ def test_a_jump_between_the_points_is_found_however_thin():
     bench = Bench(BAR)
     settings = bench.settings([ADAM], width=2, depth=1)
     # The second neuron is a tall, resolved spike at the end, which must not cover for the first.
-    test = ResolutionTest(settings, plain_loss(problem_of(BAR)).scaling, composite_gauss(1, 100, 4))
+    test = ResolutionTest(
+        settings, plain_loss(problem_of(BAR)).scaling, bench.problem.domain, composite_gauss(1, 100, 4)
+    )
     assert [test.resolves(np.array([slope, 60, -0.4321 * slope, 0, 1, 300, 0])) for slope in (30.0, 1e4, 1e12)] == [
         True,
         False,

@@ -1,22 +1,18 @@
 """Every file in examples/, through Snakemake, with fewer seeds."""
 
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
-
-from pinnsweep.config.yaml_file import read_yaml
+from helpers import ROOT, example
 
 OWN = ["logistic", "cosine", "swing", "wave", "kovasznay", "advection"]
-
-
-def example(name):
-    return read_yaml(ROOT / "examples" / f"{name}.yaml")
 
 
 def test_every_example_is_tested():
     assert {path.stem for path in (ROOT / "examples").iterdir()} == {
         *OWN,
         "textbook",
+        "shapes",
         "small-networks",
         "generalization",
     }
@@ -40,6 +36,24 @@ def test_textbook_problems(project):
     project.tables(config)
     errors = project.table("textbook").set_index("problem")["rel_l2"]
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
+
+
+def test_shapes_reach_the_report(project):
+    config = example("shapes")
+    del config["problems"]["annulus"]["exact"]
+    config["problems"]["annulus"]["reference"] = {"file": "annulus.csv"}
+    x, y = np.random.default_rng(0).uniform(-2, 2, (2, 4000))
+    table = pd.DataFrame({"x": x, "y": y, "T": 400 - 100 * np.log(2 * np.hypot(x, y)) / (np.log(4) + 1 / 6)})
+    table.query("0.25 < x**2 + y**2 < 4").to_csv(project.folder / "annulus.csv", index=False)
+    quick = {"seeds": 1, "points": 512, "optimizer": "quick", "width": 8}
+    config["optimizers"] = {"quick": {"method": "lm", "steps": 100}}
+    config["studies"] = {name: config["studies"][name] | quick for name in ("parts", "pipe-reach")}
+    config["studies"]["parts"] |= {"problem": "l-shape", "width": "auto", "max_width": 2}
+    project.write(config)
+    project.run()
+    assert project.table("parts", "sizes")["smallest_width"].notna().all()
+    assert project.table("pipe-reach")["error"].max() < 1e-3
+    assert "on bore" in (project.folder / "results/report.html").read_text()
 
 
 @pytest.mark.parametrize("name", ["small-networks", "generalization"])

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trust import warn_if_untrusted
 from pinnsweep.errors import InputError, suggestion
@@ -23,9 +22,10 @@ CHUNK = 32_768
 class Model:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        self.problem = checkpoint.parsed
+        self._network = checkpoint.solution
+        self.problem = self._network.problem
         self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
-        self.trust = checkpoint.trust
+        self.trust, self.unknowns = checkpoint.trust, checkpoint.unknowns
 
     def __reduce__(self) -> tuple[type[Model], tuple[Checkpoint]]:
         """Parsed formulas belong to one process, so a copy parses its own."""
@@ -34,7 +34,8 @@ class Model:
     def __repr__(self) -> str:
         net = self.checkpoint.settings.architecture
         fields = ", ".join(f"{field}({', '.join(self.coordinates)})" for field in self.fields)
-        return f"<Model {fields}: {net.depth} x {net.width} {net.activation}, {net.parameters} parameters>"
+        parameters = self.checkpoint.weights.shape[1]
+        return f"<Model {fields}: {net.depth} x {net.width} {net.activation}, {parameters} parameters>"
 
     def evaluate(self, expression: str, /, **coordinates: ArrayLike) -> np.ndarray:
         """A field, a derivative such as `u_xx`, or any expression of the problem's language.
@@ -48,15 +49,14 @@ class Model:
             raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}")
         if missing := [name for name in self.coordinates if name not in coordinates]:
             raise InputError(f"give a value for {' and '.join(missing)}")
-        parsed = [problem.scope.scalar(expression)]
+        parsed = [problem.formula(expression)]
         arrays = np.broadcast_arrays(*(np.asarray(coordinates[name], float) for name in self.coordinates))
         points = np.stack([array.ravel() for array in arrays]).T
         warn_if_untrusted(checkpoint, points)
         values = np.empty(len(points))
         for start in range(0, len(points), CHUNK):
-            chunk, net = slice(start, start + CHUNK), checkpoint.settings.architecture
-            evaluator = Evaluator(problem, net, checkpoint.scaling, parsed, points[chunk], problem.loads[step])
-            values[chunk] = evaluator(checkpoint.weights[step])[0]
+            predict = self._network.prepare(parsed, points[start : start + CHUNK], problem.loads[step])
+            values[start : start + CHUNK] = predict(checkpoint.weights[step])[0]
         return values.reshape(arrays[0].shape)
 
     def to_torch(self, load: float | None = None) -> torch.nn.Module:

@@ -3,7 +3,7 @@
 import json
 import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.metadata import version
 from os import PathLike
@@ -14,18 +14,19 @@ from pydantic import ConfigDict
 
 from pinnsweep import __version__
 from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
+from pinnsweep.checkpoint.migration import migrated
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.compiler import host_target
 from pinnsweep.errors import CheckpointError
-from pinnsweep.objective.scaling import Scaling
-from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.build import parse_model
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.codec import from_plain, plain
 from pinnsweep.records.problem import WrittenProblem
 from pinnsweep.records.trust import Trust
+from pinnsweep.solution.network import Network, TimeWindow
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Checkpoint:
 
     problem: WrittenProblem
     settings: Settings
-    scaling: Scaling
+    windows: tuple[TimeWindow, ...]
     seed: int
     weights: np.ndarray
-    """[loads, parameters]"""
+    """[loads, parameters], window after window."""
     losses: np.ndarray
     """Of those weights, per load."""
     history: np.ndarray
@@ -48,15 +49,20 @@ class Checkpoint:
     provenance: dict[str, str]
     trust: Trust | None = None
     """On a study's recommended network: its measured error and trusted range."""
+    unknowns: dict[str, float] = field(default_factory=dict)
+    """The constants that were found along with the weights."""
 
     @property
-    def parsed(self) -> Problem:
-        return _parsed(self.problem.model_dump_json(by_alias=True, exclude_defaults=True))
+    def solution(self) -> Network:
+        constants = self.problem.constants | {name: repr(value) for name, value in self.unknowns.items()}
+        source = self.problem.model_copy(update={"constants": constants})
+        problem = _parsed(source.model_dump_json(by_alias=True, exclude_defaults=True))
+        return Network(problem, self.settings.architecture, self.windows, self.weights)
 
 
 @lru_cache(maxsize=16)
 def _parsed(source: str) -> Problem:
-    return parse_problem(ProblemConfig.model_validate_json(source))
+    return parse_model(ProblemConfig.model_validate_json(source))
 
 
 _ARRAYS = ("weights", "losses", "history")
@@ -70,9 +76,9 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 def read_checkpoint(path: str | PathLike[str]) -> Checkpoint:
     arrays, text = read_arrays(path, "checkpoint")
     record = json.loads(text)
-    if (found := record.pop("format")) > FORMAT_VERSION:
+    if (found := record["format"]) > FORMAT_VERSION:
         raise CheckpointError(f"{path} has format {found}; this pinnsweep reads up to {FORMAT_VERSION}. Upgrade it")
-    return from_plain(Checkpoint, record | arrays)
+    return from_plain(Checkpoint, migrated(record) | arrays)
 
 
 def read_result(path: str | Path) -> Checkpoint:

@@ -10,8 +10,10 @@ from torch import nn
 
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trust import warn_if_untrusted
+from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.pytorch import torch_function
 from pinnsweep.objective.network import layers
+from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import number
@@ -26,32 +28,50 @@ class Sine(nn.Module):
 _ACTIVATIONS = {"tanh": nn.Tanh, "sin": Sine, "silu": nn.SiLU, "relu": nn.ReLU}
 
 
-class FieldModule(nn.Module):
-    """Its weights are float64. The result has the input's precision."""
-
+class _Window(nn.Module):
     centre: torch.Tensor
     radius: torch.Tensor
 
-    def __init__(self, checkpoint: Checkpoint, step: int) -> None:
+    def __init__(self, architecture: Architecture, scaling: Scaling, weights: torch.Tensor) -> None:
         super().__init__()
-        architecture, scaling = checkpoint.settings.architecture, checkpoint.scaling
         modules: list[nn.Module] = []
-        for matrix, bias in layers(architecture, torch.tensor(checkpoint.weights[step])):
+        for matrix, bias in layers(architecture, weights):
             linear = nn.Linear(matrix.shape[1], matrix.shape[0], bias=bool(len(bias)), device="meta")
             linear.weight = nn.Parameter(matrix.clone())
             if len(bias):
                 linear.bias = nn.Parameter(bias.clone())
             modules += [linear, _ACTIVATIONS[architecture.activation]()]
-        self.network = nn.Sequential(*modules[:-1])
+        self.network, self.axes = nn.Sequential(*modules[:-1]), list(architecture.axes)
         self.register_buffer("centre", torch.tensor(scaling.centre, dtype=torch.float64))
         self.register_buffer("radius", torch.tensor(scaling.radius, dtype=torch.float64))
+
+    def forward(self, x: torch.Tensor, features: list[torch.Tensor]) -> torch.Tensor:
+        scaled = ((x - self.centre) / self.radius)[..., self.axes]
+        return self.network(torch.cat([scaled, *(each[..., None].to(x.dtype) for each in features)], -1))
+
+
+class FieldModule(nn.Module):
+    """Its weights are float64. The result has the input's precision."""
+
+    def __init__(self, checkpoint: Checkpoint, step: int) -> None:
+        super().__init__()
         self.checkpoint, self.step = checkpoint, step
+        shares = torch.tensor(checkpoint.weights[step]).chunk(len(checkpoint.windows))
+        net = checkpoint.settings.architecture
+        self.windows = nn.ModuleList(_Window(net, each.scaling, own) for each, own in zip(checkpoint.windows, shares))
 
     @cached_property
-    def formulas(self) -> list[sp.Expr]:
-        problem, scaling = self.checkpoint.parsed, self.checkpoint.scaling
+    def formulas(self) -> list[tuple[list[sp.Expr], list[sp.Expr]]]:
+        """Per window: the features, and the fields."""
+        problem = self.checkpoint.solution.problem
         at_load = {LOAD: number(problem.loads[self.step])}
-        return [substitute(scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()]
+        return [
+            (
+                [substitute(each, at_load) for each in window.scaling.features],
+                [substitute(window.scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()],
+            )
+            for window in self.checkpoint.windows
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         """Parsed formulas belong to one process, so a copy parses its own."""
@@ -65,10 +85,16 @@ class FieldModule(nn.Module):
                 warn_if_untrusted(self.checkpoint, array, torch.finfo(points.dtype).eps)
 
     def forward(self, points: torch.Tensor) -> torch.Tensor:
-        x = points.to(self.centre.dtype)
         if self.checkpoint.trust:
             self._check(points)
-        outputs = self.network((x - self.centre) / self.radius)
+        x = points.to(next(self.parameters()).dtype)
         known = {coordinate(axis): column for axis, column in enumerate(x.unbind(-1))}
-        known |= {plain_jet(OUTPUT, i, x.shape[-1]).symbol: column for i, column in enumerate(outputs.unbind(-1))}
-        return torch.stack(evaluate(self.formulas, known, torch_function), -1).to(points.dtype)
+        fields = []
+        for module, (features, formulas) in zip(self.windows, self.formulas):
+            outputs = module(x, evaluate(features, known, torch_function))
+            named = {plain_jet(OUTPUT, i, x.shape[-1]).symbol: each for i, each in enumerate(outputs.unbind(-1))}
+            fields.append(torch.stack(evaluate(formulas, known | named, torch_function), -1))
+        result = fields.pop()
+        for window, earlier in reversed(list(zip(self.checkpoint.windows, fields))):
+            result = torch.where(x[..., window.axis, None] <= (window.until or 0.0), earlier, result)
+        return result.to(points.dtype)

@@ -61,10 +61,35 @@ class ReferenceConfig(Strict):
         return self
 
 
+class ShapeConfig(Strict):
+    centre: dict[str, Expression] | None = None
+    radius: Expression | None = None
+    box: dict[str, Interval] | None = None
+    corners: dict[str, list[Expression]] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _either_spelling(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "center" in data and "centre" not in data:
+            data = {"centre" if key == "center" else key: value for key, value in data.items()}
+        return data
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = {key for key, value in vars(self).items() if value}
+        if given not in ({"centre", "radius"}, {"box"}, {"corners"}):
+            raise ValueError("give `centre` and `radius`, or `box`, or `corners`")
+        if self.corners and (len(self.corners) != 2 or len({len(each) for each in self.corners.values()}) > 1):
+            raise ValueError("`corners` has two coordinates with a value per corner, as {x: [0, 1, 0], y: [0, 0, 1]}")
+        return self
+
+
 class ProblemConfig(Strict):
     domain: Annotated[dict[str, Interval], Field(min_length=1, max_length=10)]
     fields: Annotated[Several[str], Field(max_length=16)]
     time: str | None = None
+    shapes: dict[str, ShapeConfig] = {}
+    region: str | None = None
     constants: Formulas = {}
     definitions: Formulas = {}
     equations: Expressions = []
@@ -142,6 +167,7 @@ class StudyConfig(Strict):
     optimizer: Several[str] = ["auto"]
     points: Several[Annotated[Whole, within(1, MAX_POINTS)]] | None = None
     sampler: Several[Annotated[str, one_of("lhs", "sobol", "grid", "gauss", "adaptive", "shifted")]] | None = None
+    features: Several[Annotated[str, one_of("auto", "none")]] | None = None
     train_on: Several[dict[str, Interval]] = [{}]
     seeds: Several[Annotated[Whole, within(0, 2**32 - 1)]] = [0, 1, 2, 3, 4]
     density: Positive | None = None

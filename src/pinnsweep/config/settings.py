@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 
 from pydantic import PlainSerializer
 
+from pinnsweep.geometry.window import Window
+
 NUMERICS_VERSION = 2
 """Part of every checkpoint's name. Raise it with any change to what training or a reference computes."""
-
-Box = tuple[tuple[float, float], ...]
 
 
 class Architecture(NamedTuple):
@@ -59,7 +59,8 @@ NamedArchitecture = Annotated[Architecture, _BY_NAME]
 @dataclass(frozen=True)
 class Settings:
     architecture: NamedArchitecture
-    box: Box
+    box: Window
+    """Where it trains."""
     stages: tuple[Annotated[Stage, _BY_NAME], ...]
     points: int
     sampler: str

@@ -10,8 +10,8 @@ from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
 from pinnsweep.objective.chain_rule import chain_rule
 from pinnsweep.objective.forms import Form
-from pinnsweep.objective.loss import Sample
 from pinnsweep.objective.network import layers
+from pinnsweep.objective.parts import Sample
 from pinnsweep.problem.evaluate import evaluate
 
 

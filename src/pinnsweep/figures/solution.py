@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import REFERENCE_LINE, SHADE, Drawn, colours, legend, panels
+from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.solids import named_axes
 
 MOST_FIELDS = 3
 CUT = 0.3
@@ -32,16 +35,24 @@ def _at_last_load(study: Study) -> str:
     return f" At {problem.load_name} = {problem.loads[-1]:g}." if problem.load_name else ""
 
 
+def _line(study: Study, count: int) -> np.ndarray:
+    """With points on both sides of each breakpoint, and NaN, which leaves a gap, outside the region."""
+    domain = study.problem.pieces_of(study.problem.domain, study.problem.loads[-1])
+    edges = domain.cuts.pieces(0, *domain.interval(0))[1:-1, None] + 1e-9 * domain.lengths * [-1, 1]
+    x = np.union1d(np.linspace(*domain.interval(0), count), edges)
+    return np.where(domain.contains(x[:, None]), x, np.nan)
+
+
 def _shade(axes: Axes, study: Study, cell: int) -> None:
     if study.cells[cell].region:
-        axes.axvspan(*study.cells[cell].settings.box[0], color=SHADE, zorder=0, label="training domain")
+        axes.axvspan(*study.training(cell).interval(0), color=SHADE, zorder=0, label="training domain")
 
 
 def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
     """Values beside errors or, where the bands would cover each other outside, a column per cell."""
     problem, cells = study.problem, list(study.shown())
     jets = [problem.field(i, (n,)) for n in orders for i in range(min(len(problem.fields), MOST_FIELDS))][:4]
-    symbols, x = [jet.symbol for jet in jets], np.linspace(*problem.domain[0], 801)
+    symbols, x = [jet.symbol for jet in jets], _line(study, 801)
     truth = study.reference.evaluate(symbols, x[:, None], problem.loads[-1])
     outside = any(cell.region for cell in study.cells.values())
     apart = outside and len(cells) > (1 if "train_on" in study.factors else 2)
@@ -70,7 +81,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
         for column, axes in enumerate(row):
             if apart or column == 0:
                 axes.plot(x, exact, label="reference", **REFERENCE_LINE)
-                axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain[0])
+                axes.set(ylim=(finite.min() - margin, finite.max() + margin), xlim=problem.domain.interval(0))
             _shade(axes, study, cells[column if apart else 0][0])
         row[0].set(ylabel=problem.derivative_name(jet.component, jet.orders))
     for axes in grid[-1]:
@@ -82,7 +93,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
 
 def _examples(study: Study) -> Drawn:
     problem, runs = study.problem, study.small_and_large()
-    x, symbols = np.linspace(*problem.domain[0], 2001), problem.field_symbols[:MOST_FIELDS]
+    x, symbols = _line(study, 2001), problem.field_symbols[:MOST_FIELDS]
     figure, [row] = panels(1, len(symbols))
     for run, colour, line in zip(runs, colours(2, ordered=False), ("-", "--")):
         for axes, values in zip(row, study.predict([read_result(run["checkpoint"])], symbols, x[:, None])[0]):
@@ -99,23 +110,40 @@ def _examples(study: Study) -> Drawn:
     )
 
 
+def _plane(domain: Region) -> tuple[list[int], np.ndarray]:
+    """The two coordinates of a map, and a point that it goes through: the shapes' own, or the first and the last."""
+    shaped = named_axes(domain.solid) if domain.solid else []
+    plane = [shaped[0], shaped[-1]] if len(shaped) > 1 else [0, domain.dimensions - 1]
+    usual, others = domain.centre + (CUT - 0.5) * domain.lengths, np.isin(domain.axes, plane, invert=True)
+    if not domain.solid:
+        return plane, usual
+    # A cut that misses a thin part would be blank, so it goes through the nearest point of the region.
+    points = domain.survey().points
+    is_blank = domain.at(tuple(x if other else None for x, other in zip(usual, others))).is_empty
+    return plane, points[np.argmin(np.abs((points - usual) / domain.lengths) @ others)] if is_blank else usual
+
+
 def _maps(study: Study) -> Drawn:
-    """The first and last coordinates."""
-    problem, runs = study.problem, study.small_and_large()
-    across, up = (np.linspace(*problem.domain[axis], count) for axis, count in ((0, 161), (-1, 121)))
-    points = np.tile(np.array(problem.domain) @ [1 - CUT, CUT], (len(up) * len(across), 1))
-    points[:, 0], points[:, -1] = (each.ravel() for each in np.meshgrid(across, up))
-    symbols = problem.field_symbols[:MOST_FIELDS]
-    truth = study.reference.evaluate(symbols, points, problem.loads[-1])
-    predictions = [study.predict([read_result(run["checkpoint"])], symbols, points)[0] for run in runs]
+    problem, runs, domain = study.problem, study.small_and_large(), study.problem.domain
+    plane, through = _plane(domain)
+    across, up = (np.linspace(*domain.interval(axis), count) for axis, count in zip(plane, (241, 181)))
+    points = np.tile(through, (len(up) * len(across), 1))
+    points[:, plane] = np.column_stack([each.ravel() for each in np.meshgrid(across, up)])
+    symbols, inside = problem.field_symbols[:MOST_FIELDS], domain.contains(points)
+    truth, *predictions = np.full((1 + len(runs), len(symbols), len(points)), np.nan)
+    truth[:, inside] = study.reference.evaluate(symbols, points[inside], problem.loads[-1])
+    for run, values in zip(runs, predictions):
+        values[:, inside] = study.predict([read_result(run["checkpoint"])], symbols, points[inside])[0]
+    outline = domain.outline(plane[0], plane[1], through) if domain.solid else []
     figure, grid = panels(len(symbols), 2 + len(runs), width=2.6, height=2.4, sharex=True, sharey=True)
 
     def paint(axes: Axes, values: np.ndarray, title: str, **options: Any) -> Any:
         axes.set(title=title)
+        axes.add_collection(LineCollection(outline, colors="black", linewidths=0.7))
         return axes.imshow(
-            values.reshape(len(up), -1),
+            np.where(inside, values, np.nan).reshape(len(up), -1),
             origin="lower",
-            aspect="auto",
+            aspect="equal" if outline and 1 / 4 < np.ptp(up) / np.ptp(across) < 4 else "auto",
             extent=(*across[[0, -1]], *up[[0, -1]]),
             **options,
         )
@@ -133,11 +161,11 @@ def _maps(study: Study) -> Drawn:
                 error,
                 f"error, {run['parameters']} parameters",
                 cmap="magma",
-                vmin=min(errors.max(axis=1).min() - 3, np.quantile(errors, 0.2)),
-                vmax=errors.max(),
+                vmin=min(errors[:, inside].max(axis=1).min() - 3, np.quantile(errors[:, inside], 0.2)),
+                vmax=errors[:, inside].max(),
             )
             if study.cells[run["cell"]].region:
-                (left, right), *_, (bottom, top) = study.cells[run["cell"]].settings.box
+                (left, right), (bottom, top) = map(study.training(run["cell"]).interval, plane)
                 axes.add_patch(
                     Rectangle(
                         (left, bottom),
@@ -150,12 +178,15 @@ def _maps(study: Study) -> Drawn:
                     )
                 )
         figure.colorbar(image, ax=row[-1], label="log10 absolute error")
-        row[0].set(ylabel=problem.coordinates[-1])
+        row[0].set(ylabel=problem.coordinates[plane[1]])
     for axes in grid[-1]:
-        axes.set(xlabel=problem.coordinates[0])
-    cut = f" Other coordinates are at {CUT:.0%} of their range." if problem.dimensions > 2 else ""
-    outline = " The dashed box is the training domain." if any(cell.region for cell in study.cells.values()) else ""
+        axes.set(xlabel=problem.coordinates[plane[0]])
+    others = [
+        f"{name} = {at:.3g}" for axis, (name, at) in enumerate(zip(problem.coordinates, through)) if axis not in plane
+    ]
+    cut = f" At {', '.join(others)}." if others else ""
+    dashed = " The dashed box is the training domain." if any(cell.region for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
     return Drawn(
-        "solution", f"The reference, and the median seed of {which}.{cut}{outline}{_at_last_load(study)}", figure
+        "solution", f"The reference, and the median seed of {which}.{cut}{dashed}{_at_last_load(study)}", figure
     )

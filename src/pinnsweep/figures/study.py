@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import sympy as sp
 
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference import read_reference
@@ -51,9 +51,11 @@ class Study:
         self, checkpoints: Sequence[Checkpoint], expressions: Sequence[sp.Expr], points: np.ndarray
     ) -> np.ndarray:
         """[networks, expressions, points] of one cell, at the last load."""
-        net, scaling = checkpoints[0].settings.architecture, checkpoints[0].scaling
-        evaluator = Evaluator(self.problem, net, scaling, expressions, points, self.problem.loads[-1])
-        return np.array([evaluator(checkpoint.weights[-1]) for checkpoint in checkpoints])
+        predict = checkpoints[0].solution.prepare(expressions, points, self.problem.loads[-1])
+        return np.array([predict(checkpoint.weights[-1]) for checkpoint in checkpoints])
+
+    def training(self, cell: int) -> Region:
+        return self.problem.domain.within(self.cells[cell].settings.box)
 
     def small_and_large(self) -> list[pd.Series]:
         """The median seeds of the smallest sufficient cell, or else the smallest, and of the largest."""

@@ -94,9 +94,12 @@ class Body:
 
     def _round_corners(self, points: np.ndarray, near: Touches) -> np.ndarray:
         """Material along each corner's bisector, for a sharp one, and in many other directions."""
-        outward, rows = np.zeros(points.shape), np.unique(near.point)
+        outward, (rows, owner) = np.zeros(points.shape), np.unique(near.point, return_inverse=True)
         np.add.at(outward, near.point, self.signs[near.shape, None] * near.normal)
-        bisectors = _unit(_unit(outward[rows]) + 1e-3 * self._directions[0])
+        # The direction that leaves all the sides equally fast, in the sense of least squares.
+        gram = np.tile(1e-9 * np.eye(points.shape[1]), (len(rows), 1, 1))
+        np.add.at(gram, owner, near.normal[:, :, None] * near.normal[:, None, :])
+        bisectors = _unit(_unit(np.linalg.solve(gram, outward[rows, :, None])[..., 0]) + 1e-5 * self._directions[0])
         steps = [bisectors, -bisectors, *self._directions]
         filled = np.zeros((len(steps), len(points)), bool)
         around = np.concatenate([points[rows] + 8 * self.slack * step for step in steps])

@@ -9,8 +9,9 @@ import numpy as np
 from pinnsweep.geometry import samplers
 from pinnsweep.geometry.cuts import NO_CUTS, Cuts
 from pinnsweep.geometry.quadrature import Rule, counts_per_axis, gauss_panels, product
+from pinnsweep.geometry.window import Window
 
-Box = tuple[tuple[float, float], ...]
+Box = Window
 
 SLACK = 1e-9
 """As a share of the length: rounding in a user's linspace does not count as leaving."""

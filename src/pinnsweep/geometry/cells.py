@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from pinnsweep.geometry.quadrature import gauss_panels
 from pinnsweep.geometry.ranges import expand
 
 _TRIALS = 2**15
+
+
+class Drawn(NamedTuple):
+    points: np.ndarray
+    weights: np.ndarray
+    """In any unit; zero for a point that does not count."""
+    parts: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +73,11 @@ class Cells:
             return points, np.where(self.keep(points), density, 0)
         return np.clip(points, low, high), density
 
+    def drawn(self, index: np.ndarray, unit: np.ndarray, weights: np.ndarray) -> Drawn:
+        """From a rule in the parameters."""
+        points, density = self.place(index, unit)
+        return Drawn(points, weights * density, self.part[index])
+
     def at(self, *unit: float) -> tuple[np.ndarray, np.ndarray]:
         """`place` in every cell. The last value given holds for the remaining parameters."""
         row = [*unit, *unit[-1:] * self.parameters][: self.parameters]
@@ -104,7 +117,8 @@ class Cells:
         """At the cuts' edges along the straight axes."""
         cells = self
         for axis in (axis for axis in self.straight if axis in cuts.edges):
-            edges, (low, high) = np.concatenate([[-np.inf], cuts.edges[axis], [np.inf]]), cells.boxes[:, axis].T
+            edges = np.concatenate([[-np.inf], cuts.edges[axis], [np.inf]])
+            low, high = cells.boxes[:, axis, 0], cells.boxes[:, axis, 1]
             index, piece = expand(np.searchsorted(edges, low, "right") - 1, np.searchsorted(edges, high))
             cells = cells.rows(index)
             cells.boxes[:, axis] = np.clip(edges[piece[:, None] + [0, 1]], low[index, None], high[index, None])

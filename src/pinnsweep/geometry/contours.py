@@ -22,7 +22,7 @@ class Corner(NamedTuple):
     start: float
     """The angle at which the material's sector begins, counter-clockwise from the first axis; in [0, 2π)."""
     opening: float
-    """The sector's angle in radians, which is more than π."""
+    """The sector's angle in radians."""
     clear: bool
     """Whether the ray that bisects the missing sector never meets the solid."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pinnsweep.geometry import charts, solids, stretches, sweep
 from pinnsweep.geometry.cells import Cells
-from pinnsweep.geometry.membership import inside
+from pinnsweep.geometry.membership import inside, may_hold
 from pinnsweep.geometry.planar import Plane
 from pinnsweep.geometry.quadrature import MEASURING_TILT, ragged_gauss
 from pinnsweep.geometry.ranges import between, distinct
@@ -21,7 +21,7 @@ class Stations(NamedTuple):
 
     scale: float = 1.0
     """Of their count, against that for measuring."""
-    count: int | None = None
+    total: int | None = None
     """In all, in place of `scale`."""
     tilt: float = MEASURING_TILT
 
@@ -46,7 +46,7 @@ class Tiling:
             return [self.view.cells(charts.TRAPEZOID, self.axes, self._plane(self.view).trapezoids)]
         boxes = self.view.window[None].copy()
         for axis in self.axes:
-            ends = between(solids.levels(self._shapes, axis), *self.view.window[axis], self._tolerance)
+            ends = between(solids.levels(self._shapes, axis), self.view.window[axis], self._tolerance)
             boxes = np.repeat(boxes, len(ends) - 1, axis=0)
             boxes[:, axis] = np.column_stack([ends[:-1], ends[1:]])
         return [self.view.boxes(boxes[inside(self.view.solid, boxes.mean(axis=2))])]
@@ -84,7 +84,7 @@ class Tiling:
         def matters(points: np.ndarray) -> np.ndarray:
             full = np.tile(self.view.window[:, 0], (len(points), 1))
             full[:, axes] = points
-            return self.view.body.contains(full)
+            return may_hold(self.view.solid, full, self.view.body.slack)
 
         return sweep.slabs(self._shapes, axes, self.view.window, self._tolerance, matters)
 
@@ -94,7 +94,7 @@ class Tiling:
         # A thin slab adds little to an integral, and as little to its error.
         curved = np.maximum(9 + np.log10(np.maximum(shares, 1e-12)), 2) + 4 * stretches.bend(slabs)
         wanted = 16 * shares + np.where(slabs[:, stretches.CURVED], curved, 4)
-        scale = stations.count / wanted.sum() if stations.count else stations.scale
+        scale = stations.total / wanted.sum() if stations.total else stations.scale
         slab, unit, weights = ragged_gauss(np.maximum(np.round(scale * wanted), 2).astype(int), 24, stations.tilt)
         values, rates = stretches.place(slabs[slab], unit)
         planes = [self._plane(self.view.closure({axis: value})) for value in values]

@@ -12,16 +12,13 @@ from pinnsweep.geometry.box import Box
 from pinnsweep.geometry.cells import Cells
 from pinnsweep.geometry.cuts import Cuts
 from pinnsweep.geometry.exact import Stations, Tiling
+from pinnsweep.geometry.guides import SmallHole, along_cuts, small_holes
 from pinnsweep.geometry.membership import touches
-from pinnsweep.geometry.ranges import between
 from pinnsweep.geometry.shapes import EVERYTHING, MAX_EXACT_AXES, NOTHING, Shape, Solid, Union
 from pinnsweep.geometry.view import View
 
 _MOST_PARTS_PER_SHAPE = 64
 """A polygon with more sides has them in groups."""
-_MOST_CUT_PIECES = 4096
-"""Past this, the cuts' edges along the shapes' axes are thinned out."""
-_RING_RATIO = 4.0
 
 
 class Layout:
@@ -34,8 +31,9 @@ class Layout:
         self._fixed = fixed_values(self.view)
         self._made: dict[Stations, list[Cells]] = {}
         self._source: Callable[[Stations], list[Cells]] = lambda stations: []
+        self.small_holes: list[SmallHole] = []
         self.is_whole_window = False
-        if not self.dimensions:
+        if set(self.view.free).isdisjoint(self.body.axes):
             self._lay_point()
         elif self.chosen is None:
             self._lay_interior()
@@ -72,6 +70,7 @@ class Layout:
         return np.where(np.diff(self.view.window) > 0, np.diff(self.view.window), 1)[:, 0] * self.body.units
 
     def _lay_point(self) -> None:
+        """A point in the shapes' axes: no limit of sections would find the one at which a ball turns."""
         self.is_whole_window = bool(self.contains(self.view.window[None, :, 0] * self.body.units)[0])
 
     def _lay_interior(self) -> None:
@@ -83,7 +82,9 @@ class Layout:
         if len(view.axes) > MAX_EXACT_AXES:
             self._source = lambda stations: covering.interior(view)
         else:
-            tiling = Tiling(replace(view, guides=(*_rings(view), *_cut_guides(view, self.cuts, view.axes))))
+            self.small_holes = small_holes(view)
+            rings = [ring for hole in self.small_holes for ring in hole.rings]
+            tiling = Tiling(replace(view, guides=(*rings, *along_cuts(view, self.cuts, view.axes))))
             self._source, self.stack = tiling.interior, tiling if tiling.is_stack else None
 
     def _lay_boundary(self, chosen: list[Shape]) -> None:
@@ -92,7 +93,8 @@ class Layout:
             self.dimensions -= 1
             return
         strangers = tuple(sorted(set(chosen).difference(self.body.shapes), key=repr))
-        view = replace(self.view, guides=strangers)
+        # Even a shape that drops out of a section must divide its walls, since it may be flush with a part of one.
+        view = replace(self.view, guides=(*self.body.shapes, *strangers))
         if (face := view.face(self._fixed)).solid != NOTHING:
             self._lay_walls(face, chosen, flat=True)
             if self.cells():
@@ -107,7 +109,7 @@ class Layout:
         if len(axes) > MAX_EXACT_AXES:
             self._source = lambda stations: (covering.face if flat else covering.boundary)(view, chosen)
             return
-        guides = (*view.guides, *_cut_guides(view, self.cuts, axes))
+        guides = (*view.guides, *along_cuts(view, self.cuts, axes))
         tiling = _shared_tiling(self.body, tuple(map(tuple, view.window)), view.solid, guides)
         self.stack = tiling if tiling.is_stack else None
         make = tiling.interior if flat else tiling.boundary
@@ -155,29 +157,3 @@ def _on_shapes(view: View, cells: Cells, chosen: list[Shape]) -> Cells:
     normals[np.ix_(level, cells.chart_axes)] = strokes.left_of(strokes.tangent(cells.table[level], 0.5))
     slope = np.linalg.norm((normals / cells.units)[:, view.free], axis=1) / np.where(level, 1, in_plane[best])
     return replace(cells, factor=cells.factor * slope)
-
-
-def _cut_guides(view: View, cuts: Cuts, axes: list[int]) -> list[Shape]:
-    """Blocks whose faces are the cuts' edges. In one axis the cells are straight, and are divided later."""
-    cut, guides = [axis for axis in axes if axis in cuts.edges and len(axes) > 1], []
-    for axis in cut:
-        ends = between(cuts.edges[axis] / view.body.units[axis], *view.window[axis], view.body.tolerance)
-        inner = ends[1 : -1 : int(np.ceil(len(ends) / _MOST_CUT_PIECES ** (1 / len(cut))))]
-        stops = np.append(inner, ends[-1] + 1)[: (len(inner) + 1) // 2 * 2]
-        guides += [solids.block([(axis, pair)]) for pair in stops.reshape(-1, 2)]
-    return solids.shapes_in(*guides)
-
-
-def _rings(view: View) -> list[Shape]:
-    """Ever wider blocks round each small hole, whose cells bring points to the scale on which a field varies there."""
-    holes = [shape for shape, sign in solids.signed_shapes(view.solid) if sign < 0 and len(shape.axes) > 1]
-    boxes = np.reshape([solids.bounds(hole, len(view.window)) for hole in holes], (-1, len(view.window), 2))
-    rings = []
-    for index, hole in enumerate(holes):
-        own = list(hole.axes)
-        centre, half = boxes[index, own].mean(axis=1), np.ptp(boxes[index, own], axis=1).max() / 2
-        gaps = np.maximum(boxes[:, own, 0] - centre, centre - boxes[:, own, 1]).max(axis=1)
-        room = min(np.min(gaps, where=gaps > half, initial=np.inf) / 2, np.ptp(view.window[own], axis=1).max() / 3)
-        while (half := _RING_RATIO * half) < room:
-            rings.append(solids.block(zip(own, centre[:, None] + [-half, half])))
-    return solids.shapes_in(*rings)

@@ -50,6 +50,17 @@ def inside(solid: Solid, points: np.ndarray) -> np.ndarray:
     return _in_polygon(solid, own)
 
 
+def may_hold(solid: Solid, points: np.ndarray, slack: float, benefit: bool = True) -> np.ndarray:
+    """As `inside`, but a point on a shape's edge gets the benefit of the doubt: no point of the closure is missed."""
+    if isinstance(solid, Shape):
+        return np.where(on_edges([solid], points, slack), benefit, inside(solid, points))
+    if isinstance(solid, Difference):
+        removed = may_hold(Union(solid.removed), points, slack, not benefit)
+        return may_hold(solid.whole, points, slack, benefit) & ~removed
+    held = np.reshape([may_hold(part, points, slack, benefit) for part in solid.parts], (len(solid.parts), len(points)))
+    return held.sum(axis=0) >= (1 if isinstance(solid, Union) else len(held))
+
+
 def touches(shapes: Sequence[Shape], points: np.ndarray, slack: float) -> Touches:
     none = np.zeros(0, int)
     found = [Touches(none, none, np.zeros(0), np.zeros((0, points.shape[1])), none)]

@@ -23,7 +23,8 @@ class Plane:
         self._axes, self._window, self._tolerance = list(axes), window[list(axes)], tolerance
         drawn = [strokes.rectangle(self._window), *map(self._outline, guides)]
         dividers = sum(map(len, drawn))
-        pieces, owners = strokes.split(np.vstack([*drawn, *map(self._outline, solids.shapes_in(solid))]), tolerance)
+        others = solids.shapes_in(*guides, solid)[len(set(guides)) :]
+        pieces, owners = strokes.split(np.vstack([*drawn, *map(self._outline, others)]), tolerance)
         middles = strokes.point(pieces, 0.5)
         kept = self._in_window(middles, 2 * tolerance)
         kept[overlapping(middles - 2 * tolerance, middles + 2 * tolerance)[1]] = (

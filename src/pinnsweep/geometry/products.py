@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pinnsweep.geometry import switches
-from pinnsweep.geometry.cells import Cells
+from pinnsweep.geometry.cells import Cells, Drawn
 from pinnsweep.geometry.cuts import Cuts
+from pinnsweep.geometry.guides import lengths_over_distance
+from pinnsweep.geometry.layout import Layout
 from pinnsweep.geometry.quadrature import ragged_gauss
 
 
@@ -18,11 +20,14 @@ class Grain(NamedTuple):
     per_cell: float
     if_bent: float
     per_half_turn: float
+    per_distance: float
+    """To a small hole."""
 
 
-def wanted(cells: Cells, spans: np.ndarray, grain: Grain) -> np.ndarray:
+def wanted(cells: Cells, layout: Layout, grain: Grain) -> np.ndarray:
     """[cells, parameters]"""
-    nodes = grain.per_cell + grain.per_span * np.linalg.norm(cells.reaches / spans, axis=2)
+    nodes = grain.per_cell + grain.per_span * np.linalg.norm(cells.reaches / layout.spans, axis=2)
+    nodes += grain.per_distance * lengths_over_distance(cells, layout.small_holes)
     bend = cells.chart.bend(cells.table)[:, None]
     nodes[:, :1] += np.where(bend > 0, grain.if_bent + grain.per_half_turn * bend, 0)
     return nodes
@@ -47,10 +52,8 @@ def fitted(wants: Sequence[np.ndarray], budget: float, least: int, most_scale: f
     return min(scaled(low), scaled(high), key=lambda counts: abs(total(counts) - budget))
 
 
-def rule(
-    cells: Cells, cuts: Cuts, counts: np.ndarray, order: int, tilts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points, the measure that each stands for, and the cell of each."""
+def rule(cells: Cells, cuts: Cuts, counts: np.ndarray, order: int, tilts: np.ndarray) -> Drawn:
+    """With `counts` [cells, parameters] nodes in panels of at most `order`, and more between the curves."""
     index, unit, weights = np.arange(len(cells)), np.full((len(cells), cells.parameters), 0.5), np.ones(len(cells))
     for parameter in switches.nesting(cells):
         along, tilt = counts[index, parameter], tilts[parameter]
@@ -61,8 +64,7 @@ def rule(
             line, nodes, shares = _in_pieces(ends, along, order, tilt, switches.turns_back(cells, cuts, parameter))
         index, unit, weights = index[line], unit[line], weights[line] * shares
         unit[:, parameter] = nodes
-    points, density = cells.place(index, unit)
-    return points, weights * density, index
+    return cells.drawn(index, unit, weights)
 
 
 def _in_pieces(

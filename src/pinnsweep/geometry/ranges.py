@@ -34,7 +34,8 @@ def distinct(values: np.ndarray, tolerance: float) -> np.ndarray:
     return values[np.diff(values, prepend=-np.inf) > tolerance]
 
 
-def between(values: np.ndarray, low: float, high: float, tolerance: float) -> np.ndarray:
+def between(values: np.ndarray, interval: np.ndarray, tolerance: float) -> np.ndarray:
     """The ends of the pieces into which the values cut an interval."""
+    low, high = interval
     inner = values[(values > low + tolerance) & (values < high - tolerance)]
     return np.concatenate([[low], distinct(inner, tolerance), [high]])

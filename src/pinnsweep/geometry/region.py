@@ -17,11 +17,9 @@ from pinnsweep.geometry.membership import touches
 from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.geometry.shaped import ShapedRegion
 from pinnsweep.geometry.shapes import EVERYTHING, Ball, Shape, Solid, Union
+from pinnsweep.geometry.sites import Site
 
 __all__ = ["Box", "Corner", "Region", "Site"]
-
-Site = tuple[float | None, ...]
-"""Per coordinate a fixed value, or None where it runs free."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,54 @@ class Region:
 
     def on(self, shapes: Sequence[Shape]) -> "Region":
         return replace(self, edge=tuple(shapes))
+
+    def of(self, solid: Solid | None) -> "Region":
+        return replace(self, solid=solid)
+
+    def within(self, window: Box) -> "Region":
+        return replace(self, bounds=window)
+
+    def between(self, axis: int, low: float, high: float) -> "Region":
+        return self.within((*self.bounds[:axis], (low, high), *self.bounds[axis + 1 :]))
+
+    def knowing(self, cuts: Cuts) -> "Region":
+        return replace(self, cuts=cuts)
+
+    @property
+    def window(self) -> Box:
+        """What settings and tables hold of it."""
+        return self.bounds
+
+    @property
+    def frame(self) -> "Region":
+        """The whole window, with no holes."""
+        return Region(self.bounds)
+
+    def interval(self, axis: int) -> tuple[float, float]:
+        return self.bounds[axis]
+
+    @property
+    def centre(self) -> np.ndarray:
+        """The window's."""
+        return self.place(np.full((1, len(self.axes)), 0.5))[0]
+
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """The closest points of the window."""
+        return np.clip(points, *np.array(self.bounds).T)
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        """To the window; 0 in it."""
+        return np.linalg.norm(points - self.nearest(points), axis=-1)
+
+    def clamped(self, site: Site) -> Site:
+        """The closest site in the window."""
+        return tuple(None if x is None else min(max(x, low), high) for x, (low, high) in zip(site, self.bounds))
+
+    def inward(self, points: np.ndarray) -> np.ndarray:
+        """Steps as long as the window: off the faces that each point lies on, or else towards the middle."""
+        on_face = (points[..., None] == np.array(self.bounds)).any(axis=-1)
+        moving = np.where(on_face.any(axis=1, keepdims=True), on_face, True)
+        return np.where(moving, np.where(points < self.centre, 1, -1) * self.lengths, 0)
 
     @property
     def axes(self) -> list[int]:
@@ -141,7 +187,8 @@ class Region:
         """Polylines [n, 2] of the boundary in the plane of two axes through a point, with the material on the left."""
         plane = self.at(tuple(None if each in (axis, other) else float(x) for each, x in enumerate(at)))
         edge = None if self.edge is None else solids.shapes_in(self._body.adopt(Union(self.edge)))
-        return contours.outline(self._body, plane.bounds, (axis, other), edge)
+        body = self._body if self.solid else self.of(solids.block((a, self.bounds[a]) for a in (axis, other)))._body
+        return contours.outline(body, plane.bounds, (axis, other), edge)
 
     @property
     def _window(self) -> BoxRegion:

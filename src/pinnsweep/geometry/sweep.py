@@ -60,7 +60,7 @@ def slabs(
         points = _meetings(surfaces, pair, x, slack)
         found = _in_boxes(surfaces, pair, points, slack)
         found[found] = matters(points[found])
-        return found.any(axis=0)
+        return found[0] | found[1]
 
     touching = np.reshape([_touching(surfaces.rows(i), surfaces.rows(j)) for i, j in pairs], (-1, 4))
     parallel = _parallel(surfaces, pairs)
@@ -70,7 +70,7 @@ def slabs(
     counts = np.where(parallel[pair], (x >= spans[:, 0]) & (x <= spans[:, 1]), seen(pairs[pair], x, 1e3 * tolerance))
     corners = _triple_points(surfaces, pairs[~parallel], touching[~parallel], tolerance)
     ends = solids.levels(shapes, axes[0])
-    stops = between(np.concatenate([ends, x[counts], corners[matters(corners), 0]]), *box[0], 16 * tolerance)
+    stops = between(np.concatenate([ends, x[counts], corners[matters(corners), 0]]), box[0], 16 * tolerance)
 
     middles = (stops[:-1] + stops[1:]) / 2
     slab, pair = np.nonzero(np.tile(np.isfinite(touching).any(axis=1) & ~parallel, (len(middles), 1)))
@@ -129,7 +129,7 @@ def _parallel(surfaces: _Surfaces, pairs: np.ndarray) -> np.ndarray:
 
 
 def _touching(first: _Surfaces, second: _Surfaces) -> np.ndarray:
-    """The four x, complex or NaN, at which the gap between two surfaces' origins is the sum or difference of their h."""
+    """Four x, complex or NaN: where the gap between two surfaces' origins is the sum or difference of their h."""
     found = np.full(4, np.nan, complex)
     normal = first.normal if first.normal.any() else second.normal
     if abs(strokes.cross(normal, second.normal)) > 1e-12:
@@ -179,7 +179,7 @@ def _in_boxes(surfaces: _Surfaces, groups: np.ndarray, points: np.ndarray, slack
 def _triple_points(surfaces: _Surfaces, pairs: np.ndarray, touching: np.ndarray, tolerance: float) -> np.ndarray:
     """Found along the line in which two surfaces meet, as it passes through a third."""
     low, high = surfaces.box[..., 0], surfaces.box[..., 1]
-    meet = ((low[:, None] <= high) & (low <= high[:, None])).all(axis=2)
+    meet = np.asarray(((low[:, None] <= high) & (low <= high[:, None])).all(axis=2))
     pair, third = np.nonzero(meet[pairs[:, 0]] & meet[pairs[:, 1]] & (np.arange(len(meet)) > pairs[:, 1:]))
     triples = np.column_stack([pairs[pair], third])
     spans = _shared_spans(surfaces, triples)

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,24 +21,30 @@ def breaks(cells: Cells, cuts: Cuts, parameter: int, index: np.ndarray, unit: np
 
     Where a curve also depends on inner parameters, these are the places at which it leaves the cell.
     """
-    found, cells = [], replace(cells, keep=None)
+    found = []
     for curve in cuts.curves:
         involved = _involved(cells, curve)
-        if parameter not in involved:
-            continue
-        place = involved.index(parameter)
-        outer, inner = involved[:place], involved[place + 1 :]
-        # Most lines are repeats as far as this curve can tell.
-        keys = np.column_stack([index, unit[:, outer]])
-        _, first, inverse = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        for corner in itertools.product((0, 1), repeat=len(inner)):
-            lines = unit[first]
-            lines[:, inner] = corner
-            found.append(_crossings(cells, curve, parameter, index[first], lines)[inverse.ravel()])
+        if involved[:1] == [parameter]:
+            found.append(_outermost(cells, curve)[index])
+        elif parameter in involved:
+            # Many lines are repeats as far as this curve can tell.
+            keys = np.column_stack([index, unit[:, involved[: involved.index(parameter)]]])
+            _, first, inverse = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+            found.append(_on_sides(cells, curve, parameter, index[first], unit[first])[inverse.ravel()])
     if not found:
         return None
     ends = np.sort(np.clip(np.nan_to_num(np.hstack(found), nan=1), 0, 1), axis=1)
     return np.column_stack([np.zeros(len(index)), ends, np.ones(len(index))])
+
+
+def pieces(cells: Cells, cuts: Cuts) -> np.ndarray:
+    """Per cell: one more than the places at which curves cross its sides."""
+    found = np.ones(len(cells))
+    for curve in cuts.curves:
+        if _involved(cells, curve):
+            crossings = _outermost(cells, curve)
+            found += ((crossings > 0) & (crossings < 1)).sum(axis=1)
+    return found
 
 
 def turns_back(cells: Cells, cuts: Cuts, parameter: int) -> bool:
@@ -46,6 +53,23 @@ def turns_back(cells: Cells, cuts: Cuts, parameter: int) -> bool:
 
 def _involved(cells: Cells, curve: Curve) -> list[int]:
     return [parameter for parameter in nesting(cells) if set(cells.moved_by(parameter)) & set(curve.axes)]
+
+
+@lru_cache(maxsize=256)
+def _outermost(cells: Cells, curve: Curve) -> np.ndarray:
+    """These are the same for every draw."""
+    middles = np.full((len(cells), cells.parameters), 0.5)
+    return _on_sides(cells, curve, _involved(cells, curve)[0], np.arange(len(cells)), middles)
+
+
+def _on_sides(cells: Cells, curve: Curve, parameter: int, index: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """The crossings with the inner parameters at each combination of their ends."""
+    involved, found = _involved(cells, curve), []
+    inner = involved[involved.index(parameter) + 1 :]
+    for corner in itertools.product((0, 1), repeat=len(inner)):
+        lines[:, inner] = corner
+        found.append(_crossings(replace(cells, keep=None), curve, parameter, index, lines))
+    return np.hstack(found)
 
 
 def _crossings(cells: Cells, curve: Curve, parameter: int, index: np.ndarray, lines: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ class View:
         """The slice, as far as it is boundary. Its cells each lie on one shape."""
         sides = self._sides(fixed)
         face = solids.subtracted(solids.united(sides), [solids.intersected(sides)])
-        return self._sliced(fixed, face, (*self.guides, *solids.shapes_in(self.solid)))
+        return self._sliced(fixed, face, solids.shapes_in(*self.guides, self.solid))
 
     def cells(
         self, chart: charts.Chart, axes: Sequence[int], table: np.ndarray, boxes: np.ndarray | None = None

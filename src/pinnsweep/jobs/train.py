@@ -16,15 +16,16 @@ from filelock import FileLock, Timeout
 
 from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
 from pinnsweep.checkpoint.store import Checkpoint, provenance, read_checkpoint, write_checkpoint
+from pinnsweep.config.settings import Settings
 from pinnsweep.errors import CheckpointError, InputError
 from pinnsweep.files import digest
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.devices import visible_gpus
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box
 from pinnsweep.records.problem import without_judging
 from pinnsweep.reference import read_reference
+from pinnsweep.solution.network import TimeWindow
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
 from pinnsweep.training.run import Run
@@ -39,9 +40,12 @@ def run(spec: TrainSpec, job: str) -> None:
         signal.signal(number, lambda received, _: stopping.append(received))
     reference = cache(lambda: read_reference(spec.reference, problem))
 
-    @cache
-    def loss(box: Box, scale: bool) -> Loss:
-        return Loss(problem, box, scale, lambda *arguments: reference().jet(*arguments))
+    losses: dict[object, Loss] = {}
+
+    def loss(settings: Settings) -> Loss:
+        if (key := (settings.box, settings.scale, settings.architecture.features)) not in losses:
+            losses[key] = Loss.of(problem, settings, lambda *arguments: reference().jet(*arguments))
+        return losses[key]
 
     with ExitStack() as stack:
         if spec.resources.gpu:
@@ -80,13 +84,13 @@ def _is_whole(path: Path) -> bool:
 
 
 def _train_block(
-    problem: Problem, loss_on: Callable[[Box, bool], Loss], block: TrainBlock, again: bool, stopping: list[int]
+    problem: Problem, loss_on: Callable[[Settings], Loss], block: TrainBlock, again: bool, stopping: list[int]
 ) -> None:
     copies, warm = STORE.copies(block.key), False
     for start in range(0, len(block.seeds), block.stack):
         with _locked(block.key, stack := block.seeds[start : start + block.stack], stopping):
             if seeds := [seed for seed in stack if again or not _is_whole(STORE.checkpoint(block.key, seed))]:
-                loss = loss_on(block.settings.box, block.settings.scale)
+                loss = loss_on(block.settings)
                 _train(problem, loss, block, seeds, STORE.training_state(block.key, seeds, copies), warm, stopping)
                 warm = True
 
@@ -110,7 +114,12 @@ def _train(
     for seed, trained in zip(seeds, training.finish()):
         origin = provenance(settings.engine, settings.device)
         checkpoint = Checkpoint(
-            without_judging(problem.source), settings, loss.scaling, seed, **trained._asdict(), provenance=origin
+            without_judging(problem.source),
+            settings,
+            (TimeWindow(loss.scaling),),
+            seed,
+            **trained._asdict(),
+            provenance=origin,
         )
         write_checkpoint(STORE.checkpoint(block.key, seed), checkpoint)
         log.info(

@@ -1,24 +1,24 @@
 """All that is measured of a network. What its cell's networks share is prepared once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.engine.kernel.engine import KernelEngine
-from pinnsweep.geometry.region import Box
+from pinnsweep.geometry.reach import NO_REACH, ReachGrid
+from pinnsweep.geometry.region import Region
 from pinnsweep.measure.curves import Curves
-from pinnsweep.measure.errors import KEPT_LOADS, Comparison, Predictor, gaps
+from pinnsweep.measure.errors import KEPT_LOADS, Comparison, gaps
 from pinnsweep.measure.integrals import Integrals
-from pinnsweep.measure.reach import NO_REACH, ReachGrid
 from pinnsweep.objective.loss import Loss
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.measurement import Judged, Measurement, QuantityRow, ReachRow
 from pinnsweep.reference.base import Reference
+from pinnsweep.solution.network import Predictor
 
 ENERGY_GAP = 0.02
 """Training's rule and the independent one disagree when their energies differ by more than this share."""
@@ -34,26 +34,28 @@ class Truths:
     def __init__(self, reference: Reference) -> None:
         self.reference, self.problem = reference, reference.problem
         self.comparison = _kept(lambda *arguments: Comparison(reference, *arguments))
-        self.curves = cache(lambda box: Curves(reference, box))
-        self.loss = cache(lambda box, scale: Loss(self.problem, box, scale, reference.jet))
-        self.unseen = _kept(lambda box, scale, load: self.loss(box, scale).unseen(load))
+        self.curves = cache(lambda training: Curves(reference, training))
+        self.loss = cache(
+            lambda training, scale, features: Loss(self.problem, training, scale, reference.jet, features)
+        )
+        self.unseen = _kept(Loss.unseen)
         self.reach_grid, self.outside = cache(self._reach_grid), _kept(self._outside)
 
-    def _reach_grid(self, box: Box, region: Box) -> tuple[ReachGrid, np.ndarray, np.ndarray | None, Any]:
+    def _reach_grid(self, training: Region, region: Region) -> tuple[ReachGrid, np.ndarray, np.ndarray | None, Any]:
         """The grid; the points at which errors are taken, and a file's values there; the point for each node."""
-        grid = ReachGrid(box, region)
+        grid = ReachGrid(training, region)
         if own := self.reference.own_points():
             from scipy.spatial import KDTree
 
-            lengths = np.diff(region)[:, 0]
+            lengths = region.lengths
             tree = KDTree(own[0] / lengths, balanced_tree=False)
             used, nearest = np.unique(tree.query(grid.points / lengths)[1], return_inverse=True)
             return grid, own[0][used], own[1][:, used], nearest
         return grid, grid.points, None, slice(None)
 
-    def _outside(self, box: Box, region: Box, load: float) -> tuple[np.ndarray, np.ndarray]:
+    def _outside(self, training: Region, region: Region, load: float) -> tuple[np.ndarray, np.ndarray]:
         """The truth where reach is measured, and its own error there."""
-        _, points, values, _ = self.reach_grid(box, region)
+        _, points, values, _ = self.reach_grid(training, region)
         truth = self.reference.fields(points, load) if values is None else values
         return truth, self.reference.uncertainty(points, load)
 
@@ -61,28 +63,26 @@ class Truths:
 class CellMeasurer:
     def __init__(self, truths: Truths, first: Checkpoint, measures: Measures) -> None:
         self.truths, self.problem, self.first, self.measures = truths, truths.problem, first, measures
-        self.box = first.settings.box
-        self.region = measures.region
-        self.integrals = Integrals(self.problem, self.box, self._prepare)
+        self.training = self.problem.domain.within(first.settings.box)
+        self.region = self.problem.domain.within(measures.region) if measures.region else None
+        # On the problem as it is now, with its quantities, which a checkpoint does not hold.
+        self._prepare = replace(first.solution, problem=self.problem).prepare
+        self._loss = truths.loss(self.training, first.settings.scale, first.settings.architecture.features > 0)
+        self.integrals = Integrals(self.problem, self.training, self._prepare)
         self._compared, self._beyond = _kept(self._compare), _kept(self._on_grid)
         self._unseen = _kept(self._unseen_engine)
 
-    def _prepare(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Predictor:
-        return Evaluator(self.problem, self.first.settings.architecture, self.first.scaling, expressions, points, load)
-
-    def _compare(self, region: Box | None, load: float) -> tuple[Comparison, Predictor]:
+    def _compare(self, region: Region | None, load: float) -> tuple[Comparison, Predictor]:
         derivatives = self.measures.derivatives if not region and load == self.problem.loads[-1] else 0
-        comparison = self.truths.comparison(self.box, region, load, derivatives)
+        comparison = self.truths.comparison(self.training, region, load, derivatives)
         return comparison, self._prepare(comparison.expressions, comparison.points, load)
 
     def _on_grid(self, load: float) -> Predictor:
-        return self._prepare(self.problem.field_symbols, self.truths.reach_grid(self.box, self.region)[1], load)
+        return self._prepare(self.problem.field_symbols, self.truths.reach_grid(self.training, self.region)[1], load)
 
     def _unseen_engine(self, load: float) -> KernelEngine:
-        net, scale = self.first.settings.architecture, self.first.settings.scale
-        return KernelEngine(
-            net, self.truths.loss(self.box, scale).forms, [self.truths.unseen(self.box, scale, load)], "float64"
-        )
+        net = self.first.settings.architecture
+        return KernelEngine(net, self._loss.forms, [self.truths.unseen(self._loss, load)], "float64")
 
     def __call__(self, checkpoint: Checkpoint) -> Measurement:
         quantities = self._quantities(checkpoint)
@@ -105,7 +105,7 @@ class CellMeasurer:
         self, checkpoint: Checkpoint, quantities: list[QuantityRow]
     ) -> tuple[dict[str, float], dict[str, Judged]]:
         """Columns for the last load; and by metric, the worst error."""
-        curves = self.truths.curves(self.box)
+        curves = self.truths.curves(self.training)
         on_curves = curves.errors({n: [row.value for row in quantities if row.quantity == n] for n in curves.names})
         has_fields, columns, judged = self.truths.reference.has_fields, {}, {}
         for metric, error in on_curves.items():
@@ -131,7 +131,7 @@ class CellMeasurer:
         return columns, judged
 
     def _quantities(self, checkpoint: Checkpoint) -> list[QuantityRow]:
-        truth = self.truths.curves(self.box).known
+        truth = self.truths.curves(self.training).known
         return [
             QuantityRow(
                 load=load if self.problem.load_name else np.nan,
@@ -148,7 +148,7 @@ class CellMeasurer:
         """And whether the network overfits."""
         loads, energy = self.problem.loads, bool(self.problem.energies)
         steps = range(len(loads)) if energy else [len(loads) - 1]
-        unit = self.truths.loss(self.box, self.first.settings.scale).unit
+        unit = self._loss.unit
         unseen = unit * np.array([self._unseen(loads[i]).loss(0, checkpoint.weights[i]) for i in steps])
         with np.errstate(all="ignore"):
             if energy:
@@ -162,10 +162,10 @@ class CellMeasurer:
 
     def _reach(self, checkpoint: Checkpoint, diverged: bool) -> list[ReachRow]:
         """At each place, by the worst field at the worst load."""
-        grid, points, _, nearest = self.truths.reach_grid(self.box, self.region)
+        grid, points, _, nearest = self.truths.reach_grid(self.training, self.region)
         relative, (errors, doubts) = self.measures.relative_epsilons, np.zeros((2, len(points)))
         for load, weights in zip(self.problem.loads, checkpoint.weights):
-            truth, doubt = self.truths.outside(self.box, self.region, load)
+            truth, doubt = self.truths.outside(self.training, self.region, load)
             sizes = self._compared(None, load)[0].yardstick.range[:, None] if relative else 1
             errors = np.maximum(errors, (gaps(self._beyond(load)(weights), truth) / sizes).max(axis=0))
             doubts = np.maximum(doubts, (doubt / sizes).max(axis=0))

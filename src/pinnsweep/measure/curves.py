@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pinnsweep.geometry.region import Box
+from pinnsweep.geometry.region import Region
 from pinnsweep.measure.errors import gaps, norms
 from pinnsweep.reference.base import Reference, norm
 
 
 class Curves:
-    """The reference's side. It counts the quantities that it knows, and that are not on a face outside the box."""
+    """The reference's side. It counts the quantities that it knows, unless on a face outside the training region."""
 
-    def __init__(self, reference: Reference, box: Box) -> None:
-        self.known = reference.integrals(box)
-        self.names = [name for name in reference.problem.quantities_within(box) if name in self.known]
+    def __init__(self, reference: Reference, training: Region) -> None:
+        self.known = reference.integrals(training)
+        self.names = [name for name in reference.problem.quantities_within(training) if name in self.known]
         self.uncertainty: dict[str, float] = {}
         if self.names:
             self.truth, errors, magnitudes = np.array([self.known[name] for name in self.names]).swapaxes(0, 1)
             if reference.cruder:
-                crude = reference.cruder.integrals(box)
+                crude = reference.cruder.integrals(training)
                 errors = errors + gaps(np.array([crude[name].value for name in self.names]), self.truth)
             # One that cancels, as by symmetry, is measured against the integral of its absolute value.
             cancels = norm(self.truth) <= np.minimum(10 * norm(errors), 1e-4 * norm(magnitudes)) + 1e-12 * norm(

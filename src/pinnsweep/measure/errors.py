@@ -6,17 +6,15 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.region import Box, Region
+from pinnsweep.geometry.region import Region
 from pinnsweep.measure.yardstick import Yardstick
 from pinnsweep.problem.symbols import along
 from pinnsweep.records.measurement import OUTSIDE
 from pinnsweep.reference.base import Reference, norm, relative_norms
+from pinnsweep.solution.network import Predictor
 
 KEPT_LOADS = 50
 """With more, what is prepared for a load is not kept for the next network."""
-
-Predictor = Callable[[np.ndarray], np.ndarray]
-"""From weights to values [expressions, points]."""
 
 Prepare = Callable[[Sequence[sp.Expr], np.ndarray, float], Predictor]
 """Makes the predictor of expressions at points and a load, for one cell's networks."""
@@ -39,25 +37,29 @@ def norms(errors: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = No
 class Comparison:
     """The reference's values at some points and one load. They are shared by all the networks of a job."""
 
-    def __init__(self, reference: Reference, box: Box, region: Box | None, load: float, derivatives: int = 0) -> None:
-        """Inside `box` or, given a `region`, in the rest of that."""
+    def __init__(
+        self, reference: Reference, training: Region, region: Region | None, load: float, derivatives: int = 0
+    ) -> None:
+        """On `training` or, given a `region`, in the rest of that."""
         problem, self.reference, self.load = reference.problem, reference, load
         self.fields = len(problem.fields)
-        orders = [along(axis, len(box), n) for n in range(1, derivatives + 1) for axis in range(len(box))]
+        orders = [
+            along(axis, problem.dimensions, n) for n in range(1, derivatives + 1) for axis in range(problem.dimensions)
+        ]
         jets = [problem.field(i) for i in range(self.fields)]
         jets += [problem.field(i, each) for each in orders if reference.has_derivatives for i in range(self.fields)]
         self.names = [problem.derivative_name(jet.component, jet.orders) for jet in jets]
         self.expressions = [jet.symbol for jet in jets]
         self.points: np.ndarray
         if own := reference.own_points():
-            chosen = Region(box).contains(own[0])
+            chosen = training.frame.contains(own[0])
             if region:
-                chosen = ~chosen & Region(region).contains(own[0])
+                chosen = ~chosen & region.frame.contains(own[0])
             self.points, self.truth = own if chosen.all() else (own[0][chosen], own[1][:, chosen])
             self.weights = np.full(len(self.points), 1 / max(len(self.points), 1))
         else:
-            whole = problem.region(region or box, load)
-            self.points, self.weights = whole.quadrature_outside(box) if region else whole.quadrature()
+            whole = problem.pieces_of(region or training, load)
+            self.points, self.weights = whole.quadrature_outside(training.window) if region else whole.quadrature()
             self.truth = reference.evaluate(self.expressions, self.points, load)
 
     @cached_property

@@ -30,7 +30,9 @@ class Yardstick(NamedTuple):
         is_zero, is_flat = np.zeros(len(truth), bool), variation <= 1e-14 * np.abs(mean)
         if (is_flat | (variation <= noise)).any():
             natural = field_scales(reference.problem).sizes
-            noise = np.minimum(noise, NEGLIGIBLE * natural)
+            # One that is large elsewhere, and has only sunk into the reference's error here, is not constant.
+            everywhere = np.ptp(reference.fields(reference.problem.domain.survey().points, load), axis=1)
+            noise = np.where(everywhere <= NEGLIGIBLE * natural, np.minimum(noise, NEGLIGIBLE * natural), 0)
             is_flat |= variation <= noise
             is_zero = is_flat & (np.abs(mean) <= noise)
             sizes = np.where([is_zero, is_zero, is_flat, is_flat], natural, sizes)

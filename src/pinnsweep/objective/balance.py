@@ -1,6 +1,14 @@
 """Scales for the network's inputs and outputs, and weights that balance the terms.
 
-They come from dimensional analysis of the equations and conditions, never from the solution.
+They come from dimensional analysis of the equations and conditions, never from the solution. Output c is taken to be
+shift_c + gain_c * n, with n of order one and varying at wavenumber k_a along axis a. For a residual r and a jet j of c:
+
+    drive      d   = rms r, with every output at its shift
+    response   R_j = rms (dr/dj) * prod_a k_a^(order of j along a)
+    gain_c         = the largest of half the prescribed range and each d / R_c, where R_c^2 sums R_j^2 over c's jets
+    weight of r    = 1 / sum_c (R_c * gain_c)^2
+
+For an energy, gain = force / stiffness, from its first and second derivatives by the jets.
 """
 
 from collections.abc import Sequence
@@ -11,16 +19,17 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.region import Box, Region
+from pinnsweep.geometry.region import Region
+from pinnsweep.objective.materials import flattening
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms, reference_jets
-from pinnsweep.problem.breakpoints import cut
 from pinnsweep.problem.calculus import derivative, partial
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.model import Problem, Statement
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import rounded_on_points
+from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.structure import Time
-from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, free_axes, jets_in, plain_jet
+from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, jets_in, plain_jet
 
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
@@ -36,28 +45,31 @@ class Balance(NamedTuple):
     """What a loss of 1 stands for. Optimizers see an energy in units of its own size, whatever the user's are."""
 
 
-def _size(term: Term, box: Box) -> float:
-    return Region(box).at(term.sites[0]).size
-
-
-def unscaled(terms: Sequence[Term], box: Box, outputs: int) -> Balance:
+def unscaled(problem: Problem, terms: Sequence[Term]) -> Balance:
     """The plain loss: mean squared equations, plus the conditions' mean square, plus energies."""
     conditions = sum(term.role == "condition" for term in terms)
-    share = (PENALTY if any(term.role == "energy" for term in terms) else 1) / max(conditions, 1)
-    weights = [{"equation": 1, "condition": share}.get(t.role) or _size(t, box) for t in terms]
-    scaling = Scaling([0.0] * len(box), [1.0] * len(box), [0.0] * outputs, [1.0] * outputs)
-    return Balance(scaling, weights, np.ones(len(box)))
+    per_condition = (PENALTY if problem.energies else 1) / max(conditions, 1)
+    weights = [{"equation": 1, "condition": per_condition}.get(term.role) or _size(term) for term in terms]
+    inputs, outputs = problem.dimensions, problem.outputs
+    return Balance(Scaling([0.0] * inputs, [1.0] * inputs, [0.0] * outputs, [1.0] * outputs), weights, np.ones(inputs))
+
+
+def _size(energy: Term) -> float:
+    return energy.bare_region(energy.training).size
 
 
 class _Probe:
     """One residual, looked at on fixed points in each of its pieces."""
 
-    def __init__(self, term: Term, box: Box, load: float, reference: ReferenceValues | None) -> None:
-        self.term, self.load, self.jets = term, load, term.unknowns
-        self.points, self.weights = cut(Region(box).at(term.sites[0]), [term.expression], load).survey()
-        self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
+    def __init__(self, problem: Problem, term: Term, loads: Sequence[float], reference: ReferenceValues | None) -> None:
+        """At the first of `loads` at which its region is there: an interface may move out."""
+        load = next(load for load in loads if not term.bare_region(term.training, load).is_empty)
+        self.term, self.load, self.jets, region = term, load, term.unknowns, term.where(load)
+        self.axes = [] if isinstance(term.on, Surface) else region.axes
+        self.points, self.weights = region.survey()
+        self.slopes = [partial(term.expression, jet.symbol) / flattening(problem, jet, load) for jet in self.jets]
         self.data = reference_jets(term.expression, self.points, load, reference)
-        inside = reference_jets(term.expression, Region(box).survey(64).points, load, reference, anywhere=True)
+        inside = reference_jets(term.expression, term.training.survey(64).points, load, reference, anywhere=True)
         for symbol, values in self.data.items():  # A reference's rounding on a face prescribes no size.
             self.data[symbol] = np.where(np.abs(values) > 1e-11 * np.nanmax(np.abs(inside[symbol])), values, 0)
 
@@ -108,19 +120,26 @@ class _Probe:
         return values[np.isfinite(values)]
 
 
-def balanced(problem: Problem, terms: Sequence[Term], box: Box, reference: ReferenceValues | None) -> Balance:
-    outputs, load, start = problem.outputs, max(problem.loads, key=abs), problem.start_in(box)
-    centre, radius = Region(box).place(np.full((1, len(box)), 0.5))[0], Region(box).lengths / 2
+def balanced(
+    problem: Problem,
+    terms: Sequence[Term],
+    region: Region,
+    reference: ReferenceValues | None,
+    load: float | None = None,
+) -> Balance:
+    """At the largest load, unless another is given."""
+    outputs, start, centre, radius = problem.outputs, problem.start_in(region), region.centre, region.lengths / 2
+    loads = [max(problem.loads, key=abs) if load is None else load, *problem.loads]
     # An energy is judged by its stationarity: one residual per jet.
     residuals = [
         [
-            _Probe(residual, box, load, reference)
+            _Probe(problem, residual, loads, reference)
             for expression in (
                 [partial(term.expression, jet.symbol) for jet in term.unknowns]
                 if term.role == "energy"
                 else [term.expression]
             )
-            if (residual := term._replace(expression=expression)).unknowns
+            if (residual := term.saying(expression)).unknowns
         ]
         for term in terms
     ]
@@ -128,7 +147,7 @@ def balanced(problem: Problem, terms: Sequence[Term], box: Box, reference: Refer
     shift, spread = _prescribed_range(probes, outputs)
     wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
     if problem.energies:
-        energies = [(_Probe(t, box, load, reference), _size(t, box)) for t in terms if t.role == "energy"]
+        energies = [(_Probe(problem, t, loads, reference), _size(t)) for t in terms if t.role == "energy"]
         gain, energy = _energy_gains(energies, shift, spread, wavenumbers)
         stiffness, unit = PENALTY * energy, 4.0 ** round(np.log2(energy) / 2)
     else:
@@ -137,10 +156,12 @@ def balanced(problem: Problem, terms: Sequence[Term], box: Box, reference: Refer
     weights = []
     for term, group in zip(terms, residuals):
         if term.role == "energy":
-            weights.append(_size(term, box))
+            weights.append(_size(term))
         else:
             size = np.linalg.norm(group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain)
-            weights.append((stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
+            # A closed wall is as long as several faces, and holds as firmly as they do together.
+            faces = 4 if problem.energies and term.on else 1
+            weights.append((faces * stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
     return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit)
 
@@ -154,16 +175,23 @@ class FieldScales(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def field_scales(problem: Problem) -> FieldScales:
+def field_scales(problem: Problem, load: float | None = None) -> FieldScales:
     """Of the fields themselves, whatever the ansatz."""
+    bare = _without_ansatz(problem)
+    scaling, _, wavenumbers, _ = balanced(bare, loss_terms(bare, bare.domain), bare.domain, None, load)
+    return FieldScales(np.array(scaling.shift), np.array(scaling.gain), wavenumbers / scaling.radius)
+
+
+@lru_cache(maxsize=16)
+def _without_ansatz(problem: Problem) -> Problem:
+    if not problem.source.ansatz:
+        return problem
     pinned = [Statement("ansatz", jet.symbol - value) for jet, value in problem.structure.pinned.items()]
-    bare = replace(
+    return replace(
         problem,
         ansatz={field: plain_jet(OUTPUT, field, problem.dimensions).symbol for field in problem.ansatz},
         conditions=problem.conditions + tuple(each for each in pinned if jets_in(each.expression)),
     )
-    scaling, _, wavenumbers, _ = balanced(bare, loss_terms(bare, bare.domain), bare.domain, None)
-    return FieldScales(np.array(scaling.shift), np.array(scaling.gain), wavenumbers / scaling.radius)
 
 
 def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
@@ -183,7 +211,7 @@ def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, n
         else:
             unset.append(output)
     # With no value prescribed, a level such as 293 K shows in a Robin condition, or else in an equation.
-    on_faces = [each for each in probes if len(free_axes(each.term.sites[0])) < len(each.term.sites[0])]
+    on_faces = [each for each in probes if not each.term.is_interior]
     for output in unset:
         for group in (on_faces, probes):
             if found := [values.mean() for each in group if len(values := each.resting_values(output, shift))]:
@@ -197,7 +225,7 @@ def _wavenumbers(
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
-        for axis in free_axes(each.term.sites[0]):
+        for axis in each.axes:
             expression = each.term.expression
             value, slope = each.drives([expression, partial(expression, coordinate(axis))], shift)
             if value > 0:

@@ -12,7 +12,7 @@ from pinnsweep.objective.chain_rule import Channels, closure
 from pinnsweep.problem.calculus import partial, substitute
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import Select
-from pinnsweep.problem.symbols import OUTPUT, Index, Jet, Site, below, jet_of, jets_in, nodes
+from pinnsweep.problem.symbols import OUTPUT, Index, Jet, Place, below, jet_of, jets_in, nodes
 
 SAMPLES = 64
 
@@ -72,19 +72,19 @@ class Form:
         return replace(self, energy=False, values=slots), replace(self, energy=False, values=halves)
 
 
-def make_form(expressions: Sequence[sp.Expr], sites: Sequence[Site], energy: bool) -> tuple[Form, list[sp.Expr]]:
+def make_form(expressions: Sequence[sp.Expr], places: Sequence[Place], energy: bool) -> tuple[Form, list[sp.Expr]]:
     """The form of `expressions`, and the formula of each of its columns."""
     jets = [jet for jet in jets_in(*expressions) if jet.kind == OUTPUT]
     mixture = _mixture(expressions, jets)
-    plain = closure([(0,) * len(sites[0]), *(jet.orders for jet in jets)])
+    plain = closure([(0,) * len(places[0].site), *(jet.orders for jet in jets)])
     channels = Channels(tuple(orders for orders in plain if orders not in mixture), tuple(mixture))
     position = {orders: i for i, orders in enumerate([*channels.plain, *channels.mixed[:1]])}
-    slot_of = {j: Slot(sites.index(j.site), j.component, position[j.orders]) for j in jets if j.orders in position}
+    slot_of = {j: Slot(places.index(j.place), j.component, position[j.orders]) for j in jets if j.orders in position}
     slots = sorted(slot_of.values()) or [Slot(0, 0, 0)]  # A pass needs one, even if nothing reads it.
     # The mixture's first member has share 1, so it can stand for the whole.
     names = {jet.symbol: slot_symbol(slots.index(slot_of[jet])) if jet in slot_of else sp.S.Zero for jet in jets}
     values, columns = _hoist([substitute(each, names) for each in expressions], set(names.values()) - {0})
-    return Form(energy, channels, tuple(mixture.values()), len(sites), tuple(slots), len(columns), values), columns
+    return Form(energy, channels, tuple(mixture.values()), len(places), tuple(slots), len(columns), values), columns
 
 
 def _mixture(expressions: Sequence[sp.Expr], jets: list[Jet]) -> dict[Index, float]:

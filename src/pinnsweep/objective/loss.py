@@ -1,110 +1,79 @@
-"""The loss of a problem on a box: its forms, and points with their columns and weights."""
+"""The loss of a problem on a training region: its forms, and samples for them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 import sympy as sp
 
+from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.quadrature import Rule
-from pinnsweep.geometry.region import Box, Region, Site
+from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.samplers import by_residual
 from pinnsweep.objective.balance import balanced, unscaled
-from pinnsweep.objective.forms import Form, make_form
-from pinnsweep.objective.scaling import Scaling
-from pinnsweep.objective.terms import ReferenceValues, loss_terms, reference_jets
-from pinnsweep.problem.breakpoints import cut, switch_tests
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.objective.counts import points_on
+from pinnsweep.objective.features import features
+from pinnsweep.objective.forms import Form
+from pinnsweep.objective.parts import Part, Points, Sample, pointwise
+from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import on_site
 
-PER_PIECE = 16
-"""Points for each piece between breakpoints, at least, on a face or by default."""
 CANDIDATES = 10
 """Per point kept, how many the adaptive sampler looks at."""
 
 
-class Points(NamedTuple):
-    """One form's data. Successive Adam steps take successive draws."""
-
-    inputs: np.ndarray  # [draws, sites, coordinates, n]
-    columns: np.ndarray  # [draws, columns, n]
-    weights: np.ndarray  # [draws, n]
-
-
-Sample = list[Points]
-"""Data for each form of a loss."""
-
-
 @dataclass(frozen=True)
-class Part:
-    """A region on which a form is summed, with the formulas of its columns there."""
+class _Summand:
+    term: Term
+    formulas: tuple[sp.Expr, ...]
+    """More whose breakpoints its points must know."""
+    part: Part
+    factor: float
 
-    sites: tuple[Site, ...]
-    columns: list[sp.Expr]
-    weight: float
-    expressions: tuple[sp.Expr, ...]
-    is_energy: bool
-
-
-def pointwise(
-    expressions: Sequence[sp.Expr], sites: tuple[Site, ...], scaling: Scaling, energy: bool = False, weight: float = 1
-) -> tuple[Form, Part]:
-    form, columns = make_form([scaling.in_raw_outputs(each) for each in expressions], sites, energy)
-    return form, Part(sites, columns, weight, tuple(expressions), energy)
-
-
-def located(
-    part: Part,
-    points: np.ndarray,
-    weights: np.ndarray,
-    scaling: Scaling,
-    load: float,
-    reference: ReferenceValues | None = None,
-) -> Points:
-    """`points` is [draws * n, coordinates], and `weights` is [draws, n]."""
-    data = reference_jets(sp.Tuple(*part.columns), points, load, reference) if reference else None
-    inputs = np.stack([scaling.inputs(on_site(points, site)).T for site in part.sites])
-    return Points(
-        np.moveaxis(inputs.reshape(*inputs.shape[:2], *weights.shape), 2, 0),
-        np.moveaxis(on_points(part.columns, points, load, data).reshape(len(part.columns), *weights.shape), 1, 0),
-        weights * part.weight,
-    )
+    def region(self, load: float) -> Region:
+        return self.term.where(load, *self.formulas)
 
 
 class Loss:
-    """The first form is the one on the whole box."""
+    """The first form is the one on the whole region."""
 
-    def __init__(self, problem: Problem, box: Box, scale: bool, reference: ReferenceValues | None = None) -> None:
-        self.box, self.reference = box, reference
-        terms = loss_terms(problem, box)
-        balance = balanced(problem, terms, box, reference) if scale else unscaled(terms, box, problem.outputs)
-        self.scaling, self.wavenumbers, self.unit = balance.scaling, balance.wavenumbers, balance.unit
+    def __init__(
+        self,
+        problem: Problem,
+        region: Region,
+        scale: bool,
+        reference: ReferenceValues | None = None,
+        with_features: bool = False,
+    ) -> None:
+        self.region, self.reference = region, reference
+        self.energy, self.start = bool(problem.energies), problem.start_in(region)
+        terms = loss_terms(problem, region)
+        balance = balanced(problem, terms, region, reference) if scale else unscaled(problem, terms)
+        self.scaling = replace(balance.scaling, features=features(problem, region) if with_features else ())
+        self.wavenumbers, self.unit = balance.wavenumbers, balance.unit
         weighted = list(zip(terms, balance.weights))
-        pieces = [
-            pointwise([term.expression], term.sites, self.scaling, term.role == "energy", weight)
-            for term, weight in weighted
-            if term.role != "equation"
-        ]
+        groups = [(term, [term.expression], weight) for term, weight in weighted if term.role != "equation"]
         if equations := [(term, weight) for term, weight in weighted if term.role == "equation"]:
-            first = equations[0][1]
-            residuals = [t.expression * (1 if w == first else (w / first) ** 0.5) for t, w in equations]
-            pieces.insert(0, pointwise(residuals, terms[0].sites, self.scaling, weight=first))
-        # Parts of one form share a pass through the network.
-        self.parts: dict[Form, list[Part]] = {}
-        for form, part in pieces:
-            self.parts.setdefault(form, []).append(part)
-        self.forms = list(self.parts)
-        self.energy = bool(problem.energies)
-        self.start = problem.start_in(box)
+            term, first = equations[0]
+            groups.insert(
+                0, (term, [t.expression * (1 if w == first else (w / first) ** 0.5) for t, w in equations], first)
+            )
+        # Those of one form share a pass through the network.
+        self._summands: dict[Form, list[_Summand]] = {}
+        for term, expressions, weight in groups:
+            form, part = pointwise(expressions, self.scaling, term.role == "energy")
+            formulas = (*expressions, *(problem.kinks if term.role != "condition" else ()))
+            self._summands.setdefault(form, []).append(_Summand(term, formulas, part, weight))
+        self.forms = list(self._summands)
 
-    def region(self, part: Part, load: float) -> Region:
-        return cut(Region(self.box).at(part.sites[0]), part.expressions, load)
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings, reference: ReferenceValues | None = None) -> Self:
+        region = problem.domain.within(settings.box)
+        return cls(problem, region, settings.scale, reference, settings.architecture.features > 0)
 
-    @property
-    def interior(self) -> Part:
-        return self.parts[self.forms[0]][0]
+    def interior(self, load: float) -> Region:
+        return self._summands[self.forms[0]][0].region(load)
 
     def sample(
         self,
@@ -114,24 +83,24 @@ class Loss:
         random: np.random.Generator,
         draws: int = 1,
         residuals: Callable[[Points], np.ndarray] | None = None,
-        share: float = 1,
+        marched: float = 1,
     ) -> Sample:
         """With `residuals`, which measures the first form, its points gather where that is large.
 
-        With a `share` under 1, the points cover that much of the time from the initial conditions on.
+        With `marched` under 1, the points cover that share of the time from the initial conditions on.
         """
 
-        def rules(part: Part) -> list[Rule]:
-            region = self._window(self.region(part, load), share)
-            if region.dimensions < len(self.box):
-                on_face = max(PER_PIECE * region.pieces, round(2 * count ** (region.dimensions / len(self.box))))
+        def rules(summand: _Summand) -> list[Rule]:
+            region, is_condition = self._so_far(summand.region(load), marched), summand.term.role == "condition"
+            if not summand.term.is_interior:
+                own = points_on(region, count, self.region.dimensions, summand.term.on is not None)
                 # Only scattered points follow a curve, and a condition may hold inside one alone.
-                own = "sobol" if region.cuts and not part.is_energy else sampler
-                return [region.sample(own, on_face, random) for _ in range(draws)]
+                kind = "sobol" if is_condition and (region.cuts or summand.term.on) else sampler
+                return [region.sample(kind, own, random, even=is_condition) for _ in range(draws)]
             if residuals is None:
                 return [region.sample(sampler, count, random) for _ in range(draws)]
             candidates = region.sample(sampler, CANDIDATES * count, random)
-            sizes = residuals(self._points(part, [candidates], load))
+            sizes = residuals(self._points(summand, [candidates], load))
             return [Rule(candidates.points[by_residual(sizes, count, random)], np.full(count, 1 / count))]
 
         return self._gathered(rules, load)
@@ -139,40 +108,31 @@ class Loss:
     def unseen(self, load: float) -> Sample:
         """On rules that share no point with any sample."""
 
-        def rules(part: Part) -> list[Rule]:
-            region = self.region(part, load)
+        def rules(summand: _Summand) -> list[Rule]:
+            region = summand.region(load)
             return [region.quadrature(0 if region.dimensions == 1 else -1)]
 
         return self._gathered(rules, load)
 
-    def _window(self, region: Region, share: float) -> Region:
+    def _so_far(self, region: Region, share: float) -> Region:
         if not self.start or share == 1 or self.start.axis not in region.axes:
             return region
-        bounds, (axis, start) = list(region.bounds), self.start
-        low, high = (start + share * (bound - start) for bound in bounds[axis])
-        bounds[axis] = low, high
-        return replace(region, bounds=tuple(bounds))
+        axis, start = self.start
+        early = region.between(axis, *(start + share * (end - start) for end in region.interval(axis)))
+        return region if early.is_empty else early
 
-    def _gathered(self, rules: Callable[[Part], list[Rule]], load: float) -> Sample:
+    def _gathered(self, rules: Callable[[_Summand], list[Rule]], load: float) -> Sample:
         sample = []
-        for parts in self.parts.values():
-            pieces = [self._points(part, rules(part), load) for part in parts]
+        for summands in self._summands.values():
+            pieces = [self._points(each, rules(each), load) for each in summands]
             sample.append(Points(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pieces))))
         return sample
 
-    def _points(self, part: Part, rules: list[Rule], load: float) -> Points:
-        points, weights = np.concatenate([rule.points for rule in rules]), np.stack([rule.weights for rule in rules])
-        return located(part, points, weights, self.scaling, load, self.reference)
-
-
-def default_points(problem: Problem, box: Box) -> int:
-    """A power of two: enough for the dimension and the pieces, and more where the solution may oscillate."""
-    terms = [term for term in loss_terms(problem, box) if term.key != "train_on" and not term.needs_reference]
-    waves = np.prod(balanced(problem, terms, box, None).wavenumbers)
-    inside = [term.expression for term in terms if term.role == "equation"] or [terms[0].expression]
-    least = {1: 256, 2: 2048}.get(len(box), 4096)
-    if problem.energies:
-        # At a jump in a coefficient the network bends sharply, and the rule must follow that.
-        least = {1: 512, 2: 1024}.get(len(box), 4096) * (4 if switch_tests(inside) else 1)
-    pieces = min(PER_PIECE * cut(Region(box), inside, problem.loads[-1]).pieces, 2**15)
-    return int(2 ** np.ceil(np.log2(max(pieces, np.clip(8 * waves, least, 4 * least)))))
+    def _points(self, summand: _Summand, rules: list[Rule], load: float) -> Points:
+        """Draws of unequal length are filled up with points of no weight, as is a part that this load has not."""
+        count = max(1, *(len(rule.weights) for rule in rules))
+        points, weights = np.empty((len(rules), count, self.region.dimensions)), np.zeros((len(rules), count))
+        for i, rule in enumerate(rules):
+            points[i] = rule.points[-1] if len(rule.points) else self.region.survey().points[0]
+            points[i, : len(rule.points)], weights[i, : len(rule.points)] = rule.points, rule.weights
+        return summand.part.located(np.vstack(list(points)), weights * summand.factor, load, self.reference)

@@ -1,21 +1,24 @@
-"""The terms of the loss on a training box, in the network's outputs."""
+"""The terms of the loss on a training region, in the network's outputs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, under
-from pinnsweep.geometry.region import Box, Site
-from pinnsweep.objective.moved_faces import REFERENCE, fluxes, kept_energies, moved, moves, of_reference, stand_ins
+from pinnsweep.geometry.region import Region
+from pinnsweep.objective.moved_faces import fluxes, kept_energies, moved, of_reference, stand_ins
 from pinnsweep.problem.ansatz import Composed
 from pinnsweep.problem.calculus import rebuilt, with_fields
+from pinnsweep.problem.evaluate import points_at
 from pinnsweep.problem.functions import ELEMENTARY, Power, Select, absolute
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import OUTPUT, Jet, jets_in, nodes, on_site, sites_in
+from pinnsweep.problem.statement import Statement
+from pinnsweep.problem.symbols import OUTPUT, REFERENCE, Jet, jets_in, nodes
 
 MAX_PARTS = 20_000
 """Distinct ones in a term, with the ansatz put in and differentiated."""
@@ -24,19 +27,20 @@ ReferenceValues = Callable[[Jet, np.ndarray, float], np.ndarray]
 """The reference's value of a jet, at points [n, coordinates] and a load."""
 
 
-class Term(NamedTuple):
-    key: str
-    role: str
-    """`equation` and `condition` are squared and averaged; `energy` is integrated."""
-    expression: sp.Expr
+@dataclass(frozen=True, kw_only=True)
+class Term(Statement):
+    """An expression in the network's outputs, the region on which it counts, and how."""
+
+    role: Literal["equation", "condition", "energy"]
+    """An energy is integrated; the others are squared and averaged. An interface's terms are conditions."""
+    training: Region
+
+    def where(self, load: float, *formulas: sp.Expr) -> Region:
+        return self.region(self.training, load, *formulas)
 
     @property
     def unknowns(self) -> list[Jet]:
         return [jet for jet in jets_in(self.expression) if jet.kind == OUTPUT]
-
-    @property
-    def sites(self) -> tuple[Site, ...]:
-        return sites_in(*(jet.symbol for jet in self.unknowns))
 
     @property
     def needs_reference(self) -> bool:
@@ -51,37 +55,49 @@ def reference_jets(
     for jet in jets_in(expression):
         if jet.kind == REFERENCE:
             assert reference is not None
-            values[jet.symbol] = reference(jet, points if anywhere else on_site(points, jet.site), load)
+            values[jet.symbol] = reference(jet, points if anywhere else points_at(jet.place, points, load), load)
     return values
 
 
 @lru_cache(maxsize=64)
-def loss_terms(problem: Problem, box: Box) -> tuple[Term, ...]:
-    def term(key: str, role: str, expression: sp.Expr) -> Term:
-        with under(key):
-            found = Term(key, role, with_fields(expression, problem.ansatz))
-            if len(nodes([found.expression])) > MAX_PARTS:
+def loss_terms(problem: Problem, region: Region) -> tuple[Term, ...]:
+    def term(statement: Statement, role: Literal["equation", "condition", "energy"]) -> Term:
+        with under(statement.key):
+            expression = with_fields(statement.expression, problem.ansatz)
+            found = Term(statement.key, expression, statement.on, role=role, training=region)
+            if len(nodes([expression])) > MAX_PARTS:
                 raise InputError(f"with the ansatz put in, it has over {MAX_PARTS:,} distinct parts")
-            if not found.unknowns and key != "train_on":
+            if not found.unknowns and statement.key != "train_on":
                 raise InputError("with the ansatz put in, it has no finite value, or the network has no part in it")
         return found
 
-    terms = [term(key, "equation", _continued(residual)) for key, residual in problem.equations]
-    terms += [term(key, "energy", energy) for key, energy in kept_energies(problem, box)]
-    terms += [term("train_on", "energy", work) for work in fluxes(problem, box)]
-    conditions = []
-    for key, condition in problem.conditions:
-        if miss := Composed(problem, condition, problem.domain).miss:
-            raise InputError(f"{key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does")
-        conditions.append((key, moved(condition, box), moves(condition, box)))
-    conditions += [("train_on", jet.symbol, True) for jet in stand_ins(problem, box)]
-    for key, condition, has_moved in conditions:
-        if jets_in(condition) and not Composed(problem, condition, box).is_pinned:
-            terms.append(term(key, "condition", condition - of_reference(condition) if has_moved else condition))
-    distinct: dict[sp.Expr | int, Term] = {}
+    terms = [term(each.saying(_continued(each.expression)), "equation") for each in problem.equations]
+    terms += [term(each, "energy") for each in kept_energies(problem, region)]
+    terms += [term(Statement("train_on", work), "energy") for work in fluxes(problem, region)]
+    for statement, has_moved in _conditions(problem, region):
+        if jets_in(condition := statement.expression) and not Composed(problem, statement, region).is_pinned:
+            terms.append(
+                term(statement.saying(condition - of_reference(condition) if has_moved else condition), "condition")
+            )
+    terms += [term(each, "condition") for interface in problem.interfaces for each in interface.needed]
+    distinct: dict[object, Term] = {}
     for i, each in enumerate(terms):
-        distinct.setdefault(each.expression if each.role == "condition" else i, each)
-    return tuple(each for each in distinct.values() if each.unknowns)
+        if each.unknowns and not all(each.bare_region(region, load).is_empty for load in problem.loads):
+            distinct.setdefault((each.expression, each.on) if each.role == "condition" else i, each)
+    return tuple(distinct.values())
+
+
+def _conditions(problem: Problem, region: Region) -> Iterator[tuple[Statement, bool]]:
+    """As they stand on the training region, and whether each takes its values from the reference there."""
+    for statement in problem.conditions:
+        if miss := Composed(problem, statement, problem.domain).miss:
+            raise InputError(
+                f"{statement.key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does"
+            )
+        there = moved(statement.expression, region)
+        yield statement.saying(there), there != statement.expression
+    for jet in stand_ins(problem, region):
+        yield Statement("train_on", jet.symbol), True
 
 
 def needs_positive(node: sp.Expr) -> bool:

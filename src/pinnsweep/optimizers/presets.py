@@ -1,7 +1,8 @@
 """The named optimizers. docs/optimizers.md has the measurements."""
 
 from pinnsweep.config.schema import StageConfig
-from pinnsweep.config.settings import Architecture, Box, Settings, Stage
+from pinnsweep.config.settings import Architecture, Settings, Stage
+from pinnsweep.geometry.window import Window
 from pinnsweep.optimizers.traits import TRAITS
 
 ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lbfgs", "lm", "ssbroyden"))
@@ -45,11 +46,13 @@ def default_sampler(energy: bool) -> str:
     return "shifted" if energy else "sobol"
 
 
-def reference_settings(outputs: int, domain: Box, points: int, energy: bool, loads: int) -> list[Settings]:
+def reference_settings(
+    outputs: int, features: int, domain: Window, points: int, energy: bool, loads: int
+) -> list[Settings]:
     """The two networks that stand in for a missing solution."""
     options = []
     for width, depth in ((32, 2), (24, 3)):
-        network = Architecture(len(domain), outputs, width, depth)
+        network = Architecture(len(domain), outputs, width, depth, features=features)
         *first, last = automatic(network, energy, loads)
         stages = (*first, last._replace(steps=2 * last.steps))
         options.append(Settings(network, domain, stages, 2 * points, default_sampler(energy)))

@@ -45,7 +45,7 @@ def train_seconds(settings: Settings, facts: Facts) -> float:
 
 
 def measure_seconds(settings: Settings, facts: Facts) -> float:
-    points = max(2e4 if len(settings.box) == 1 else 1e5, facts.data_points)
+    points = max(2e4 if settings.architecture.inputs == 1 else 1e5, facts.data_points)
     return 0.002 + facts.loads * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
 
 
@@ -74,7 +74,7 @@ def _stage_bytes(stage: Stage, settings: Settings, facts: Facts) -> float:
 def network_bytes(settings: Settings, facts: Facts) -> float:
     """What one network in training holds."""
     net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive") else 1
-    data = 8.0 * draws * settings.points * 4 * (net.inputs + facts.channels + facts.rows)
+    data = 8.0 * draws * settings.points * 4 * (net.inputs + (1 + net.features) * facts.channels + facts.rows)
     if settings.engine == "torch":
         data += 8.0 * min(draws, 10) * settings.points * facts.channels * net.width * (2 * net.depth + 6)
     return (
@@ -98,7 +98,7 @@ def reference_seconds(facts: Facts) -> float:
     """SciPy's solvers may give way to the networks."""
     if facts.reference_kind not in ("network", "scipy"):
         return 60
-    options = reference_settings(facts.outputs, facts.domain, facts.points, facts.energy, facts.loads)
+    options = reference_settings(facts.outputs, facts.features, facts.domain, facts.points, facts.energy, facts.loads)
     return 60 + 2 * sum(train_seconds(settings, facts) for settings in options)
 
 

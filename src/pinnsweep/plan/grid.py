@@ -30,13 +30,22 @@ class Combination:
     optimizer: str
     points: int
     sampler: str
+    features: str
     facts: Facts
     """Under its `train_on`."""
 
     def axes(self, width: int) -> Axes:
         train_on = train_on_label(self.facts)
         return Axes(
-            self.problem, width, self.depth, self.activation, self.optimizer, self.points, self.sampler, train_on
+            self.problem,
+            width,
+            self.depth,
+            self.activation,
+            self.optimizer,
+            self.points,
+            self.sampler,
+            self.features,
+            train_on,
         )
 
 
@@ -67,17 +76,26 @@ class Grid:
         study = self.study
         for problem, all_facts in self.facts.items():
             require_suited(self.name, study, all_facts)
-            for depth, activation, optimizer, points, sampler, facts in product(
-                study.depth, study.activation, study.optimizer, study.points or [0], study.sampler or [""], all_facts
+            for depth, activation, optimizer, points, sampler, features, facts in product(
+                study.depth,
+                study.activation,
+                study.optimizer,
+                study.points or [0],
+                study.sampler or [""],
+                study.features or ["auto" if study.scale else "none"],
+                all_facts,
             ):
                 by_density = max(1, round(study.density * facts.volume)) if study.density else None
                 count, sampler = points or by_density or facts.points, sampler or default_sampler(facts.energy)
-                yield Combination(problem, depth, activation, optimizer, count, sampler, facts)
+                yield Combination(problem, depth, activation, optimizer, count, sampler, features, facts)
 
     def cell(self, combination: Combination, width: int) -> Cell:
         study, facts = self.study, combination.facts
         axes = combination.axes(width)
-        net = Architecture(len(facts.box), facts.outputs, width, axes.depth, axes.activation, study.output_bias)
+        features = facts.features if axes.features == "auto" else 0
+        net = Architecture(
+            len(facts.coordinates), facts.outputs, width, axes.depth, axes.activation, study.output_bias, features
+        )
         if (name := axes.optimizer) in self.config.optimizers:
             stages = tuple(map(stage_from, self.config.optimizers[name]))
         else:

@@ -9,12 +9,13 @@ from pinnsweep.errors import InputError, under
 from pinnsweep.files import digest
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.checks import require_finite
+from pinnsweep.objective.counts import default_points
+from pinnsweep.objective.features import features
 from pinnsweep.objective.forms import make_form
-from pinnsweep.objective.loss import default_points
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, nodes
+from pinnsweep.problem.symbols import nodes, places_in
 from pinnsweep.problem.wellposed import require_determined
 from pinnsweep.records.facts import Facts
 from pinnsweep.reference import reference_class, reference_kind
@@ -33,24 +34,24 @@ def inspect(
         require_finite(problem)
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
-    boxes = []
+    regions = []
     for study, intervals in train_on:
         with under(f"studies.{study}.train_on"):
-            boxes.append(problem.sub_box(intervals))
+            regions.append(problem.narrowed(intervals))
     kind = reference_kind(problem)
     try:
-        reference_class(kind).check(problem, boxes)
+        reference_class(kind).check(problem, regions)
         data = reference_class(kind).solve(problem) if kind == "file" else None
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
-    for (study, _), box in zip(train_on, boxes):
+    for (study, _), region in zip(train_on, regions):
         with under(f"studies.{study}.train_on"):
-            if box != problem.domain and not reference_class(kind).has_fields:
+            if region != problem.domain and not reference_class(kind).has_fields:
                 raise InputError(f"the reference of {name} has no fields to compare with outside")
-            if box != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
+            if region != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
                 raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
     data_points = len(own[0]) if data and (own := data.own_points()) else 0
-    return [_facts(problem, box, kind, data_points, content) for box in boxes], data
+    return [_facts(problem, region, kind, data_points, content) for region in regions], data
 
 
 def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
@@ -64,38 +65,42 @@ def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
     return [known[expression] for expression in expressions]
 
 
-def _loss_identity(problem: Problem, box: Box) -> str:
-    terms = loss_terms(problem, box)
-    formulas = _fingerprint([*(term.expression for term in terms), *problem.ansatz.values()])
+def _loss_identity(problem: Problem, region: Region) -> str:
+    terms = loss_terms(problem, region)
+    formulas = _fingerprint(
+        [*(term.expression for term in terms), *problem.ansatz.values(), *features(problem, region)]
+    )
+    places = [(term.role, repr(term.on)) for term in terms]
     names = problem.coordinates, problem.fields, problem.load_name
-    return digest([names, box, problem.loads, [term.role for term in terms], formulas])
+    return digest([names, region.window, repr(region.solid), problem.loads, problem.start_in(region), places, formulas])
 
 
-def _facts(problem: Problem, box: Box, kind: str, data_points: int, content: str | None) -> Facts:
-    terms = loss_terms(problem, box)
+def _facts(problem: Problem, region: Region, kind: str, data_points: int, content: str | None) -> Facts:
+    terms = loss_terms(problem, region)
     inside = [term for term in terms if term.role == "equation"] or terms[:1]
-    form, _ = make_form([term.expression for term in inside], inside[0].sites, bool(problem.energies))
+    form, _ = make_form([term.expression for term in inside], places_in(inside[0].expression), bool(problem.energies))
     chosen = problem.source.reference
     options = chosen.model_dump(exclude_defaults=True, exclude={"file", "error"}) if chosen else {}
     whole = _loss_identity(problem, problem.domain)
     return Facts(
         coordinates=problem.coordinates,
         fields=problem.fields,
-        domain=problem.domain,
-        box=box,
-        volume=Region(box).size,
+        domain=problem.domain.window,
+        box=region.window,
+        volume=region.size,
         outputs=problem.outputs,
+        features=len(features(problem, region)),
         energy=bool(problem.energies),
         loads=len(problem.loads),
         channels=form.channels.size,
         rows=len(form.factors[0].values),
-        points=default_points(problem, box),
-        has_curves=bool({*problem.quantities_within(box)} & {*reference_class(kind).known_quantities(problem)}),
+        points=default_points(problem, region),
+        has_curves=bool({*problem.quantities_within(region)} & {*reference_class(kind).known_quantities(problem)}),
         reference_kind=kind,
         has_fields=reference_class(kind).has_fields,
         has_derivatives=reference_class(kind).has_derivatives,
         needs_reference=any(term.needs_reference for term in terms),
-        loss=_loss_identity(problem, box),
+        loss=_loss_identity(problem, region),
         solution=digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
         whole_loss=whole,
         data_points=data_points,

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.region import Box, Region
-from pinnsweep.problem.breakpoints import cut
+from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.sites import face
 from pinnsweep.problem.calculus import partial, substitute, with_fields
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.rounding import rounded_on_points
+from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.substitution import beyond_slack, closed_form
-from pinnsweep.problem.symbols import FIELD, Jet, along, face, jets_in
+from pinnsweep.problem.symbols import FIELD, Jet, along, jets_in
 
 if TYPE_CHECKING:
     from pinnsweep.problem.model import Problem
@@ -25,12 +26,11 @@ _OUTPUT_SIZES = (1, -1, 1e-9, 1e-3, -1e-3, 1e3)
 class Composed:
     """A condition with the ansatz put in. Fixed coordinates stay symbols, so that their rounding can be told from 0."""
 
-    def __init__(self, problem: "Problem", condition: sp.Expr, box: Box) -> None:
-        self.problem, self.condition = problem, condition
+    def __init__(self, problem: "Problem", statement: Statement, domain: Region) -> None:
+        self.problem, self.statement, self.condition, self.domain = problem, statement, statement.expression, domain
         self.fixed: dict[sp.Symbol, float] = {}
-        self.expression = self._composed(condition)
+        self.expression = self._composed(self.condition)
         self.slopes = [partial(self.expression, jet.symbol) for jet in jets_in(self.expression)]
-        self.region = Region(box).at(jets_in(condition)[0].site)
 
     def _composed(self, expression: sp.Expr) -> sp.Expr:
         def fixed(value: float) -> sp.Symbol:
@@ -46,7 +46,7 @@ class Composed:
     def _pinned(self, loads: list[float]) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """Per load: points, and at which of them the network cannot change the condition's residual."""
         for load in loads:
-            points = cut(self.region, [self.condition, *self.problem.ansatz.values()], load).probes()
+            points = self.statement.region(self.domain, load, *self.problem.ansatz.values()).probes()
             moves, known = np.zeros((2, len(points)), bool)
             for size in _OUTPUT_SIZES:
                 slopes = rounded_on_points(self.slopes, points, load, self._state(size, len(points), self.expression))
@@ -71,9 +71,9 @@ class Composed:
         for load, points, pinned in self._pinned(loads_for(parts, problem.loads)):
             if pinned.any():
                 found = rounded_on_points(parts, points[pinned], load, self._state(1, pinned.sum(), *parts))
-                lift = closed_form(lifts, Region(problem.domain))
+                lift = closed_form(lifts, problem.domain)
                 worst = np.nanmax(
-                    beyond_slack(problem, self.condition, found, lift, points[pinned], load), initial=worst
+                    beyond_slack(problem, self.statement, found, lift, points[pinned], load), initial=worst
                 )
         return float(worst)
 
@@ -84,9 +84,12 @@ def pinned_by_ansatz(problem: "Problem", orders: np.ndarray) -> dict[Jet, sp.Exp
     for (field, formula), axis in product(problem.ansatz.items(), range(problem.dimensions)):
         if formula.is_Symbol:
             continue
-        for end, order in product(problem.domain[axis], range(max(1, orders[field, axis]))):
+        for end, order in product(problem.domain.interval(axis), range(max(1, orders[field, axis]))):
             jet = Jet(FIELD, field, along(axis, problem.dimensions, order), face(axis, end, problem.dimensions))
-            if Composed(problem, jet.symbol, problem.domain).is_pinned:
+            if (
+                not problem.domain.at(jet.site).is_empty
+                and Composed(problem, Statement("ansatz", jet.symbol), problem.domain).is_pinned
+            ):
                 value = with_fields(jet.symbol, problem.ansatz)
                 # Any outputs give the same, but for rounding, unless the formula has no value at them.
                 at_zero, at_one = (substitute(value, {j.symbol: sp.Integer(n) for j in jets_in(value)}) for n in (0, 1))

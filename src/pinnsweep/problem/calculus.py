@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import sympy as sp
 
-from pinnsweep.problem.functions import ELEMENTARY, SLOPES, Atan2, Group, Power, Select, number
-from pinnsweep.problem.symbols import FIELD, Index, Site, coordinate, jet_of, jets_in, nodes
+from pinnsweep.geometry.sites import Site
+from pinnsweep.problem.functions import ELEMENTARY, SLOPES, Atan2, Group, Positional, Power, Select, number
+from pinnsweep.problem.symbols import FIELD, Index, coordinate, jet_of, jets_in, nodes
 
 LONG_PRODUCT = 4
 """With more factors that vary, the product rule goes by halves. One by one, its terms would number n^order."""
@@ -19,7 +20,7 @@ def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | i
         slopes = [known[child] for child in node.args]
         if node.is_Symbol:
             known[node] = sp.S.Zero + of_symbol(node)
-        elif all(slope == 0 for slope in slopes):
+        elif all(slope == 0 for slope in slopes) or isinstance(node, Positional):
             known[node] = sp.S.Zero
         else:
             known[node] = _chain(node, slopes)
@@ -103,12 +104,20 @@ def at_site(expression: sp.Expr, site: Site, fixed: Callable[[float], sp.Expr] =
     return substitute(expression, values)
 
 
+def shifted(expression: sp.Expr, shift: tuple[sp.Expr, ...]) -> sp.Expr:
+    """Taken a step away from each point."""
+    if not shift:
+        return expression
+    values = {coordinate(axis): coordinate(axis) + step for axis, step in enumerate(shift)}
+    return substitute(expression, values | {j.symbol: j._replace(shift=shift).symbol for j in jets_in(expression)})
+
+
 def with_fields(
     expression: sp.Expr, fields: Mapping[int, sp.Expr], fixed: Callable[[float], sp.Expr] = number
 ) -> sp.Expr:
     """Replace fields, and their derivatives, by formulas: an ansatz or an exact solution."""
     values = {
-        jet.symbol: at_site(differentiate(fields[jet.component], jet.orders), jet.site, fixed)
+        jet.symbol: at_site(shifted(differentiate(fields[jet.component], jet.orders), jet.shift), jet.site, fixed)
         for jet in jets_in(expression)
         if jet.kind == FIELD and jet.component in fields
     }

@@ -1,5 +1,6 @@
 """Which conditions contradict, or only repeat, the ones before them: Gauss's elimination at each point."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,18 +8,21 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError
-from pinnsweep.geometry.region import Region
-from pinnsweep.problem.breakpoints import cut
+from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.calculus import at_site, partial, rebuilt, substitute
-from pinnsweep.problem.functions import Select
+from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.functions import Select, number
 from pinnsweep.problem.jumps import loads_for
-from pinnsweep.problem.model import Problem, Statement
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import Rounded, rounded_on_points, where
-from pinnsweep.problem.symbols import free_axes, jet_of, jets_in, nodes, sites_in
+from pinnsweep.problem.statement import Statement, indicator
+from pinnsweep.problem.symbols import jet_of, jets_in, nodes, sites_in
 
 MARGIN = 1e4
 """Two conditions contradict each other when they differ by this many rounding errors."""
 _DATA = sp.S.One
+_TYPED = sp.Symbol("typed")
+"""A zero with the error of a number typed to eight digits."""
 
 Row = dict[sp.Expr, Rounded]
 """By unknown, its coefficient at each point; and under `_DATA`, the rest."""
@@ -58,8 +62,8 @@ def eliminate(statements: Sequence[Statement], points: np.ndarray, load: float) 
     linear = [_linear(statement.expression, unknowns) for statement in statements]
     # Per unknown: the row that is solved for it, and at each point which statement gave that row.
     pivots: dict[sp.Expr, tuple[Row, np.ndarray]] = {}
-    for number, coefficients in enumerate(linear):
-        values = rounded_on_points(list(coefficients.values()), points, load)
+    for index, coefficients in enumerate(linear):
+        values = rounded_on_points(list(coefficients.values()), points, load, {_TYPED: Rounded(0.0, 1e-7 / MARGIN)})
         row: Row = {unknown: values[i] for i, unknown in enumerate(coefficients)}
         left, used, is_void = np.isfinite(values.value).all(axis=0), [], bool(values[:-1].is_zero.all())
         defined = left.copy()
@@ -73,7 +77,7 @@ def eliminate(statements: Sequence[Statement], points: np.ndarray, load: float) 
                     used.append(np.where(known, owners, -1))
                 if (new := present & ~known).any():
                     pivot |= {other: where(new, row.get(other, 0.0), pivot.get(other, 0.0)) for other in row | pivot}
-                    owners[new], left = number, left & ~new
+                    owners[new], left = index, left & ~new
         broken = left & (np.abs(row[_DATA].value) > MARGIN * row[_DATA].error)
         others = sorted({int(each[np.argmax(broken)]) for each in used} - {-1})
         keys = list(dict.fromkeys(statements[other].key for other in others))
@@ -81,27 +85,52 @@ def eliminate(statements: Sequence[Statement], points: np.ndarray, load: float) 
 
 
 def require_consistent(problem: Problem) -> None:
-    groups: dict[tuple[int, ...], list[Statement]] = {}
+    groups: dict[object, list[Statement]] = {}
     for statement in problem.conditions:
-        groups.setdefault(tuple(free_axes(sites_in(statement.expression)[0])), []).append(statement)
-    for axes, own in groups.items():
-        statements = [*_restricted(problem, axes, own), *own]
-        expressions, void = [statement.expression for statement in statements], set(range(len(own)))
-        for load in loads_for(expressions, problem.loads):
-            points = cut(Region(problem.domain).at(sites_in(own[0].expression)[0]), expressions, load).probes()
-            outcomes = list(eliminate(statements, points, load))[-len(own) :]
+        groups.setdefault("edges" if statement.on else tuple(free_axes(statement.sites[0])), []).append(statement)
+    for own in groups.values():
+        compared = _on_edges(problem, own) if own[0].on else [*_restricted(problem, own), *own]
+        void = set(range(len(own)))
+        for load in loads_for([statement.expression for statement in compared], problem.loads):
+            outcomes = list(eliminate(compared, _probes(problem, own, compared, load), load))[-len(own) :]
             void &= {i for i, outcome in enumerate(outcomes) if outcome.is_void}
-            for (key, _), (_, _, others) in zip(own, outcomes):
+            for statement, (_, _, others) in zip(own, outcomes):
                 if others is not None:
                     cause = (
                         f"contradicts {' and '.join(others)}" if others else "cannot hold where no field counts in it"
                     )
-                    raise InputError(f"{key}: it {cause}{problem.load_phrase(load)}")
-        if void:
-            raise InputError(f"{own[min(void)].key}: it holds nowhere: its fields' coefficients are zero throughout")
+                    raise InputError(f"{statement.key}: it {cause}{problem.load_phrase(load)}")
+        for key in (own[i].key for i in sorted(void)):
+            # One that is stated on several faces may, by its `for`, hold on some of them only.
+            if all(_is_void(problem, each) for each in problem.conditions if each.key == key):
+                raise InputError(f"{key}: it holds nowhere: its fields' coefficients are zero throughout")
 
 
-def _restricted(problem: Problem, axes: tuple[int, ...], own: list[Statement]) -> list[Statement]:
+def _is_void(problem: Problem, statement: Statement) -> bool:
+    loads = loads_for([statement.expression], problem.loads)
+    return all(next(eliminate([statement], statement.region(problem.domain, k).probes(), k)).is_void for k in loads)
+
+
+def _probes(problem: Problem, own: list[Statement], compared: list[Statement], load: float) -> np.ndarray:
+    if not own[0].on:
+        return own[0].region(problem.domain, load, *(each.expression for each in compared)).probes()
+    found = [each.region(problem.domain, load).probes() for each in own]
+    return np.concatenate([points[:: math.ceil(len(points) * len(own) / 20_000)] for points in found if len(points)])
+
+
+def _on_edges(problem: Problem, own: list[Statement]) -> list[Statement]:
+    """Each as a statement on the whole boundary that is void off its own part. An edge may lie on a face."""
+    nowhere = (None,) * problem.dimensions
+    found = []
+    for each in [*(c for c in problem.conditions if c.sites[0] in problem.boundary.faces and len(c.sites) == 1), *own]:
+        loose = substitute(
+            each.expression, {j.symbol: j._replace(site=nowhere).symbol for j in jets_in(each.expression)}
+        )
+        found.append(each.saying(Select(indicator(each.bare_region(problem.domain)), loose, 0)))
+    return found
+
+
+def _restricted(problem: Problem, own: list[Statement]) -> list[Statement]:
     """What conditions on a larger set, such as a face, say at the sites of `own`, such as points on that face.
 
     Two faces may disagree where they meet, so a site on several is left alone.
@@ -109,11 +138,15 @@ def _restricted(problem: Problem, axes: tuple[int, ...], own: list[Statement]) -
     found = []
     for site in sites_in(*(statement.expression for statement in own)):
         around = [
-            (first, statement)
-            for statement in problem.conditions
-            for first, *more in [sites_in(statement.expression)]
-            if not more and set(axes) < set(free_axes(first)) and all(a in (None, b) for a, b in zip(first, site))
+            each
+            for each in problem.conditions
+            if len(each.sites) == 1 and not each.on and each.sites[0] != site
+            if all(a in (None, b) for a, b in zip(each.sites[0], site))
         ]
-        if len({first for first, _ in around}) == 1:
-            found += [Statement(key, at_site(expression, site)) for _, (key, expression) in around]
+        for each in around if len({each.sites for each in around}) == 1 else ():
+            # A value that is typed at one point may be rounded, by a share of how much the face's values vary.
+            zero = {jet.symbol: np.float64(0) for jet in jets_in(each.expression)}
+            points = each.bare_region(problem.domain).survey().points
+            data = np.nan_to_num(on_points([each.expression], points, problem.loads[-1], zero), posinf=0, neginf=0)
+            found.append(each.saying(at_site(each.expression, site) + number(float(np.ptp(data))) * _TYPED))
     return [statement for statement in found if jets_in(statement.expression)]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from pinnsweep.problem.functions import Group, Select, numpy_function
-from pinnsweep.problem.symbols import LOAD, coordinate, nodes
+from pinnsweep.geometry.sites import on_site
+from pinnsweep.problem.functions import Group, Positional, Select, numpy_function
+from pinnsweep.problem.symbols import LOAD, Place, coordinate, nodes
 
 Library = Callable[[str], Callable[..., Any]]
 """Finds a function by name: an elementary one, or `sqrt`, `pow`, `atan2` or `where`."""
@@ -33,6 +34,8 @@ def evaluate(
             known.append(_power(args[0], detail, library))
         elif operation == "select":
             known.append(library("where")(args[0] > 0, args[1], args[2]))
+        elif operation == "position":
+            known.append(detail(*(getattr(each, "value", each) for each in args)))
         else:
             known.append(library(detail)(*args))
     return [known[i] for i in results]
@@ -59,6 +62,8 @@ def _operation(node: sp.Expr) -> tuple[str, Any]:
         return ("power", float(node.exp)) if simple else ("call", "pow")
     if isinstance(node, Group):
         return "fold", operator.add
+    if isinstance(node, Positional):
+        return "position", node.values
     if isinstance(node, Select):
         return "select", None
     return "call", getattr(node, "library_name", type(node).__name__)
@@ -89,3 +94,8 @@ def on_points(
         for row, value in zip(result, evaluate(expressions, {**values, LOAD: np.float64(load), **(jets or {})})):
             row[:] = value
     return result
+
+
+def points_at(place: Place, points: np.ndarray, load: float) -> np.ndarray:
+    points = on_site(points, place.site)
+    return points + on_points(place.shift, points, load).T if place.shift else points

@@ -74,6 +74,16 @@ class Atan2(sp.Function):
         return _folded("atan2", y, x) if y.is_Number and x.is_Number else None
 
 
+class Positional(sp.Function):
+    """A function of all coordinates that is known by its `values` alone, such as a normal. Its slope counts as 0."""
+
+    values: Callable[..., np.ndarray]
+
+    @classmethod
+    def eval(cls, *point: sp.Expr) -> sp.Expr | None:
+        return number(float(cls.values(*map(float, point)))) if all(each.is_Number for each in point) else None
+
+
 class Group(sp.Function):
     """Brackets that SymPy does not open, so that the derivatives of a long product share their parts."""
 

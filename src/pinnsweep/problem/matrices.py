@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from pinnsweep.errors import InputError
+from pinnsweep.problem.functions import Select
 
 MAX_SIDE = 6
 
@@ -39,6 +40,13 @@ def total(terms: list[Any]) -> Any:
     if len(shapes := sorted({_shape(term) for term in terms})) > 1:
         raise InputError(f"cannot add {shapes[0]} and {shapes[1]}")
     return sum(terms[1:], terms[0]) if is_matrix(terms[0]) else sp.Add(*terms)
+
+
+def either(test: sp.Expr, then: Any, otherwise: Any) -> Any:
+    if _shape(then) != _shape(otherwise):
+        raise InputError(f"`if` cannot choose between {_shape(then)} and {_shape(otherwise)}")
+    chosen = [Select(test, *pair) for pair in zip(entries(then), entries(otherwise))]
+    return sp.Matrix(*then.shape, chosen) if is_matrix(then) else chosen[0]
 
 
 def differences(left: Any, right: Any) -> list[sp.Expr]:

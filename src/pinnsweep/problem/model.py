@@ -1,61 +1,71 @@
 """A problem, parsed."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import sympy as sp
 
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError, excerpt, suggestion
-from pinnsweep.geometry.region import Region, Site
+from pinnsweep.geometry.region import Region
+from pinnsweep.problem.boundary import Boundary
 from pinnsweep.problem.breakpoints import cut
+from pinnsweep.problem.functions import Select
+from pinnsweep.problem.interfaces import Interface, find_interfaces
 from pinnsweep.problem.parser import Scope
+from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.structure import Structure, Time, analyse
-from pinnsweep.problem.symbols import FIELD, Box, Index, Jet, clamped, jets_in, plain_jet, sites_in
-
-
-class Statement(NamedTuple):
-    """An expression, and the config key that it came from."""
-
-    key: str
-    expression: sp.Expr
+from pinnsweep.problem.symbols import FIELD, Index, Jet, jets_in, plain_jet
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     source: ProblemConfig
     scope: Scope
+    boundary: Boundary
     fields: tuple[str, ...]
-    equations: tuple[Statement, ...]
-    energies: tuple[Statement, ...]
-    """The integrand on the domain, then those on faces."""
-    conditions: tuple[Statement, ...]
     ansatz: dict[int, sp.Expr]
     """Every field in terms of the network's outputs."""
-    exact: dict[int, sp.Expr]
-    quantities: dict[str, sp.Expr]
-    published: dict[str, sp.Expr]
+    equations: tuple[Statement, ...] = ()
+    energies: tuple[Statement, ...] = ()
+    """The integrand on the domain, then those on its boundary."""
+    conditions: tuple[Statement, ...] = ()
+    exact: dict[int, sp.Expr] = dataclasses.field(default_factory=dict)
+    quantities: dict[str, Statement] = dataclasses.field(default_factory=dict)
+    published: dict[str, sp.Expr] = dataclasses.field(default_factory=dict)
     """Curves of quantities against the load, to draw beside the reference's."""
-    loads: tuple[float, ...]
-    """A problem without load steps has the single load 0."""
 
     @cached_property
     def structure(self) -> Structure:
         return analyse(self)
+
+    @cached_property
+    def interfaces(self) -> tuple[Interface, ...]:
+        return find_interfaces(self)
+
+    @cached_property
+    def kinks(self) -> list[sp.Expr]:
+        """Formulas that switch on the interfaces."""
+        return [Select(interface.test, 1, 0) for interface in self.interfaces]
 
     @property
     def coordinates(self) -> tuple[str, ...]:
         return tuple(self.scope.coordinates)
 
     @property
-    def domain(self) -> Box:
-        return self.scope.domain
+    def domain(self) -> Region:
+        return self.boundary.domain
 
     @property
     def dimensions(self) -> int:
-        return len(self.domain)
+        return len(self.scope.coordinates)
+
+    @property
+    def loads(self) -> tuple[float, ...]:
+        """A problem without load steps has the single load 0."""
+        return tuple(self.scope.loads)
 
     @property
     def outputs(self) -> int:
@@ -73,6 +83,10 @@ class Problem:
     def field_symbols(self) -> list[sp.Symbol]:
         return [self.field(field).symbol for field in range(len(self.fields))]
 
+    def formula(self, text: str) -> sp.Expr:
+        """A user's expression. A normal in it is the boundary's."""
+        return self.boundary.with_normal(self.scope.scalar(text), self.boundary.whole)
+
     def derivative_name(self, field: int, orders: Index) -> str:
         suffix = "".join(name * order for name, order in zip(self.coordinates, orders))
         return f"{self.fields[field]}_{suffix}" if suffix else self.fields[field]
@@ -83,42 +97,58 @@ class Problem:
     def load_phrase(self, load: float) -> str:
         return f", with {self.load_name} = {load:g}" if self.load_name else ""
 
-    def start_in(self, box: Box) -> Time | None:
-        """Where the initial conditions are on a training box."""
-        time = self.structure.time
-        return time and Time(time.axis, min(max(time.start, box[time.axis][0]), box[time.axis][1]))
-
-    def region(self, box: Box, load: float, *more: sp.Expr, at: Site | None = None) -> Region:
-        """A box or one of its faces, knowing where the solution, or any of `more`, may not be smooth."""
-        stated = [each.expression for each in (*self.equations, *self.energies, *self.conditions)]
-        region = Region(box).at(at or (None,) * len(box))
-        return cut(region, [*stated, *self.ansatz.values(), *self.exact.values(), *more], load)
-
-    def quantities_by_site(self, names: Iterable[str]) -> dict[Site, list[str]]:
-        groups: dict[Site, list[str]] = {}
-        for name in names:
-            groups.setdefault(next(iter(sites_in(self.quantities[name])), (None,) * self.dimensions), []).append(name)
-        return groups
-
     def quoted(self, key: str) -> str:
         """`conditions[0]` with its text."""
         name, bracket, index = key.rstrip("]").partition("[")
         return f"{key}, {excerpt(getattr(self.source, name)[int(index)])}" if bracket else key
 
-    def quantities_within(self, box: Box) -> list[str]:
-        """Those that are not taken on a face outside `box`."""
-        return [name for name, each in self.quantities.items() if all(clamped(s, box) == s for s in sites_in(each))]
+    def start_in(self, region: Region) -> Time | None:
+        """Where the initial conditions are on a training region."""
+        if not (time := self.structure.time):
+            return None
+        low, high = region.interval(time.axis)
+        return Time(time.axis, min(max(time.start, low), high))
 
-    def sub_box(self, intervals: Mapping[str, list[str]]) -> Box:
-        """The domain, narrowed along the coordinates that `intervals` names."""
-        box = list(self.domain)
+    @cached_property
+    def formulas(self) -> list[sp.Expr]:
+        """All that may keep the solution from being smooth."""
+        stated = [each.expression for each in (*self.equations, *self.energies, *self.conditions) if not each.on]
+        return [*stated, *self.ansatz.values(), *self.exact.values(), *self.kinks]
+
+    def pieces_of(self, region: Region, load: float) -> Region:
+        """The region, knowing where the solution may not be smooth."""
+        return cut(region, self.formulas, load)
+
+    def quantity_groups(self, names: Iterable[str]) -> list[list[Statement]]:
+        """Those that are taken on one region, together."""
+        groups: dict[object, list[Statement]] = {}
+        for each in map(self.quantities.__getitem__, names):
+            groups.setdefault((None if each.is_interior else each.sites[:1], each.on), []).append(each)
+        return list(groups.values())
+
+    def quantities_within(self, region: Region) -> list[str]:
+        """Those that are not taken on a face or an edge outside the region."""
+        return [
+            name
+            for name, each in self.quantities.items()
+            if all(region.clamped(site) == site for site in each.sites)
+            and not each.region(region, self.loads[-1]).is_empty
+        ]
+
+    def narrowed(self, intervals: Mapping[str, list[str]]) -> Region:
+        """The domain, within `intervals` along the coordinates that they name."""
+        region = self.domain
         for name, bounds in intervals.items():
             if name not in self.coordinates:
                 raise InputError(f"unknown coordinate {excerpt(name)}; {suggestion(name, self.coordinates)}")
             axis = self.coordinates.index(name)
-            (low, high), (start, end) = self.domain[axis], self.scope.interval(bounds)
+            (low, high), (start, end) = self.domain.interval(axis), self.scope.interval(bounds)
             slack = 1e-12 * (high - low)
             if start < low - slack or end > high + slack:
                 raise InputError(f"{name} in [{start:g}, {end:g}] is outside the domain [{low:g}, {high:g}]")
-            box[axis] = (low if start < low + slack else start, high if end > high - slack else end)
-        return tuple(box)
+            region = region.between(axis, low if start < low + slack else start, high if end > high - slack else end)
+        if region.is_empty:
+            raise InputError("no part of the region lies in it")
+        if region != self.domain and region.size > (1 - 1e-9) * self.domain.size:
+            raise InputError("it leaves no part of the region outside")
+        return region

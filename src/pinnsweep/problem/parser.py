@@ -13,19 +13,23 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, excerpt, suggestion
+from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.shapes import Shape
 from pinnsweep.problem import matrices
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import at_site, total_derivative
+from pinnsweep.problem.calculus import at_site, substitute, total_derivative
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import MAX_EXPONENT, SCALAR_FUNCTIONS, Select, number, power
-from pinnsweep.problem.jumps import refuse_jumps
-from pinnsweep.problem.symbols import MAX_ORDER, Box, coordinate, jets_in, nodes
+from pinnsweep.problem.sheets import Sheets
+from pinnsweep.problem.solids import inside, named_shape
+from pinnsweep.problem.symbols import LOAD, MAX_ORDER, coordinate, jets_in, nodes, normal, sites_in
 from pinnsweep.problem.syntax import MAX_NESTING, PRIME, equations_in, name_of, parse_tree, sides, spelled
 
 MAX_SIZE = 100_000
 MAX_DEPTH = 100
 CONSTANTS = {"pi": math.pi, "\u03c0": math.pi, "e": math.e}
 FUNCTIONS = {**SCALAR_FUNCTIONS, **matrices.MATRIX_FUNCTIONS}
+_OPERATORS = ("diff", "dn", "inside")
 _HINTS = {
     **dict.fromkeys(("inf", "infinity", "oo"), "domains are finite, so choose a far bound"),
     **dict.fromkeys(("i", "j"), "fields are real, so split a complex one into two"),
@@ -41,9 +45,12 @@ class Scope:
     """What names mean. The user's names hide the language's own."""
 
     coordinates: Sequence[str] = ()
-    domain: Box = ()
+    frame: Region = field(default_factory=lambda: Region(()))
     names: dict[str, Value] = field(default_factory=dict)
     loads: Sequence[float] = (0.0,)
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    sheets: Sheets | None = None
+    """If given, derivatives also mark the deltas that jumps would add."""
 
     def value(self, text: str) -> Value:
         return self._build(parse_tree(text), 0)
@@ -117,12 +124,16 @@ class Scope:
             case ast.UnaryOp(op=ast.Not()):
                 return Select(_scalar(build(node.operand)), 0, 1)
             case ast.IfExp():
-                return Select(*(_scalar(build(child)) for child in (node.test, node.body, node.orelse)))
+                return matrices.either(_scalar(build(node.test)), build(node.body), build(node.orelse))
             case ast.List():
                 return matrices.from_rows([build(child) for child in node.elts])
             case ast.Subscript():
                 indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
                 return matrices.entry(build(node.value), [_scalar(build(child)) for child in indices])
+            case ast.Call(func=ast.Name() as callee) if name_of(callee) == "inside" and "inside" not in self.names:
+                if len(node.args) != 1 or not isinstance(node.args[0], ast.Name):
+                    raise InputError("inside takes one shape's name; join several with `and`, `or` and `not`")
+                return inside(named_shape(name_of(node.args[0]), self.shapes), self.frame)
             case ast.Call(keywords=[]):
                 return self._call(node.func, [build(child) for child in node.args], build)
             case ast.Tuple():
@@ -134,9 +145,17 @@ class Scope:
             return self.names[name]
         if name in CONSTANTS:
             return number(CONSTANTS[name])
+        # A constant `n`, such as an exponent, has no derivative worth the name.
+        owner = self.names.get("n", sp.S.Zero)
+        if (
+            name.startswith("n_")
+            and name[2:] in self.coordinates
+            and (owner == LOAD or getattr(owner, "is_Number", False))
+        ):
+            return normal(list(self.coordinates).index(name[2:]))
         if derivative := self.derivative_name(name):
             return self._differentiate(self.names[derivative[0]], derivative[1])
-        if name in FUNCTIONS or name == "diff":
+        if name in FUNCTIONS or name in _OPERATORS:
             raise InputError(f"'{name}' is a function; call it as {name}(...)")
         stem, underscore, _ = name.rpartition("_")
         if PRIME in name and len(self.coordinates) > 1:
@@ -147,7 +166,7 @@ class Scope:
             raise InputError(f"unknown name '{name}'; write a derivative as u_x or diff(u, x)")
         if hint := _HINTS.get(name.lower()):
             raise InputError(f"unknown name '{name}'; {hint}")
-        known = [*self.names, *CONSTANTS, *FUNCTIONS, "diff"]
+        known = [*self.names, *CONSTANTS, *FUNCTIONS, *_OPERATORS]
         raise InputError(f"unknown name {excerpt(name)}; {suggestion(name, known)}")
 
     def derivative_name(self, name: str) -> tuple[str, list[int]] | None:
@@ -176,8 +195,7 @@ class Scope:
 
     def _differentiate(self, value: Value, axes: list[int]) -> Value:
         def once(entry: sp.Expr, axis: int) -> sp.Expr:
-            refuse_jumps(entry, axis, self.domain, self.loads, self.coordinates)
-            return _bounded(total_derivative(entry, axis))
+            return _bounded(self.sheets.derivative(entry, axis) if self.sheets else total_derivative(entry, axis))
 
         too_high = InputError(f"derivatives go up to order {MAX_ORDER}")
         if len(axes) > MAX_ORDER:
@@ -192,6 +210,10 @@ class Scope:
         if name == "diff" and name not in self.names:
             axes = self._axes(arguments[1:])
             return self._differentiate(arguments[0], axes)
+        if name == "dn" and name not in self.names:
+            if len(arguments) != 1:
+                raise InputError(f"dn takes 1 argument, not {len(arguments)}")
+            return matrices.each(arguments[0], self._normal_derivative)
         if name in FUNCTIONS and name not in self.names:
             count, function = FUNCTIONS[name]
             if name in ("min", "max") and len(arguments) > count:
@@ -202,6 +224,15 @@ class Scope:
         return self._evaluate_at(
             name, build(callee), arguments, isinstance(callee, ast.Name | ast.Call | ast.Subscript)
         )
+
+    def _normal_derivative(self, entry: sp.Expr) -> sp.Expr:
+        """dn(u(1, y)) is taken on that face, though u(1, y) does not vary along x."""
+        nowhere = (None,) * len(self.coordinates)
+        site, *more = sites_in(entry) or (nowhere,)
+        if more:
+            raise InputError("the fields in dn(...) must have the same arguments")
+        free = substitute(entry, {jet.symbol: jet._replace(site=nowhere).symbol for jet in jets_in(entry)})
+        return at_site(sp.Add(*(normal(a) * self._differentiate(free, [a]) for a in range(len(nowhere)))), site)
 
     def _axes(self, arguments: list[Value]) -> list[int]:
         symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
@@ -237,7 +268,7 @@ class Scope:
         return matrices.each(value, lambda entry: at_site(entry, tuple(site)))
 
     def _inside(self, axis: int, value: float) -> float:
-        low, high = self.domain[axis]
+        low, high = self.frame.interval(axis)
         for bound in (low, high):
             if abs(value - bound) <= 1e-12 * (high - low):
                 return bound

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.ansatz import pinned_by_ansatz
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.symbols import Jet, free_axes, jets_in, sites_in
+from pinnsweep.problem.symbols import Jet, jets_in, sites_in
 
 if TYPE_CHECKING:
     from pinnsweep.problem.model import Problem
 
-_TIME_NAMES = ("t", "time", "tau", "\u03c4")
+TIME_NAMES = ("t", "time", "tau", "\u03c4")
 
 
 class Time(NamedTuple):
@@ -65,7 +65,7 @@ def analyse(problem: "Problem") -> Structure:
 
 def conditions_along(problem: "Problem", pinned: dict[Jet, sp.Expr], axis: int) -> list[sp.Expr]:
     """Those on whole cross-sections of `axis`, stated or imposed by the ansatz."""
-    stated = [statement.expression for statement in problem.conditions]
+    stated = [statement.expression for statement in problem.conditions if not statement.on]
     mentioned = set(jets_in(*stated))
     imposed = [jet.symbol - value for jet, value in pinned.items() if jet not in mentioned]
     others = [other for other in range(problem.dimensions) if other != axis]
@@ -96,11 +96,11 @@ def _index(problem: "Problem", signature: np.ndarray, axis: int) -> Index | None
 def _is_regular(problem: "Problem", index: Index, axis: int) -> bool:
     """False where the highest derivatives cancel between equations, which then take fewer conditions."""
     random, count = np.random.default_rng(0), len(index.orders)
-    point = Region(problem.domain).survey().points[:1]
+    point = problem.domain.survey().points[:1]
     jets = jets_in(*(statement.expression for statement in problem.equations))
     state = {jet.symbol: random.uniform(0.5, 1, 1) for jet in jets}
     waves, matrix = random.uniform(0.5, 1, problem.dimensions), np.zeros((count, count))
-    for row, (_, equation), raised in zip(matrix, problem.equations, index.raises):
+    for row, equation, raised in zip(matrix, (each.expression for each in problem.equations), index.raises):
         for jet in jets_in(equation):
             if jet.orders[axis] + raised == index.orders[jet.component]:
                 slope = on_points([partial(equation, jet.symbol)], point, problem.loads[-1], state)[0, 0]
@@ -122,7 +122,7 @@ def _time(
         conditions = conditions_along(problem, pinned, axis)
         values = {site[axis] for site in sites_in(*conditions)}
         enough = len(conditions) >= (index.freedom if index else 1)
-        is_named = name == named if named else name in _TIME_NAMES
+        is_named = name == named if named else name in TIME_NAMES
         if len(values) == 1 and orders[:, axis].any() and (is_named or (enough and not named)):
             found.append((is_named, Time(axis, values.pop() or 0.0)))
     return max(found)[1] if found else None

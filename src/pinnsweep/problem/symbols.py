@@ -1,24 +1,39 @@
 """The symbols that expressions are made of. No user's name reaches them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.region import Box, Site
+from pinnsweep.files import digest
+from pinnsweep.geometry.sites import Site
 
 Index = tuple[int, ...]
 """The order of a derivative along each coordinate."""
 
 MAX_ORDER = 4
 LOAD = sp.Symbol("load")
-FIELD, OUTPUT = "u", "n"
+FIELD, OUTPUT, REFERENCE = "u", "n", "r"
+"""The kinds of jet. The reference solution's are data to the loss, not unknowns."""
 
 
 def coordinate(axis: int) -> sp.Symbol:
     return sp.Symbol(f"x{axis}")
+
+
+def normal(axis: int) -> sp.Symbol:
+    """A component of the outward normal, until it is known on which boundary."""
+    return sp.Symbol(f"normal{axis}")
+
+
+class Place(NamedTuple):
+    """Where a function is taken, given a point."""
+
+    site: Site
+    shift: tuple[sp.Expr, ...] = ()
+    """If given, a short step from the point: to one side of an interface."""
 
 
 class Jet(NamedTuple):
@@ -28,15 +43,25 @@ class Jet(NamedTuple):
     component: int
     orders: Index
     site: Site
+    shift: tuple[sp.Expr, ...] = ()
+
+    @property
+    def place(self) -> Place:
+        return Place(self.site, self.shift)
 
     @property
     def symbol(self) -> sp.Symbol:
-        symbol = sp.Symbol(f"{self.kind}{self.component}{self.orders}@{self.site}")
+        symbol = sp.Symbol(f"{self.kind}{self.component}{self.orders}@{self.site}{_named(self.shift)}")
         _JETS[symbol] = self
         return symbol
 
 
 _JETS: dict[sp.Symbol, Jet] = {}
+
+
+@lru_cache(maxsize=1024)
+def _named(shift: tuple[sp.Expr, ...]) -> str:
+    return f"+{digest(str(shift))}" if shift else ""
 
 
 def plain_jet(kind: str, component: int, dimensions: int) -> Jet:
@@ -69,11 +94,21 @@ def depends_on(expressions: Iterable[sp.Expr], symbol: sp.Symbol) -> bool:
 
 
 def jets_in(*expressions: sp.Expr) -> list[Jet]:
-    return sorted((_JETS[node] for node in nodes(expressions) if node in _JETS), key=str)
+    return [_JETS[node] for node in sorted((node for node in nodes(expressions) if node in _JETS), key=_order)]
+
+
+def _order(symbol: sp.Symbol) -> str:
+    return f"{_JETS[symbol][:4]}{symbol.name}"
 
 
 def sites_in(*expressions: sp.Expr) -> tuple[Site, ...]:
     return tuple(sorted({jet.site for jet in jets_in(*expressions)}, key=str))
+
+
+def places_in(*expressions: sp.Expr) -> tuple[Place, ...]:
+    """Where the network must be evaluated for them."""
+    places = {jet.place: None for jet in jets_in(*expressions) if jet.kind != REFERENCE}
+    return tuple(sorted(places, key=lambda place: str(place.site)))
 
 
 def along(axis: int, dimensions: int, order: int = 1) -> Index:
@@ -85,24 +120,7 @@ def below(orders: Index) -> list[Index]:
     return list(product(*(range(order + 1) for order in orders)))
 
 
-def face(axis: int, value: float, dimensions: int) -> Site:
-    return tuple(value if other == axis else None for other in range(dimensions))
-
-
-def free_axes(site: Site) -> list[int]:
-    return [axis for axis, value in enumerate(site) if value is None]
-
-
-def on_site(points: np.ndarray, site: Site) -> np.ndarray:
-    """Points [n, coordinates], with the coordinates that `site` fixes replaced."""
-    fixed = np.array(site, dtype=float)
-    return points if np.isnan(fixed).all() else np.where(np.isnan(fixed), points, fixed)
-
-
-def distance_outside(points: np.ndarray, box: Box) -> np.ndarray:
-    low, high = np.array(box).T
-    return np.linalg.norm(points - np.clip(points, low, high), axis=-1)
-
-
-def clamped(site: Site, box: Box) -> Site:
-    return tuple(None if value is None else min(max(value, low), high) for value, (low, high) in zip(site, box))
+def axes_in(expression: sp.Expr) -> list[int]:
+    """The coordinates that appear in it as such, apart from what its fields depend on."""
+    names = (node.name for node in nodes([expression]) if node.is_Symbol)
+    return sorted(int(name[1:]) for name in names if name[0] == "x" and name[1:].isdigit())

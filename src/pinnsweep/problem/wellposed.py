@@ -1,18 +1,23 @@
 """Quick necessary conditions for a problem to have one solution, and the one that its author means."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, under
-from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import cut, switch_tests
 from pinnsweep.problem.calculus import at_site, partial, with_fields
 from pinnsweep.problem.consistency import eliminate, require_consistent
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.jumps import beside, jumps, loads_for, switches
-from pinnsweep.problem.model import Problem, Statement
+from pinnsweep.problem.functions import number
+from pinnsweep.problem.jumps import beside, flips_at, jumps, loads_for, switch_points
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.solids import solid_tokens
+from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.structure import conditions_along
-from pinnsweep.problem.symbols import LOAD, Jet, along, depends_on, jets_in, sites_in
+from pinnsweep.problem.symbols import LOAD, along, depends_on, jets_in, sites_in
 
 
 def require_determined(problem: Problem) -> None:
@@ -26,7 +31,8 @@ def require_determined(problem: Problem) -> None:
         raise InputError(f"load: {problem.load_name} appears nowhere in the {key}, the conditions or the ansatz")
     for statement in statements + problem.conditions:
         with under(statement.key):
-            cut(Region(problem.domain), [statement.expression], problem.loads[-1])
+            statement.region(problem.domain, problem.loads[-1])
+    _require_sound_region(problem)
     require_consistent(problem)
     _require_smooth_ansatz(problem)
     if problem.energies:
@@ -35,25 +41,56 @@ def require_determined(problem: Problem) -> None:
     if len(statements) < len(problem.fields):
         raise InputError(f"equations: {len(problem.fields)} fields need as many equations, not {len(statements)}")
     _require_conditions(problem)
-    for statement in statements:
-        _require_materials_to_count(problem, statement)
+    for interface, statement in product(problem.interfaces, statements):
+        if not interface.carries_flux:
+            _require_material_to_count(problem, statement, interface.test)
+
+
+def _require_sound_region(problem: Problem) -> None:
+    shapes, time = problem.scope.shapes, problem.source.time or "t"
+    axis = problem.coordinates.index(time) if time in problem.coordinates and problem.dimensions > 1 else None
+    for name in (name for name in solid_tokens(problem.source.region or "") if name in shapes):
+        if problem.domain.of(shapes[name]).is_empty:
+            raise InputError(f"region: `{name}` lies wholly outside the domain; is it in other units?")
+        if axis is not None and axis in shapes[name].axes and not _is_elliptic(problem, axis):
+            raise InputError(
+                f"region: `{name}` names the time, {time}, and walls cannot move; map it to a fixed region"
+            )
 
 
 def _require_smooth_ansatz(problem: Problem) -> None:
-    for jet, axis in differentiated(problem):
-        if switch_tests([problem.ansatz[jet.component]]):
-            for at in jumps(with_fields(jet.symbol, problem.ansatz), axis, problem.domain, problem.loads):
-                raise InputError(
-                    f"ansatz: with it, {problem.derivative_name(jet.component, jet.orders)} jumps at "
-                    f"{problem.coordinates[axis]} = {at:.6g}; use a smooth factor, such as x*(1 - x)"
-                )
+    for name, place in stray_jumps(problem, problem.ansatz):
+        raise InputError(f"ansatz: with it, {name} jumps at {place}; use a smooth factor, such as x*(1 - x)")
+
+
+def stray_jumps(problem: Problem, fields: dict[int, sp.Expr]) -> Iterator[tuple[str, str]]:
+    """Name and place of what the problem differentiates and these formulas let jump, away from an interface."""
+    interfaces, domain = problem.interfaces, problem.domain
+    for (field, axis), highest in np.ndenumerate(problem.structure.orders):
+        for order in range(0 if fields[field].is_Symbol else highest):
+            jet = problem.field(field, along(axis, problem.dimensions, order))
+            formula = with_fields(jet.symbol, fields)
+            if not order and not jets_in(formula):  # Beside an offset, a jump would look small.
+                formula -= number(np.nanmedian(on_points([formula], domain.survey().points, problem.loads[-1])))
+            for load, points in jumps(formula, axis, domain, problem.loads):
+                for interface in (each for each in interfaces if each.order <= order):
+                    points = points[~flips_at(interface.test, points, axis, domain, load, 1e-10)]
+                if len(points):
+                    yield (
+                        problem.derivative_name(field, jet.orders),
+                        f"{problem.coordinates[axis]} = {points[0, axis]:.6g}",
+                    )
 
 
 def _require_conditions(problem: Problem) -> None:
     structure = problem.structure
     if problem.dimensions == 1:
         index = structure.indices[0]
-        if index and (given := len(ode_conditions(problem))) < index.freedom:
+        if (
+            index
+            and not any(each.on for each in problem.conditions)
+            and (given := len(ode_conditions(problem))) < index.freedom
+        ):
             raise InputError(
                 f"conditions: too few. An ODE of order {index.freedom} needs {index.freedom} independent "
                 f"condition(s), and has {given}; without them it has many solutions"
@@ -66,11 +103,24 @@ def _require_conditions(problem: Problem) -> None:
     name = problem.source.time or "t"
     if name in problem.coordinates and (index := structure.indices[axis := problem.coordinates.index(name)]):
         sideways = any(_starts_at_one_end(problem, other) for other in range(problem.dimensions) if other != axis)
-        if counts[axis] < index.freedom and not sideways:
+        is_space = axis in problem.boundary.space or _is_elliptic(problem, axis)
+        if counts[axis] < index.freedom and not sideways and not is_space:
             raise InputError(
                 f"conditions: too few. The equations are of order {index.freedom} in {name}, and so need "
                 f"{index.freedom} initial condition(s), not {counts[axis]}; without them they have many solutions"
             )
+
+
+def _is_elliptic(problem: Problem, axis: int) -> bool:
+    """Whether the axis enters as a direction in space does, as an angle called t may."""
+    point, unit = problem.domain.survey().points[:1], np.float64(1)
+    for equation in (each.expression for each in problem.equations):
+        seconds = [jet for jet in jets_in(equation) if sum(jet.orders) == max(jet.orders) == 2]
+        state = {jet.symbol: unit for jet in jets_in(equation)}
+        signs = np.sign(on_points([partial(equation, jet.symbol) for jet in seconds], point, problem.loads[-1], state))
+        if len(seconds) > 1 and any(jet.orders[axis] for jet in seconds) and len(np.unique(signs)) == 1:
+            return True
+    return False
 
 
 def _starts_at_one_end(problem: Problem, axis: int) -> bool:
@@ -79,30 +129,30 @@ def _starts_at_one_end(problem: Problem, axis: int) -> bool:
     return len(sites_in(*conditions)) == 1 and len(conditions) >= (index.freedom if index else 1) > 0
 
 
-def _require_materials_to_count(problem: Problem, statement: Statement) -> None:
+def _require_material_to_count(problem: Problem, statement: Statement, test: sp.Expr) -> None:
     """k*(T_xx + T_yy) = 0 says the same on both sides of a jump in k, so it would let the flux jump."""
-    key, equation = statement
-    jets, random = jets_in(equation), np.random.default_rng(0)
-    slopes = [partial(equation, jet.symbol) for jet in jets]
-    axes = [axis for axis in range(problem.dimensions) if any(jet.orders[axis] > 1 for jet in jets)]
+    equation, time, random = statement.expression, problem.structure.time, np.random.default_rng(0)
+    jets = jets_in(equation)
+    slopes, zero = [partial(equation, jet.symbol) for jet in jets], {jet.symbol: np.float64(0) for jet in jets}
     for load in loads_for([equation], problem.loads) if switch_tests(slopes) else ():
-        for axis in axes:
-            points, zero = switches(slopes, axis, problem.domain, load), {jet.symbol: np.float64(0) for jet in jets}
+        for axis, points in switch_points(test, problem.domain, load, slopes).items():
+            top = max(range(len(jets)), key=lambda i: jets[i].orders[axis])
+            if jets[top].orders[axis] < 2 or (time and time.axis == axis):  # A mass may change in time.
+                continue
             state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets}
             before, after = (
                 np.vstack([on_points(slopes, side, load, state), on_points([equation], side, load, zero)])
                 for side in beside(points, axis, problem.domain, 1e-13)
             )
-            top = max(range(len(jets)), key=lambda i: jets[i].orders[axis])
             with np.errstate(all="ignore"):
                 ratio = after[top] / before[top]
                 alike = np.all(np.abs(after - ratio * before) <= 1e-9 * np.abs(after), axis=0)
             if (found := alike & (ratio > 0) & np.isfinite(ratio) & (np.abs(ratio - 1) > 1e-6)).any():
                 name = problem.coordinates[axis]
                 raise InputError(
-                    f"{key}: a factor of the whole equation jumps at {name} = {points[np.argmax(found), axis]:.6g}, "
-                    "so it has no effect, and the flux would jump there. Write the divergence form, "
-                    f"diff(k*u_{name}, {name}), as an `energy` or with the flux as a field of its own"
+                    f"{statement.key}: a factor of the whole equation jumps at {name} = "
+                    f"{points[np.argmax(found), axis]:.6g}, so it has no effect, and the flux would jump there. "
+                    f"Write the divergence form, diff(k*u_{name}, {name})"
                 )
 
 
@@ -112,21 +162,12 @@ def _require_bounded_below(problem: Problem) -> None:
     for jet in (jet for jet in jets_in(energy) if sum(jet.orders) == top):
         curvature = partial(partial(energy, jet.symbol), jet.symbol)
         for load in loads_for([curvature], problem.loads)[:: max(1, len(problem.loads) // 20)]:
-            points = cut(Region(problem.domain), [curvature], load).survey(64).points
+            points = cut(problem.domain, [curvature], load).survey(64).points
             state = {each.symbol: random.uniform(0.5, 1, len(points)) for each in jets_in(curvature)}
             states = ({symbol: 10.0**power * each for symbol, each in state.items()} for power in range(-12, 19, 3))
             if np.all([on_points([curvature], points, load, each)[0] < 0 for each in states], axis=0).any():
                 name = problem.derivative_name(jet.component, jet.orders)
                 raise InputError(f"energy: it has no minimum, since it is concave in {name}; is its sign wrong?")
-
-
-def differentiated(problem: Problem) -> list[tuple[Jet, int]]:
-    """The jets that the problem differentiates further, each with the axis. They must be continuous."""
-    return [
-        (problem.field(field, along(axis, problem.dimensions, order)), axis)
-        for (field, axis), highest in np.ndenumerate(problem.structure.orders)
-        for order in range(highest)
-    ]
 
 
 def ode_conditions(problem: Problem) -> list[sp.Expr]:
@@ -138,7 +179,7 @@ def ode_conditions(problem: Problem) -> list[sp.Expr]:
     implied = [
         there
         for site in sites_in(*conditions)
-        for _, equation in problem.equations
+        for equation in (each.expression for each in problem.equations)
         if len(jets_in(there := at_site(equation, site))) == len(jets_in(equation))
     ]
     statements, is_new = [Statement("", each) for each in implied + conditions], np.zeros(len(conditions), bool)

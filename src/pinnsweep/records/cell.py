@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pinnsweep.config.settings import Box
+from pinnsweep.geometry.window import Window
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Axes:
     optimizer: str
     points: int
     sampler: str
+    features: str
     train_on: str
 
     def columns(self) -> dict[str, str | int]:
@@ -25,7 +26,7 @@ class Measures:
     """Beyond a network's errors."""
 
     derivatives: int
-    region: Box | None = None
+    region: Window | None = None
     """Where reach is measured. None where training covers the domain."""
     epsilons: tuple[float, ...] = ()
     relative_epsilons: bool = False

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
-from pinnsweep.config.settings import Box
+from pinnsweep.geometry.window import Window
 
 
 @dataclass(frozen=True)
 class Facts:
     coordinates: tuple[str, ...]
     fields: tuple[str, ...]
-    domain: Box
-    box: Box
+    domain: Window
+    box: Window
     """The training domain."""
     volume: float
     outputs: int
+    features: int
+    """How many inputs `features: auto` adds."""
     energy: bool
     loads: int
     channels: int

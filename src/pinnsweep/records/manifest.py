@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from pinnsweep.config.settings import Box, Settings
+from pinnsweep.config.settings import Settings
+from pinnsweep.geometry.window import Window
 from pinnsweep.records.cell import Axes
 from pinnsweep.records.problem import WrittenProblem
 
@@ -19,7 +20,7 @@ class ManifestCell:
     reference: Path
     settings: Settings
     volume: float
-    region: Box | None
+    region: Window | None
     """Where reach is measured."""
     seeds: list[int]
 

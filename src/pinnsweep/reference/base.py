@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import sympy as sp
 
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.integration import Integral, integrate
-from pinnsweep.geometry.region import Box, Site
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import with_fields
-from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, jets_in, on_site
+from pinnsweep.problem.statement import Statement
+from pinnsweep.problem.symbols import jets_in
 from pinnsweep.records.reference import Accuracy
+from pinnsweep.solution.base import Solution
 
 _CRUDER = "cruder."
 
@@ -23,7 +23,7 @@ class Unsuited(InputError):
     """This solver cannot give this problem's solution."""
 
 
-class Reference:
+class Reference(Solution):
     """`arrays` is all that is stored of it. Two entries give its error: a cruder solution's arrays, and `floor`."""
 
     has_fields = True
@@ -35,32 +35,12 @@ class Reference:
         self.problem, self.arrays = problem, arrays
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
-        """Refuse, quickly and before any training, a problem or training box that this cannot serve."""
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
+        """Refuse, quickly and before any training, a problem or training region that this cannot serve."""
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
         raise NotImplementedError
-
-    def fields(self, points: np.ndarray, load: float) -> np.ndarray:
-        """[fields, points]"""
-        return self.evaluate(self.problem.field_symbols, points, load)
-
-    def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
-        """A subclass gives either this or `fields`."""
-        if not any(jet.orders):
-            return self.fields(points, load)[jet.component]
-        axis = int(np.argmax(jet.orders))
-        lower = jet._replace(orders=tuple(order - (i == axis) for i, order in enumerate(jet.orders)))
-        (low, high), direction = self.problem.domain[axis], np.eye(self.problem.dimensions)[axis]
-        # One-sided, towards the middle, so that no point leaves the domain.
-        steps = np.where(points[:, axis] < (low + high) / 2, 1e-4, -1e-4) * (high - low)
-        values = [self.jet(lower, points + k * steps[:, None] * direction, load) for k in range(5)]
-        return np.array([-25, 48, -36, 16, -3]) @ np.array(values) / (12 * steps)
-
-    def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
-        jets = {jet.symbol: self.jet(jet, on_site(points, jet.site), load) for jet in jets_in(*expressions)}
-        return on_points(expressions, points, load, jets)
 
     def own_points(self) -> tuple[np.ndarray, np.ndarray] | None:
         """For data: the only points [n, coordinates] at which it is known, and the fields there."""
@@ -68,22 +48,25 @@ class Reference:
 
     @classmethod
     def known_quantities(cls, problem: Problem) -> list[str]:
-        plain = {name: not any(any(jet.orders) for jet in jets_in(each)) for name, each in problem.quantities.items()}
+        plain = {
+            name: not any(any(jet.orders) for jet in jets_in(each.expression))
+            for name, each in problem.quantities.items()
+        }
         return [name for name in plain if cls.has_derivatives or plain[name]]
 
-    def integrals(self, box: Box) -> dict[str, Integral]:
+    def integrals(self, training: Region) -> dict[str, Integral]:
         """Each quantity that it can give, per load."""
         results: dict[str, Integral] = {}
-        for site, names in self.problem.quantities_by_site(self.known_quantities(self.problem)).items():
-            found = np.array([self._integrals(names, site, box, load) for load in self.problem.loads])
-            results |= {name: Integral(*each) for name, each in zip(names, found.T)}
+        for group in self.problem.quantity_groups(self.known_quantities(self.problem)):
+            found = np.array([self._integrals(group, training, load) for load in self.problem.loads])
+            results |= {each.name: Integral(*curves) for each, curves in zip(group, found.T)}
         return results
 
-    def _integrals(self, names: list[str], site: Site, box: Box, load: float) -> Integral:
-        problem = self.problem
-        expressions = [problem.quantities[name] for name in names]
+    def _integrals(self, group: list[Statement], training: Region, load: float) -> Integral:
+        problem, expressions = self.problem, [each.expression for each in group]
         # With a closed form put in, a test on a field becomes a breakpoint too.
-        region = problem.region(box, load, *(with_fields(each, problem.exact) for each in expressions), at=site)
+        formulas = [with_fields(each, problem.exact) for each in expressions]
+        region = group[0].region(training, load, *problem.formulas, *formulas)
 
         def at_level(level: int) -> tuple[np.ndarray, np.ndarray]:
             points, weights = region.quadrature(level)
@@ -118,7 +101,7 @@ class Reference:
         """Some points, their weights, and the fields there at the last load."""
         if own := self.own_points():
             return own[0], np.full(len(own[0]), 1 / len(own[0])), own[1]
-        points, weights = self.problem.region(self.problem.domain, self.problem.loads[-1]).survey(4096)
+        points, weights = self.problem.pieces_of(self.problem.domain, self.problem.loads[-1]).survey(4096)
         return points, weights, self.fields(points, self.problem.loads[-1])
 
     @property

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import Rounded, rounded_on_points
-from pinnsweep.problem.symbols import Box, Jet, jets_in
+from pinnsweep.problem.symbols import Jet, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.substitution import require_solution
 
@@ -53,21 +54,21 @@ class ColeHopf(Reference):
     description = "the Cole-Hopf solution, checked by a Fourier solver"
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         nu = problem.scope.names.get("nu", 0)
-        shaped = problem.dimensions == 2 and len(problem.fields) == 1 and problem.domain[1][0] >= 0
+        shaped = problem.dimensions == 2 and len(problem.fields) == 1 and problem.domain.interval(1)[0] >= 0
         if not (shaped and getattr(nu, "is_Number", False) and nu >= LEAST_VISCOSITY):
             raise Unsuited(
                 f"reference: cole_hopf needs one field of (x, t), t >= 0, and a constant nu >= {LEAST_VISCOSITY}"
             )
         cause = "reference: cole_hopf solves Burgers' equation from -sin(pi x) only"
         u, u_x, u_xx, u_t = (problem.field(0, orders).symbol for orders in ((0, 0), (1, 0), (2, 0), (0, 1)))
-        points, random = problem.region(problem.domain, 0).probes(), np.random.default_rng(0)
-        for key, equation in (*problem.equations, *problem.energies):
-            left = substitute(equation, {u_t: nu * u_xx - u * u_x})
+        points, random = problem.pieces_of(problem.domain, 0).probes(), np.random.default_rng(0)
+        for statement in (*problem.equations, *problem.energies):
+            left = substitute(statement.expression, {u_t: nu * u_xx - u * u_x})
             state = {jet.symbol: random.uniform(-1, 1, len(points)) for jet in jets_in(left)}
             if not all(rounded_on_points([left], points, load, state).is_zero.all() for load in problem.loads):
-                raise Unsuited(f"{cause}: it does not satisfy {problem.quoted(key)}")
+                raise Unsuited(f"{cause}: it does not satisfy {problem.quoted(statement.key)}")
         solution = cls(problem, {})
         require_solution(problem, solution._rounded, [], cause)
 
@@ -77,7 +78,7 @@ class ColeHopf(Reference):
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        end = min(problem.domain[1][1], 0.5)  # The front is steepest near 0.5.
+        end = min(problem.domain.interval(1)[1], 0.5)  # The front is steepest near 0.5.
         x, check = spectral(float(problem.scope.names["nu"]), end)
         gap = cls(problem, {}).fields(np.column_stack([x, np.full_like(x, end)]), 0)[0] - check
         return cls(problem, {"floor": np.abs(gap).max(keepdims=True)})

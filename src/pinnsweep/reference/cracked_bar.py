@@ -14,7 +14,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import LOAD, Box, jets_in
+from pinnsweep.problem.symbols import LOAD, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 
 
@@ -23,7 +23,7 @@ class CrackedBar(Reference):
     description = "the closed form of the loading curves"
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         if not cls._fits(problem):
             raise Unsuited(
                 "reference: cracked_bar needs the built-in fracture problem's energy, quantities and "
@@ -33,7 +33,7 @@ class CrackedBar(Reference):
     @staticmethod
     def _fits(problem: Problem) -> bool:
         ell = problem.scope.names.get("ell", LOAD)
-        if not (problem.domain == ((0, 1),) and len(problem.fields) == 2 and len(problem.energies) == 1):
+        if not (problem.domain == Region(((0, 1),)) and len(problem.fields) == 2 and len(problem.energies) == 1):
             return False
         if not getattr(ell, "is_Number", False) or set(problem.quantities) != {"elastic_energy", "fracture_energy"}:
             return False
@@ -42,14 +42,14 @@ class CrackedBar(Reference):
         ends = [problem.field(i)._replace(site=(x,)).symbol for i in (0, 1) for x in (0.0, 1.0)]
         gaps = [
             problem.energies[0].expression - elastic - cracked,
-            problem.quantities["elastic_energy"] - elastic,
-            problem.quantities["fracture_energy"] - cracked,
+            problem.quantities["elastic_energy"].expression - elastic,
+            problem.quantities["fracture_energy"].expression - cracked,
             *(with_fields(end - value, problem.ansatz) for end, value in zip(ends, (0, LOAD, 0, 0))),
         ]
         random = np.random.default_rng(0)
         values = on_points(
             gaps,
-            Region(problem.domain).survey(16).points[:8],
+            problem.domain.survey(16).points[:8],
             0.7,
             {j.symbol: random.random(8) for j in jets_in(*gaps)},
         )
@@ -59,7 +59,7 @@ class CrackedBar(Reference):
     def solve(cls, problem: Problem) -> Self:
         return cls(problem, {})
 
-    def integrals(self, box: Box) -> dict[str, Integral]:
+    def integrals(self, training: Region) -> dict[str, Integral]:
         loads = np.array(self.problem.loads)
         whole = loads**2 <= 3 / 8
         curves = {

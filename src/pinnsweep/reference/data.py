@@ -12,10 +12,13 @@ from pinnsweep.datafiles import Request, Table, read_table
 from pinnsweep.datafiles.coverage import ROUNDING, require_cover, within
 from pinnsweep.datafiles.points import Interpolant, distinct_rows, interpolant
 from pinnsweep.errors import InputError, suggestion, under
+from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.sites import free_axes
+from pinnsweep.geometry.window import described
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Jet, free_axes, jets_in
+from pinnsweep.problem.symbols import Jet, jets_in
 from pinnsweep.reference.base import Reference, norm
 
 
@@ -23,17 +26,15 @@ class Data(Reference):
     has_derivatives = False
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         if problem.load_name:
             raise InputError("reference.file: a file holds one solution, and `load` asks for several")
         points, values = cls.solve(problem).own_points()
         _require_conditions(problem, points, values)
-        for box in boxes:
-            low, high = np.array(box).T
-            if not ((points >= low) & (points <= high)).all(axis=1).any():
-                raise InputError(
-                    f"reference.file: none of its points lies in the training domain {list(map(list, box))}"
-                )
+        for region in regions:
+            if not region.contains(points).any():
+                where = ", ".join(described(region.window, problem.coordinates, 6))
+                raise InputError(f"reference.file: none of its points lies in the training domain, {where}")
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
@@ -45,6 +46,7 @@ class Data(Reference):
             problem.fields,
             tuple(sorted((options.columns or {}).items())),
             tuple(options.axes or ()),
+            gaps=problem.domain.solid is not None,  # A grid has no values in a hole.
         )
         _require_known_columns(request)
         with under(f"reference.file: {path}"):
@@ -81,32 +83,41 @@ def _require_known_columns(request: Request) -> None:
 
 
 @lru_cache(maxsize=4)
-def _inside(table: Table, domain: Box) -> tuple[np.ndarray, np.ndarray]:
+def _inside(table: Table, domain: Region) -> tuple[np.ndarray, np.ndarray]:
     """The points in the domain, and the values there. Neither the rows' order nor a repeated row matters."""
     columns = list(table.columns.values())
     inside = np.ones(len(columns[0]), bool)
-    for (name, column), interval in zip(table.columns.items(), domain):
+    for (name, column), interval in zip(table.columns.items(), domain.extent):
         require_cover(name, column, *interval)
         inside &= within(column, *interval)
+    if domain.solid:  # A mesh's nodes on a curved wall lie on it only to the digits that they were written with.
+        points, steps = np.column_stack(columns[: domain.dimensions]), ROUNDING * np.diag(domain.lengths)
+        inside &= np.any([domain.contains(points + step) for step in (0, *steps, *-steps)], axis=0)
+        gaps = np.flatnonzero(inside & np.isnan(columns[domain.dimensions :]).any(axis=0))
+        if (within_walls := np.all([domain.contains(points[gaps] + step) for step in (*steps, *-steps)], axis=0)).any():
+            place = ", ".join(f"{name} = {at:g}" for name, at in zip(table.columns, points[gaps[within_walls][0]]))
+            raise InputError(f"it has no value at {place}, which is in the region")
+        inside[gaps] = False
     if not inside.any():
         raise InputError("none of its points lies in the domain")
     rows = np.empty((len(columns), inside.sum()))
     for row, column in zip(rows, columns):
         row[:] = column[inside]
-    for row, interval in zip(rows, domain):
+    for row, interval in zip(rows, domain.extent):
         row.clip(*interval, out=row)
     order = distinct_rows(rows)
-    return rows[: len(domain)].T[order], rows[len(domain) :].take(order, axis=1)
+    return rows[: domain.dimensions].T[order], rows[domain.dimensions :].take(order, axis=1)
 
 
 def _require_conditions(problem: Problem, points: np.ndarray, values: np.ndarray) -> None:
     """Where the data lies on a face, it must roughly meet the conditions on values there. It may be noisy."""
-    slack = ROUNDING * np.diff(problem.domain)[:, 0]
-    for key, expression in problem.conditions:
+    slack = ROUNDING * problem.domain.lengths
+    for statement in problem.conditions:
+        key, expression = statement.key, statement.expression
         jet, *more = jets_in(expression)
         if more or any(jet.orders):
             continue
-        on_face = np.ones(len(points), bool)
+        on_face = statement.bare_region(problem.domain).contains(points) if statement.on else np.ones(len(points), bool)
         for column, value, allowed in zip(points.T, jet.site, slack):
             if value is not None:
                 on_face &= np.abs(column - value) <= allowed

@@ -7,21 +7,22 @@ from typing import Self
 import numpy as np
 
 from pinnsweep.errors import InputError
-from pinnsweep.geometry.region import Box, Region
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import differentiate
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.substitution import Jets, closed_form
 from pinnsweep.problem.symbols import Jet
 from pinnsweep.reference.base import Reference
-from pinnsweep.reference.substitution import require_regular, require_solution, stationarity
+from pinnsweep.reference.stationarity import stationarity
+from pinnsweep.reference.substitution import require_regular, require_solution
 
 
 class Exact(Reference):
     description = "the exact solution"
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         if missing := [name for i, name in enumerate(problem.fields) if i not in problem.exact]:
             raise InputError(f"exact: {missing[0]} is missing; give every field, or leave `exact` out")
         solution = cls.solve(problem)._closed_form
@@ -34,7 +35,7 @@ class Exact(Reference):
 
     @cached_property
     def _closed_form(self) -> Jets:
-        return closed_form(self.problem.exact, Region(self.problem.domain))
+        return closed_form(self.problem.exact, self.problem.domain)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         values = on_points([differentiate(self.problem.exact[jet.component], jet.orders)], points, load)[0]

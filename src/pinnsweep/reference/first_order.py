@@ -1,20 +1,30 @@
 """Equations in one coordinate as a first-order system, in variables of size one whatever the user's units are."""
 
+from collections.abc import Callable
+
 import numpy as np
 import sympy as sp
 
+from pinnsweep.geometry.sites import Site
 from pinnsweep.objective.balance import field_scales
+from pinnsweep.problem.breakpoints import STEEP, switch_tests
 from pinnsweep.problem.calculus import at_site, differentiate, partial
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import on_points, points_at
+from pinnsweep.problem.jumps import flips_at
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Site, jets_in
+from pinnsweep.problem.symbols import jets_in, nodes
 from pinnsweep.reference.base import Unsuited
+
+MOST_PASSES = 200
+"""With more, thresholds are so dense that the solver is at them all the time."""
 
 
 class FirstOrder:
     """The state is each field and its derivatives below the highest."""
 
     def __init__(self, problem: Problem) -> None:
+        if problem.domain.solid or any(each.on for each in problem.conditions):
+            raise Unsuited("reference: scipy needs a whole interval")
         if problem.dimensions > 1 or not (index := problem.structure.indices[0]):
             raise Unsuited("reference: scipy needs one coordinate, and one equation per field")
         self.problem, self.orders, self.raises = problem, index.orders, index.raises
@@ -35,13 +45,52 @@ class FirstOrder:
             for n in range(raised)
         ]
 
-    def scales(self) -> tuple[np.ndarray, np.ndarray]:
+    def scales(self, load: float) -> tuple[np.ndarray, np.ndarray]:
         """The level and size of each entry of the state, as columns."""
-        levels, sizes, (wavenumber,) = field_scales(self.problem)
+        levels, sizes, (wavenumber,) = field_scales(self.problem, load)
+        # Only a true offset is taken off: a field that decays to nothing would end in the rounding of its first value.
+        levels = np.where(np.abs(levels) > 100 * sizes, levels, 0)
         return (
             np.array([[0 if jet.orders[0] else levels[jet.component]] for jet in self.state]),
             np.array([[sizes[jet.component] * wavenumber ** jet.orders[0]] for jet in self.state]),
         )
+
+    def joint(self, x: float, load: float) -> Callable[[np.ndarray], np.ndarray] | None:
+        """On an interface that carries a flux: the residuals of its conditions, given the states before and after."""
+        problem, point = self.problem, np.array([[x]])
+        here = [
+            i for i in problem.interfaces if i.carries_flux and flips_at(i.test, point, 0, problem.domain, load, 1e-12)
+        ]
+        if not here:
+            return None
+        conditions = [statement.expression for statement in here[0].conditions]
+        if len(conditions) != len(self.state):
+            raise Unsuited("reference: scipy needs as many interface conditions as the equations' order")
+
+        def misses(states: np.ndarray) -> np.ndarray:
+            known = {}
+            for jet in jets_in(*conditions):
+                there = points_at(jet.place, point, load)[0]
+                found = self.jets(there, states[int(there[0] > x), :, None], load)
+                known[jet.symbol] = found[problem.field(jet.component, jet.orders).symbol]
+            return on_points(conditions, point, load, known)[:, 0]
+
+        return misses
+
+    def thresholds_passed(self, x: np.ndarray, state: np.ndarray, load: float) -> np.ndarray:
+        """Where a test on the fields, or the middle of a sharp function of them, changes sign along a solution."""
+        sharp = [
+            node.args[0]
+            for node in nodes(self.equations)
+            if type(node).__name__ in STEEP or (node.is_Pow and node.exp < 0)
+        ]
+        bases = [node.base for node in nodes(sharp) if node.is_Pow]
+        watched = [each for each in (*switch_tests(self.equations), *bases) if jets_in(each)]
+        values = on_points(watched, x[:, None], load, self.jets(x, state, load))
+        rows, at = np.nonzero(values[:, :-1] * values[:, 1:] < 0)
+        before, after = values[rows, at], values[rows, at + 1]
+        found = np.unique(x[at] + (x[at + 1] - x[at]) * before / (before - after))
+        return found if len(found) <= MOST_PASSES else found[:0]
 
     def jets(self, x: np.ndarray, state: np.ndarray, load: float, beyond: int = 0) -> dict[sp.Symbol, np.ndarray]:
         """The state, the highest derivatives and `beyond` orders more, from the differentiated equations."""

@@ -1,23 +1,26 @@
 """Where nothing better is known: large networks, trained hard on the whole domain."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Self
 
 import numpy as np
 
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import PENALTY, field_scales
-from pinnsweep.objective.loss import Loss, default_points
+from pinnsweep.objective.counts import default_points
+from pinnsweep.objective.features import features
+from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import loss_terms, needs_positive
 from pinnsweep.optimizers.presets import reference_settings
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, nodes
 from pinnsweep.reference.base import Reference
+from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.training.run import Run
 
 SEED = 2**33
@@ -29,17 +32,22 @@ class LargeNetwork(Reference):
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:
-        loss, candidates = Loss(problem, problem.domain, scale=True), []
+        loss, candidates = Loss(problem, problem.domain, scale=True, with_features=True), []
         points = default_points(problem, problem.domain)
         options = reference_settings(
-            problem.outputs, problem.domain, points, bool(problem.energies), len(problem.loads)
+            problem.outputs,
+            len(loss.scaling.features),
+            problem.domain.window,
+            points,
+            bool(problem.energies),
+            len(problem.loads),
         )
         unseen = [loss.unseen(load) for load in problem.loads]
         for i, settings in enumerate(options):
             net, trained = settings.architecture, Run(loss, problem.loads, settings, [SEED + i]).finish()[0]
             if trained.stop_reason == "diverged":
                 raise InputError("reference: the large network diverged; give `exact` or a `reference` file")
-            arrays = {name: np.array(value) for name, value in vars(loss.scaling).items()}
+            arrays = {name: np.array(value) for name, value in vars(loss.scaling).items() if name != "features"}
             arrays |= {"weights": trained.weights, "shape": np.array([net.width, net.depth])}
             losses = [make_engine(settings, loss.forms, [s]).loss(0, w) for s, w in zip(unseen, trained.weights)]
             candidates.append((np.nan_to_num(losses, nan=np.inf), cls(problem, arrays)))
@@ -57,23 +65,25 @@ class LargeNetwork(Reference):
     def _require_real_roots(self) -> None:
         """Training continues roots and logarithms below zero, where it solves another equation than the stated one."""
         problem = self.problem
-        for (key, equation), load in product(problem.equations, problem.loads):
-            for node in filter(needs_positive, nodes([equation])):
-                points = problem.region(problem.domain, load).survey().points
+        for statement, load in product(problem.equations, problem.loads):
+            for node in filter(needs_positive, nodes([statement.expression])):
+                points = problem.pieces_of(problem.domain, load).survey().points
                 argument, value = self.evaluate([node.args[0], node], points, load)
                 if (negative := np.isnan(value) & (argument < -0.02 * np.abs(argument).max())).any():
                     raise InputError(
-                        f"{key}: it takes a root or a logarithm of something that the solution makes negative, near "
-                        f"{problem.place_name(points[np.argmax(negative)])}; write abs(...) if that is meant"
+                        f"{statement.key}: it takes a root or a logarithm of something that the solution makes "
+                        f"negative, near {problem.place_name(points[np.argmax(negative)])}; "
+                        "write abs(...) if that is meant"
                     )
 
     @cached_property
-    def _network(self) -> tuple[Architecture, Scaling]:
-        scaling = Scaling(*(self.arrays[name].tolist() for name in ("centre", "radius", "shift", "gain")))
-        width, depth = self.arrays["shape"].tolist()
-        return Architecture(self.problem.dimensions, self.problem.outputs, width, depth), scaling
+    def _network(self) -> Network:
+        problem, numbers = self.problem, (self.arrays[name].tolist() for name in ("centre", "radius", "shift", "gain"))
+        scaling = replace(Scaling(*numbers), features=features(problem, problem.domain))
+        net = Architecture(problem.dimensions, problem.outputs, *self.arrays["shape"].tolist())
+        return Network(
+            problem, net._replace(features=len(scaling.features)), (TimeWindow(scaling),), self.arrays["weights"]
+        )
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
-        wanted = [self.problem.field(jet.component, jet.orders).symbol]
-        evaluator = Evaluator(self.problem, *self._network, wanted, points, load)
-        return evaluator(self.arrays["weights"][self.problem.loads.index(load)])[0]
+        return self._network.jet(jet, points, load)

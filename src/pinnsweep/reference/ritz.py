@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from itertools import product
 from typing import Self
 
 import numpy as np
 import sympy as sp
 from numpy.polynomial import legendre
 
-from pinnsweep.geometry.quadrature import gauss_panels, product
+from pinnsweep.geometry.polynomial import exact_for
+from pinnsweep.geometry.region import Region
 from pinnsweep.objective.terms import Term, loss_terms
+from pinnsweep.problem.breakpoints import cut
 from pinnsweep.problem.calculus import differentiate, partial
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Box, Index, Jet, jets_in
+from pinnsweep.problem.symbols import Index, Jet, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 
 DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
 """By dimension: the reference's degree, and that of the solution which gives its error."""
 
 
-def _factors(points: np.ndarray, domain: Box, degree: int, orders: Index) -> list[np.ndarray]:
+def _factors(points: np.ndarray, domain: Region, degree: int, orders: Index) -> list[np.ndarray]:
     """Per axis, the differentiated Legendre polynomials [points, degree + 1]."""
     factors = []
-    for x, (low, high), order in zip(points.T, domain, orders):
+    for x, (low, high), order in zip(points.T, map(domain.interval, domain.axes), orders):
         derived = legendre.legder(np.eye(degree + 1), order, scl=2 / (high - low))
         factors.append(legendre.legvander((2 * x - low - high) / (high - low), len(derived) - 1) @ derived)
     return factors
@@ -34,11 +38,9 @@ class _Integral:
 
     def __init__(self, term: Term, problem: Problem, degree: int) -> None:
         domain, self.jets = problem.domain, term.unknowns
-        region = problem.region(domain, problem.loads[-1], at=term.sites[0])
-        axes = [gauss_panels(region.cuts.pieces(axis, *domain[axis]), degree + 4) for axis in region.axes]
-        free, self.weights = product(axes)
-        self.points = region.place(np.zeros_like(free))
-        self.points[:, region.axes] = free
+        region = term.where(problem.loads[-1], *problem.formulas)
+        self.points, shares = exact_for(region, degree + 4)
+        self.weights = shares * region.size
         self.expression = term.expression
         self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
         self.curvatures = [partial(slope, jet.symbol) for slope in self.slopes for jet in self.jets]
@@ -76,8 +78,11 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
     hessian = np.zeros(start.shape * 2)
     for integral in integrals:
         integral.add_hessian(hessian, start, problem.loads[0])
+    hessian = hessian.reshape(start.size, -1)
+    if problem.domain.solid:  # Some polynomials all but vanish on a part of their box.
+        hessian += 1e-11 * np.diag(hessian.diagonal())
     try:
-        root = cholesky(hessian.reshape(start.size, -1), lower=True)
+        root = cholesky(hessian, lower=True)
     except (LinAlgError, ValueError):
         raise Unsuited("reference: ritz needs an energy that is convex where the network is zero") from None
 
@@ -116,12 +121,21 @@ class Ritz(Reference):
     description = "a Ritz solution in Legendre polynomials"
 
     @classmethod
-    def check(cls, problem: Problem, boxes: Sequence[Box]) -> None:
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         terms = loss_terms(problem, problem.domain)
         if any(term.role != "energy" or len(term.sites) > 1 for term in terms) or problem.dimensions not in DEGREES:
             raise Unsuited(
                 "reference: ritz needs an `energy` in up to three coordinates, whose `ansatz` meets all conditions"
             )
+        # Two polynomials would agree on a solution that knows nothing of a thin layer.
+        energy, domain = problem.energies[0].expression, problem.domain
+        stiffness = [partial(partial(energy, jet.symbol), jet.symbol) for jet in jets_in(energy)]
+        for load, axis in product(loads_for(stiffness, problem.loads), domain.axes):
+            pieces = cut(domain, stiffness, load).cuts.pieces(axis, *domain.interval(axis))
+            if np.diff(pieces).min() < 2 * domain.lengths[axis] / DEGREES[problem.dimensions][1] ** 1.5:
+                raise Unsuited(
+                    "reference: ritz cannot resolve so thin a layer of another stiffness; leave `reference` out"
+                )
 
     @classmethod
     def solve(cls, problem: Problem) -> Self:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from pinnsweep.problem.syntax import PRIME, equations_in, name_of, parse_tree, sides
+from pinnsweep.problem.clauses import Clauses, all_clauses
+from pinnsweep.problem.syntax import PRIME, name_of, parse_tree, sides
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
 _SIGNS = {
@@ -23,9 +24,17 @@ _SIGNS |= {ast.Lt: "<", ast.LtE: "\u2264", ast.Gt: ">", ast.GtE: "\u2265"}
 
 def typeset(text: str, left: str | None = None) -> Markup:
     """`left` is a name that the text defines."""
-    parts = [_identifier(left)] if left else []
-    equations = ([*parts, *(_node(parse_tree(side)) for side in sides(each))] for each in equations_in(text))
-    return _tag("math", _tag("mtext", ",\u00a0").join(map(_tag("mo", "=").join, equations)))
+    return _tag("math", _tag("mtext", ",\u00a0").join(_equation(each, left) for each in all_clauses(text)))
+
+
+def _equation(parts: Clauses, left: str | None) -> Markup:
+    named = [_identifier(left)] if left else []
+    line = _tag("mo", "=").join([*named, *(_node(parse_tree(side)) for side in sides(parts.body))])
+    if parts.on:
+        line += _tag("mtext", f"\u00a0on {' + '.join(parts.on)}")
+    if parts.where:
+        line += _tag("mtext", "\u00a0for\u00a0") + _node(parse_tree(parts.where))
+    return line
 
 
 def _tag(name: str, *children: str) -> Markup:

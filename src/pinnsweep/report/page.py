@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from PIL import Image
 
-from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.config.schema import ProblemConfig, ShapeConfig
 from pinnsweep.files import read_json
 from pinnsweep.records.codec import read_record
 from pinnsweep.records.manifest import Manifest
@@ -122,8 +122,21 @@ def _figure(path: Path) -> dict[str, Any]:
     return {"data": base64.b64encode(buffer.getvalue()).decode(), "width": image.width, "height": image.height}
 
 
+def _shape(shape: ShapeConfig) -> str:
+    if shape.centre:
+        return f"radius {shape.radius} about {', '.join(f'{name} = {at}' for name, at in shape.centre.items())}"
+    if shape.box:
+        return ", ".join(f"{name} from {low} to {high}" for name, (low, high) in shape.box.items())
+    assert shape.corners
+    return f"corners ({', '.join(shape.corners)}) at " + ", ".join(map("({}, {})".format, *shape.corners.values()))
+
+
 def _formulas(source: ProblemConfig) -> Iterator[tuple[str, list[Markup]]]:
     yield "domain", [typeset(f"{low} <= {name} <= {high}") for name, (low, high) in source.domain.items()]
+    if source.shapes:
+        yield "shapes", [escape(f"{name}: {_shape(shape)}") for name, shape in source.shapes.items()]
+    if source.region:
+        yield "region", [escape(source.region)]
     for key in (
         "equations",
         "energy",

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from pinnsweep.checkpoint.evaluator import Evaluator
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.measure.errors import gaps, norms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.solution.network import Predictor
 from pinnsweep.statistics.collect import others
 
 
@@ -24,8 +24,8 @@ def against_largest(manifest: Manifest, runs: pd.DataFrame, quantities: pd.DataF
         if problem.load_name and problem.quantities:
             point_weights, values = None, _curves(ranked, problem, quantities)
         else:
-            box = manifest.cells[sweep["cell"].iloc[0]].settings.box
-            points, point_weights = problem.region(box, problem.loads[-1]).quadrature()
+            training = problem.domain.within(manifest.cells[sweep["cell"].iloc[0]].settings.box)
+            points, point_weights = problem.pieces_of(training, problem.loads[-1]).quadrature()
             values = _fields(ranked, problem, points)
         largest = None
         for index, own in zip(ranked.index, values):
@@ -45,10 +45,8 @@ def _curves(runs: pd.DataFrame, problem: Problem, quantities: pd.DataFrame) -> I
 def _fields(runs: pd.DataFrame, problem: Problem, points: np.ndarray) -> Iterator[np.ndarray]:
     """A row per load and field, so that the worst of them is judged."""
     for _, cell in runs.groupby("cell", sort=False):
-        evaluators: list[Evaluator] = []
+        predictors: list[Predictor] = []
         for checkpoint in map(read_result, cell.checkpoint):
-            net, scaling = checkpoint.settings.architecture, checkpoint.scaling
-            evaluators = evaluators or [
-                Evaluator(problem, net, scaling, problem.field_symbols, points, load) for load in problem.loads
-            ]
-            yield np.vstack([evaluate(weights) for evaluate, weights in zip(evaluators, checkpoint.weights)])
+            prepare = checkpoint.solution.prepare
+            predictors = predictors or [prepare(problem.field_symbols, points, load) for load in problem.loads]
+            yield np.vstack([predict(weights) for predict, weights in zip(predictors, checkpoint.weights)])

@@ -8,7 +8,8 @@ from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.region import Region
-from pinnsweep.objective.loss import Loss, Points
+from pinnsweep.objective.loss import Loss
+from pinnsweep.objective.parts import Points
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.training.resolution import ResolutionTest
 
@@ -25,7 +26,7 @@ class PointSchedule:
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
         self.redraws = settings.sampler in ("shifted", "adaptive")
         self._judges: dict[int, Engine] = {}
-        self._tested: Region | None = None
+        self._tested: tuple[Region, float | None] | None = None
         self._tests: list[ResolutionTest] = []
 
     def marches(self, stage: Stage) -> bool:
@@ -55,12 +56,16 @@ class PointSchedule:
         """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
         if not (self.loss.energy and self.redraws):
             return True
-        settings, region = self.settings, self.loss.region(self.loss.interior, self.loads[load_step])
-        if self._tested != region:
+        settings, scaling, load = self.settings, self.loss.scaling, self.loads[load_step]
+        region = self.loss.interior(load)
+        if self._tested != (tested := (region, load if scaling.features else None)):
             # On the judge's own rule, which is the first that its stream draws.
             streams = (np.random.default_rng([seed, _JUDGE_STREAM]) for seed in self.seeds)
             rules = (region.sample(settings.sampler, JUDGE_FACTOR * settings.points, r) for r in streams)
-            self._tested, self._tests = region, [ResolutionTest(settings, self.loss.scaling, rule) for rule in rules]
+            self._tested, self._tests = (
+                tested,
+                [ResolutionTest(settings, scaling, region, rule, load) for rule in rules],
+            )
         return self._tests[network].resolves(weights)
 
     def engine(self, load_step: int, index: int, number: int, anchors: np.ndarray) -> Engine:

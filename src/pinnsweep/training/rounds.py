@@ -99,7 +99,7 @@ class Rounds:
         state, marching, energy = self.state, self.points.marches(stage), self.loss.energy
         judge = self.points.judge(load_step)
         if marching and not last:
-            # Over the whole box a collapsed network may score better, so these rounds are not judged.
+            # Over the whole region a collapsed network may score better, so these rounds are not judged.
             own["stop"][own["stop"] != DIVERGED] = RUNNING
             return
         for i, current in enumerate(own["weights"]):

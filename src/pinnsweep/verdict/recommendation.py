@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pinnsweep.checkpoint.store import Checkpoint, read_result
+from pinnsweep.geometry.window import described
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.trust import Trust
 from pinnsweep.verdict.wording import nearest, past, stated
@@ -31,7 +32,7 @@ def recommended(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> Itera
             "relative_epsilon": manifest.relative_epsilons,
             "distance": 0.0,
             "measured_on": [list(bounds) for bounds in cell.region or box],
-            "range": ", ".join(f"{name} in [{a:.4g}, {b:.4g}]" for name, (a, b) in zip(source.coordinates, box)),
+            "range": ", ".join([*described(box, source.coordinates, 4), *(["in the region"] if source.region else [])]),
             "checkpoint": run["checkpoint"],
         }
         rows = reach[(reach["cell"] == run["cell"]) & (reach["seed"] == run["seed"])]

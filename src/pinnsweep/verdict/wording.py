@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from pinnsweep.geometry.window import Window, cut_faces
+
 METRIC_NAMES = {
     "rel_l2_centred": "L2 error over the variation",
     "rel_l2": "relative L2 error",
@@ -43,26 +45,28 @@ def seeds(count: int) -> str:
 
 def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
     """`width 8, lm`: what sets a cell apart."""
-    named = {"width": "width {}", "depth": "depth {}", "points": "{} points", "train_on": "training on {}"}
+    named = {
+        "width": "width {}",
+        "depth": "depth {}",
+        "points": "{} points",
+        "features": "features {}",
+        "train_on": "training on {}",
+    }
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)
 
 
-def past(
-    distance: float, coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]
-) -> str:
+def past(distance: float, coordinates: Sequence[str], training: Window, region: Window) -> str:
     """`0.14 past t = 1`. Nothing was measured beyond the domain, which on some side may end sooner."""
-    shortest = min(abs(a - b) for own, whole in zip(box, region) for a, b in zip(own, whole) if a != b)
+    shortest = min(abs(each.end - each.at) for each in cut_faces(training, region))
     caveat = " (or to the domain's end)" if shortest < distance * (1 - 1e-9) else ""
-    return f"{rounded_down(distance)} past {faces(coordinates, box, region)}{caveat}"
+    return f"{rounded_down(distance)} past {faces(coordinates, training, region)}{caveat}"
 
 
 def nearest(epsilons: Iterable[float], tolerance: float) -> float:
     return min(epsilons, key=lambda epsilon: abs(math.log(epsilon / tolerance)))
 
 
-def faces(coordinates: Sequence[str], box: Sequence[Sequence[float]], region: Sequence[Sequence[float]]) -> str:
+def faces(coordinates: Sequence[str], training: Window, region: Window) -> str:
     """`t = 1`: where the training domain ends and the outside begins."""
-    ends = [
-        f"{name} = {a:.4g}" for name, own, whole in zip(coordinates, box, region) for a, b in zip(own, whole) if a != b
-    ]
+    ends = [f"{coordinates[each.axis]} = {each.at:.4g}" for each in cut_faces(training, region)]
     return " and ".join(ends) if len(ends) <= 2 else "the training domain"

@@ -16,7 +16,7 @@ from pinnsweep.engine.kernel.pointwise import write_pointwise
 from pinnsweep.engine.kernel.runtime import write_runtime
 from pinnsweep.engine.kernel.table import NAMES, TABLE
 from pinnsweep.objective.forms import Form
-from pinnsweep.objective.loss import Points, Sample
+from pinnsweep.objective.parts import Points, Sample
 from pinnsweep.problem.evaluate import evaluate
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int64

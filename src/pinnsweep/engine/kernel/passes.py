@@ -172,7 +172,9 @@ class _Writer:
         if not layer.first:
             return lambda v: [self._at(layer.sums, j, v)[c] for c in range(1, self.channels)]
         incoming, plain = self._incoming(j), len(self.shape.axes)
-        constant = [sum(w * each[c] for w, each in zip(incoming, self.input_channels)) for c in range(self.channels - 1)]
+        constant = [
+            sum(w * each[c] for w, each in zip(incoming, self.input_channels)) for c in range(self.channels - 1)
+        ]
 
         def at(v: Value) -> list[Any]:
             features = list(zip(incoming, self._inputs(site, v)))[plain:]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pinnsweep.problem.symbols import Box, distance_outside
+from pinnsweep.geometry.region import Region
 
 RESOLUTION = 1e-4
 """In one dimension, the grid's step over the domain's length."""
@@ -29,18 +29,31 @@ NO_REACH = Reach(0.0, 0.0, False, False)
 
 
 class ReachGrid:
-    """A product grid on `region`, with a layer of nodes on each face of `box` that has an outside."""
+    """A product grid on `region`, with a layer of nodes on each face of `training` that has an outside."""
 
-    def __init__(self, box: Box, region: Box) -> None:
-        self.box, self.region = box, region
-        axes = [self._axis(*pair) for pair in zip(box, region)]
+    def __init__(self, training: Region, region: Region) -> None:
+        self.training, self.box = training, training.bounds
+        axes = [self._axis(*pair) for pair in zip(self.box, self._span(region))]
         self.nodes = [nodes for nodes, _, _ in axes]
         self.sizes = reduce(np.multiply.outer, [widths for _, widths, _ in axes])
         # Per node: 0 inside the box, 1 on a face, 2 outside, 3 at the far end.
         self.zone = reduce(np.maximum.outer, [zones for _, _, zones in axes])
+        if region.solid is not None:
+            self._keep_to(region)
         self.wanted = self.zone > 0
         self.points = np.column_stack([nodes[index] for nodes, index in zip(self.nodes, np.nonzero(self.wanted))])
         """Where the errors are needed."""
+
+    def _span(self, region: Region) -> list[tuple[float, float]]:
+        """As far as the region goes on each side that has an outside."""
+        return [(min(own[0], ends[0]), max(own[1], ends[1])) for own, ends in zip(self.box, region.extent)]
+
+    def _keep_to(self, region: Region) -> None:
+        """Nodes in holes do not count, and a curved wall is the far end where no node lies beyond it."""
+        nodes = np.stack(np.meshgrid(*self.nodes, indexing="ij"), axis=-1)
+        self.zone[~region.contains(nodes)] = 0
+        distances = np.where(self.zone > 1, self.training.distance(nodes), 0)
+        self.zone[(distances == distances.max()) & (self.zone > 1)] = 3
 
     def _axis(self, own: tuple[float, float], whole: tuple[float, float]) -> tuple[np.ndarray, ...]:
         """Nodes, the width of each one's cell, and their zones. Nodes on faces and ends have no width."""
@@ -81,12 +94,14 @@ class ReachGrid:
                 here, there = nodes[index[axis]], nodes[beside[axis]]
                 border = here + (there - here) * excess[index] / (excess[index] - excess[beside])
                 points = np.column_stack([border if a == axis else self.nodes[a][i] for a, i in enumerate(index)])
-                nearest = min(nearest, distance_outside(points, self.box).min(initial=np.inf))
+                nearest = min(nearest, self.training.distance(points).min(initial=np.inf))
                 if len(self.nodes) == 1:
                     reach += float((np.abs(border - here) - self.sizes[index] / 2).sum())
+        if self.training.solid is not None:  # A bad node may have a hole between it and the good ones.
+            nearest = self.training.distance(self.points[bad[self.wanted]]).min(initial=nearest)
         censored = bool((self.zone[connected] == 3).any())
         if not bad.any():
-            return Reach(reach, float(distance_outside(self.points, self.box).max()), censored, True)
+            return Reach(reach, float(self.training.distance(self.points).max()), censored, True)
         return Reach(max(reach, 0.0), float(nearest), censored, False)
 
     def _connected(self, good: np.ndarray) -> np.ndarray:

@@ -5,13 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pinnsweep.geometry.reach import Reach, ReachGrid
 from pinnsweep.geometry.region import Region
-from pinnsweep.measure.reach import Reach, ReachGrid
-from pinnsweep.problem.symbols import distance_outside
 
 
 def measure(box, region, error, epsilon=1e-2):
-    grid = ReachGrid(box, region)
+    grid = ReachGrid(Region(box), Region(region))
     return grid.measure(np.abs(error(*grid.points.T)), epsilon)
 
 
@@ -51,7 +50,7 @@ def test_an_outside_on_both_sides(error, expected):
 )
 def test_a_shell_around_the_box(dimensions, size):
     box = ((0, 1),) * dimensions
-    found = measure(box, ((-1, 2),) * dimensions, lambda *x: distance_outside(np.column_stack(x), box) / 30)
+    found = measure(box, ((-1, 2),) * dimensions, lambda *x: Region(box).distance(np.column_stack(x)) / 30)
     assert found == Reach(pytest.approx(size, rel=0.01 * dimensions**2 / 2), pytest.approx(0.3, abs=2e-3), False, False)
 
 

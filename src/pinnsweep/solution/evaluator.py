@@ -9,11 +9,10 @@ import sympy as sp
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.objective.forms import Form
-from pinnsweep.objective.loss import Part, located, pointwise
+from pinnsweep.objective.parts import Part, pointwise
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import sites_in
 
 CHUNK = 2**18
 """Points per engine, which bounds the memory that their formulas take on the way."""
@@ -22,7 +21,7 @@ CHUNK = 2**18
 @lru_cache(maxsize=64)
 def _form(problem: Problem, scaling: Scaling, expressions: tuple[sp.Expr, ...]) -> tuple[Form, Part]:
     in_outputs = [with_fields(expression, problem.ansatz) for expression in expressions]
-    return pointwise(in_outputs, sites_in(*expressions) or ((None,) * problem.dimensions,), scaling)
+    return pointwise(in_outputs, scaling)
 
 
 class Evaluator:
@@ -40,9 +39,7 @@ class Evaluator:
         form, part = _form(problem, scaling, tuple(expressions))
         self._count = len(expressions)
         self._engines = [
-            KernelEngine(
-                architecture, [form], [[located(part, some, np.ones((1, len(some))), scaling, load)]], "float64"
-            )
+            KernelEngine(architecture, [form], [[part.located(some, np.ones((1, len(some))), load)]], "float64")
             for some in (points[start : start + CHUNK] for start in range(0, len(points), CHUNK))
         ]
 

@@ -1,0 +1,1 @@
+"""Fields as functions: what networks and references have in common."""

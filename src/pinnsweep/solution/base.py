@@ -1,0 +1,36 @@
+"""A solution, right or not: a network, a chain of them, or a reference."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from pinnsweep.problem.evaluate import on_points, points_at
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import Jet, jets_in
+
+
+class Solution:
+    """A subclass gives `jet`, `fields` or `evaluate`; the others follow."""
+
+    problem: Problem
+
+    def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
+        """[expressions, n] at points [n, coordinates]."""
+        jets = {jet.symbol: self.jet(jet, points_at(jet.place, points, load), load) for jet in jets_in(*expressions)}
+        return on_points(expressions, points, load, jets)
+
+    def fields(self, points: np.ndarray, load: float) -> np.ndarray:
+        """[fields, n]"""
+        return self.evaluate(self.problem.field_symbols, points, load)
+
+    def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        """At the points as they are. By finite differences, unless a subclass knows better."""
+        if not any(jet.orders):
+            return self.fields(points, load)[jet.component]
+        axis, domain = int(np.argmax(jet.orders)), self.problem.domain
+        lower = jet._replace(orders=tuple(order - (i == axis) for i, order in enumerate(jet.orders)))
+        # One-sided, towards the middle, so that no point leaves the domain.
+        steps = np.where(points[:, axis] < domain.centre[axis], 1e-4, -1e-4) * domain.lengths[axis]
+        values = [self.jet(lower, points + k * np.outer(steps, np.eye(points.shape[1])[axis]), load) for k in range(5)]
+        return np.array([-25, 48, -36, 16, -3]) @ np.array(values) / (12 * steps)
