@@ -11,6 +11,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The long ones start first, so that none is left running alone at the end."""
+    items.sort(key=lambda item: (item.path.name != "test_slurm.py", item.path.parent.name != "workflow"))
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)

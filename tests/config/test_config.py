@@ -85,7 +85,10 @@ def test_bad_files_are_named_without_a_traceback(tmp_path, capsys, text, expecte
         (BAR | {"exact": "x - x^2"}, "Euler-Lagrange"),
         (BAR | {"exact": "2*x - x^2/2"}, "natural condition"),
         (BAR | {"energy": "(1 if x < 0.5 else 10)*u_x^2/2 - u_x", "exact": "x"}, "natural condition"),
-        (HELD | {"energy": "(1 if x < 0.5 else 10)*u_x^2/2", "exact": "x"}, "the flux of u jumps at x = 0.5"),
+        (
+            HELD | {"energy": "(1 if x < 0.5 else 10)*u_x^2/2", "exact": "x"},
+            "the continuity of the flux of u: off by 18 at x = 0.5",
+        ),
         (HELD | {"boundary_energy": "-u(0.5)", "exact": "x + 7*min(x, 1 - x)"}, "natural condition for u at x = 0.5"),
         (DECAY | {"equations": "y'' = 0", "conditions": "y(0) = y(2) = 0", "exact": "min(t, 2 - t)"}, "y_t jumps"),
         (DECAY | {"equations": "y' = y^2", "exact": "1/(1 - t)"}, "a pole near t = 1"),

@@ -122,7 +122,7 @@ def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypat
     def smaller(outputs, features, domain, points, energy, loads):
         full = presets.reference_settings(outputs, features, domain, 100, energy, loads)
         stages = (presets.SSBROYDEN._replace(steps=1000),)
-        return [type(each)(each.architecture._replace(width=6), domain.window, stages, 200, "sobol") for each in full]
+        return [type(each)(each.architecture._replace(width=6), domain, stages, 200, "sobol") for each in full]
 
     monkeypatch.setattr(network, "reference_settings", smaller)
     exact, (kind, solved) = reference_of(source), build_reference(problem_of(source | {"exact": {}}))

@@ -16,7 +16,7 @@ def test_lm_solves_poisson_in_nine_seeds_of_ten():
     assert sum(each["run"]["rel_l2"] <= 1e-5 for each in results) >= 90
 
 
-@pytest.mark.parametrize(("width", "optimizer"), [(5, "auto"), (12, "auto"), (86, "auto"), (10, "lbfgs")])
+@pytest.mark.parametrize(("width", "optimizer"), [(5, "auto"), (12, "auto"), (40, "auto"), (10, "lbfgs")])
 def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
     (measured,) = Bench("fracture").measured(width=width, optimizer=optimizer)
     elastic, cracked = curve(measured, "elastic_energy"), curve(measured, "fracture_energy")

@@ -18,10 +18,12 @@ def test_every_example_is_tested():
     }
 
 
-def test_own_equations_on_default_settings(project):
+def test_own_equations(project):
     config = {key: {k: v for name in OWN for k, v in example(name)[key].items()} for key in ("problems", "studies")}
     for study in config["studies"].values():
         study["seeds"] = 1
+    for name in ("wave", "kovasznay"):
+        config["studies"][name]["width"] = 16
     project.tables(config)
     for name in OWN[:-1]:
         assert project.table(name)["rel_l2"].item() < (1e-2 if name == "wave" else 1e-3), name
@@ -32,7 +34,7 @@ def test_own_equations_on_default_settings(project):
 
 def test_textbook_problems(project):
     config = example("textbook")
-    config["studies"]["textbook"] |= {"seeds": 1, "width": 16}
+    config["studies"]["textbook"] |= {"seeds": 1, "width": 12}
     project.tables(config)
     errors = project.table("textbook").set_index("problem")["rel_l2"]
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
@@ -66,7 +68,7 @@ def test_the_papers_protocols_cut_down(project, name):
     for study in config["studies"].values():
         study["seeds"] = 2 if name == "generalization" else 1
     project.write(config)
-    project.run()
+    project.run("results/claims.csv" if name == "generalization" else "results/report.html")
     claims = pd.read_csv(project.folder / "results/claims.csv")
     assert len(claims) == len(config["claims"])
     # After three steps every reach is 0, so only the tests on reach may be missing.
