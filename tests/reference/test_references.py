@@ -5,7 +5,6 @@ from scipy.special import ellipj
 
 from pinnsweep.config.load import built_in
 from pinnsweep.errors import InputError
-from pinnsweep.geometry.region import Region
 from pinnsweep.optimizers import presets
 from pinnsweep.reference import build_reference, network, read_reference, write_reference
 from pinnsweep.reference.base import norm
@@ -127,6 +126,6 @@ def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypat
     monkeypatch.setattr(network, "reference_settings", smaller)
     exact, (kind, solved) = reference_of(source), build_reference(problem_of(source | {"exact": {}}))
     assert kind == "network"
-    points, weights = Region(exact.problem.domain).quadrature()
+    points, weights = exact.problem.domain.quadrature()
     errors = norm(solved.fields(points, 0) - exact.fields(points, 0), weights)
     assert np.all(errors <= norm(solved.uncertainty(points, 0), weights)) and solved.accuracy.relative < 1e-2

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 from helpers import ROOT, example
 
+from pinnsweep.config.load import validated
+from pinnsweep.plan.grid import checked_grids
+
 OWN = ["logistic", "cosine", "swing", "wave", "kovasznay", "advection"]
 
 
@@ -67,10 +70,19 @@ def test_the_papers_protocols_cut_down(project, name):
     config["optimizers"]["auto"] = {"method": "lm", "steps": 1}
     for study in config["studies"].values():
         study["seeds"] = 2 if name == "generalization" else 1
+    checked_grids(validated(config), None)
+    # Those left out repeat the others' protocols.
+    repeats = ("oscillator", "pendulum", "burgers-auto", "neohookean-auto", "regression-auto")
+    config["studies"] = {key: study for key, study in config["studies"].items() if not key.startswith(repeats)}
+    config["claims"] = [
+        claim
+        for claim in config["claims"]
+        if all(each["study"] in config["studies"] for each in claim["measure"].values())
+    ]
     project.write(config)
-    project.run("results/claims.csv" if name == "generalization" else "results/report.html")
+    project.run()
     claims = pd.read_csv(project.folder / "results/claims.csv")
-    assert len(claims) == len(config["claims"])
+    assert len(claims) == len(config["claims"]) > 5
     # After three steps every reach is 0, so only the tests on reach may be missing.
     assert (
         not claims.loc[~claims["claim"].str.contains("blocks|significant"), "measured"]

@@ -121,7 +121,10 @@ def test_ten_interruptions_lose_nothing(cluster, tmp_path):
             wait_for(lambda: not cluster.jobs("pending,running,completing"))
         assert finished.items() <= cluster.checkpoints().items(), "a finished network was trained again"
         finished = cluster.checkpoints()
-        cluster.run("--unlock")
+        if moment == 0:
+            cluster.run("--unlock")
+        else:  # The same, without Snakemake's start.
+            shutil.rmtree(cluster.folder / ".snakemake/locks", ignore_errors=True)
     assert finished
     cluster.tables(settings)
     assert finished.items() <= cluster.checkpoints().items()
