@@ -9,6 +9,7 @@ dependencies:
       - Jinja2==3.1.6
       - llvmlite==0.50.0
       - matplotlib==3.11.2
+      - ngsolve==6.2.2608
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2

@@ -12,7 +12,7 @@ REFERENCES = {
     "exact": "the exact solution, which satisfies the problem",
     "scipy": "SciPy's solution or, should that fail, a large network",
     "network": "a large network, trained first",
-    "file": "the data file",
+    "data": "the data file",
 }
 
 

@@ -45,7 +45,7 @@ def _problem_facts(
         if store:
             if data and file:
                 require_unchanged(Path(file), content)
-                write_reference(store.reference(store.reference_key(new[min(new)], source)), "file", data)
+                write_reference(store.reference(store.reference_key(new[min(new)], source)), "data", data)
             for key, facts in new.items():
                 write_record(store.facts(key), facts)
         known |= new

@@ -41,7 +41,7 @@ def inspect(
     kind = reference_kind(problem)
     try:
         reference_class(kind).check(problem, regions)
-        data = reference_class(kind).solve(problem) if kind == "file" else None
+        data = reference_class(kind).solve(problem) if kind == "data" else None
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
     for (study, _), region in zip(train_on, regions):

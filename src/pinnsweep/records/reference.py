@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+DEFAULT_GOAL = 1e-6
+"""The error, over each field's variation, to which a classical solver refines unless a study needs less."""
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -16,3 +19,5 @@ class ReferenceRecord:
     kind: str
     description: str
     accuracy: Accuracy
+    notes: tuple[str, ...] = ()
+    """Sentences for the verdict: what its solver assumed, or why no classical solver served."""

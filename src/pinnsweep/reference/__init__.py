@@ -8,13 +8,19 @@ import numpy as np
 from pinnsweep.checkpoint.arrays import read_arrays, remade_if_damaged, write_arrays
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.codec import from_json, to_json
-from pinnsweep.records.reference import ReferenceRecord
+from pinnsweep.records.reference import DEFAULT_GOAL, ReferenceRecord
 from pinnsweep.reference.base import Reference, Unsuited
 
 _CLASSES = {
     "exact": "exact.Exact",
-    "file": "data.Data",
+    "data": "data.Data",
     "scipy": "ode.Ode",
+    "method_of_lines": "splines.solver.Lines",
+    "splines": "splines.solver.Splines",
+    "finite_elements": "elements.solver.Elements",
+    "finite_volumes": "volumes.solver.Volumes",
+    "least_squares": "least_squares.LeastSquares",
+    "none": "absent.Absent",
     "network": "network.LargeNetwork",
     "ritz": "ritz.Ritz",
     "cole_hopf": "cole_hopf.ColeHopf",
@@ -29,24 +35,24 @@ def reference_class(kind: str) -> type[Reference]:
 
 def reference_kind(problem: Problem) -> str:
     if chosen := problem.source.reference:
-        return chosen.solver or "file"
+        return chosen.solver or "data"
     if problem.exact:
         return "exact"
     return "scipy" if problem.dimensions == 1 and problem.equations else "network"
 
 
-def build_reference(problem: Problem) -> tuple[str, Reference]:
+def build_reference(problem: Problem, goal: float = DEFAULT_GOAL) -> tuple[str, Reference]:
     kind = reference_kind(problem)
     try:
-        return kind, reference_class(kind).solve(problem)
+        return kind, reference_class(kind).solve(problem, goal)
     except Unsuited:
         if problem.source.reference:
             raise
-        return "network", reference_class("network").solve(problem)
+        return "network", reference_class("network").solve(problem, goal)
 
 
 def write_reference(path: Path, kind: str, reference: Reference) -> None:
-    record = ReferenceRecord(kind, reference.description, reference.accuracy)
+    record = ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes)
     write_arrays(path, "reference", reference.arrays, to_json(record))
 
 
@@ -59,5 +65,5 @@ def read_stored(path: Path) -> tuple[dict[str, np.ndarray], ReferenceRecord]:
 def read_reference(path: Path, problem: Problem) -> Reference:
     arrays, record = read_stored(path)
     reference = reference_class(record.kind)(problem, arrays)
-    reference.description = record.description
+    reference.description, reference.notes = record.description, record.notes
     return reference

@@ -13,23 +13,26 @@ from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import jets_in
-from pinnsweep.records.reference import Accuracy
+from pinnsweep.records.reference import DEFAULT_GOAL, Accuracy
 from pinnsweep.solution.base import Solution
 
 _CRUDER = "cruder."
 
 
 class Unsuited(InputError):
-    """This solver cannot give this problem's solution."""
+    """This solver cannot give this problem's solution. The message is the cause, as in "it needs a box"."""
 
 
 class Reference(Solution):
-    """`arrays` is all that is stored of it. Two entries give its error: a cruder solution's arrays, and `floor`."""
+    """`arrays` is all that is stored of it. Some give its error: a cruder solution's, `gap_factor` and `floor`."""
 
     has_fields = True
     has_derivatives = True
     """Accurate ones, that is. Finite differences stand in for the rest."""
     description = ""
+    notes: tuple[str, ...] = ()
+    replaced: frozenset[str] = frozenset()
+    """The keys of conditions that it does not meet as written. Its notes say so."""
 
     def __init__(self, problem: Problem, arrays: dict[str, np.ndarray]) -> None:
         self.problem, self.arrays = problem, arrays
@@ -39,7 +42,8 @@ class Reference(Solution):
         """Refuse, quickly and before any training, a problem or training region that this cannot serve."""
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
+        """`goal` is the error to aim for, over each field's variation. Not every kind can be refined."""
         raise NotImplementedError
 
     def own_points(self) -> tuple[np.ndarray, np.ndarray] | None:
@@ -74,9 +78,19 @@ class Reference(Solution):
 
         return integrate(region, at_level)
 
-    def checked_by(self, cruder: Self) -> Self:
-        """This solution, whose error is taken to be its gap to a cruder one."""
-        return type(self)(self.problem, self.arrays | {_CRUDER + name: each for name, each in cruder.arrays.items()})
+    def checked_by(self, cruder: Self, factor: float = 1.0) -> Self:
+        """This solution, whose error is taken to be `factor` times its gap to a cruder one."""
+        more = {_CRUDER + name: each for name, each in cruder.arrays.items()}
+        return self._with(more | {"gap_factor": np.array([factor])})
+
+    def no_better_than(self, share: float) -> Self:
+        """With an error of at least this share of each field's range."""
+        return self._with({"floor": share * np.ptp(self._overview[2], axis=1)}) if share else self
+
+    def _with(self, arrays: dict[str, np.ndarray]) -> Self:
+        new = type(self)(self.problem, self.arrays | arrays)
+        new.description, new.notes, new.replaced = self.description, self.notes, self.replaced
+        return new
 
     @cached_property
     def cruder(self) -> Self | None:
@@ -89,7 +103,7 @@ class Reference(Solution):
         floor = np.broadcast_to(self.arrays.get("floor", np.zeros(fields))[:, None], (fields, len(points)))
         if not self.cruder:
             return floor
-        gap = np.abs(self.fields(points, load) - self.cruder.fields(points, load))
+        gap = self.arrays["gap_factor"] * np.abs(self.fields(points, load) - self.cruder.fields(points, load))
         return np.maximum(floor, np.nan_to_num(gap, nan=np.inf, posinf=np.inf))
 
     def noise(self, points: np.ndarray, load: float) -> np.ndarray:

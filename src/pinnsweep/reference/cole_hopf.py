@@ -10,6 +10,7 @@ from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import Rounded, rounded_on_points
 from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.substitution import require_solution
 
@@ -77,7 +78,7 @@ class ColeHopf(Reference):
         return Rounded(values, 1e-3 * (1 + np.abs(values)) if any(jet.orders) else np.full(len(values), 1e-10))
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         end = min(problem.domain.interval(1)[1], 0.5)  # The front is steepest near 0.5.
         x, check = spectral(float(problem.scope.names["nu"]), end)
         gap = cls(problem, {}).fields(np.column_stack([x, np.full_like(x, end)]), 0)[0] - check

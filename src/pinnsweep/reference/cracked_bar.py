@@ -15,6 +15,7 @@ from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import LOAD, jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 
 
@@ -56,7 +57,7 @@ class CrackedBar(Reference):
         return bool(np.abs(values).max() < 1e-12 and 0 < ell <= 0.25 and np.all(np.diff([0, *problem.loads]) >= 0))
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         return cls(problem, {})
 
     def integrals(self, training: Region) -> dict[str, Integral]:

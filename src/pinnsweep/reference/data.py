@@ -19,6 +19,7 @@ from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, norm
 
 
@@ -37,7 +38,7 @@ class Data(Reference):
                 raise InputError(f"reference.file: none of its points lies in the training domain, {where}")
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         options = problem.source.reference
         assert options and options.file is not None
         path, error = Path(options.file), options.error or 0.0

@@ -13,6 +13,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.substitution import Jets, closed_form
 from pinnsweep.problem.symbols import Jet
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference
 from pinnsweep.reference.stationarity import stationarity
 from pinnsweep.reference.substitution import require_regular, require_solution
@@ -30,7 +31,7 @@ class Exact(Reference):
         require_regular(problem)
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         return cls(problem, {})
 
     @cached_property

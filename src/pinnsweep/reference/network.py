@@ -19,6 +19,7 @@ from pinnsweep.objective.terms import loss_terms, needs_positive
 from pinnsweep.optimizers.presets import reference_settings
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, nodes
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference
 from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.training.run import Run
@@ -31,7 +32,7 @@ class LargeNetwork(Reference):
     description = "the better of two large networks"
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         loss, candidates = Loss(problem, problem.domain, scale=True, with_features=True), []
         points = default_points(problem, problem.domain)
         options = reference_settings(

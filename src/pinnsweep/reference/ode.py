@@ -14,6 +14,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, sites_in
 from pinnsweep.problem.wellposed import ode_conditions
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.first_order import FirstOrder
 from pinnsweep.reference.ode_solver import Effort, Solver
@@ -31,7 +32,7 @@ class Ode(Reference):
     description = "SciPy's solution"
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         """With more conditions than the order takes, some of them must give a solution that meets the rest."""
         system, conditions = FirstOrder(problem), ode_conditions(problem)
         needed = len(system.state) - sum(system.raises)

@@ -18,6 +18,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index, Jet, jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 
 DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
@@ -138,7 +139,7 @@ class Ritz(Reference):
                 )
 
     @classmethod
-    def solve(cls, problem: Problem) -> Self:
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         fine, coarse = (cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions])
         return fine.checked_by(coarse)
 
