@@ -25,7 +25,7 @@ MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
-CLASSICAL = ("scipy", "method_of_lines", "splines", "finite_elements", "finite_volumes", "least_squares")
+CLASSICAL = ("scipy", "method_of_lines", "spectral_elements", "finite_elements", "finite_volumes", "least_squares")
 SOLVERS = (*CLASSICAL, "network", "ritz", "cole_hopf", "cracked_bar")
 METRICS = ("rel_l2_centred", "rel_l2", "rel_l1", "max_error", "curve_error", "rel_l2_largest", "rel_l1_largest")
 

@@ -1,0 +1,1 @@
+"""Finite elements on any region, by NGSolve. Only solving imports it."""

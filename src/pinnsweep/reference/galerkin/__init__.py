@@ -1,0 +1,1 @@
+"""What spectral and finite elements share: from a weak form to its solution, steady or in time."""

@@ -1,0 +1,145 @@
+"""A box as a product of axes, and how it is refined."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from pinnsweep.objective.balance import field_scales
+from pinnsweep.reference.galerkin.solver import Function
+from pinnsweep.reference.galerkin.system import System
+from pinnsweep.reference.galerkin.unknowns import Piece
+from pinnsweep.reference.posed import distinct_loads
+from pinnsweep.reference.refinement import Budget, Exhausted
+from pinnsweep.reference.spectral.axis import Axis
+from pinnsweep.reference.spectral.form import BoxForm, along_each
+from pinnsweep.reference.spectral.statement import BoxStatement
+
+_FIRST_DEGREE, _DEGREE_STEP, _FIRST_ELEMENTS = {1: 12, 2: 8, 3: 5}, {1: 3, 2: 2, 3: 2}, {1: 32, 2: 6, 3: 2}
+"""By the count of coordinates in space."""
+MOST_DEGREE, MOST_MODES = 33, 1_000_000
+_GAIN = 30
+"""By how much each grid is meant to be better than the last."""
+
+
+class BoxGrid:
+    notes, replaced = (), frozenset[str]()
+
+    def __init__(self, statement: BoxStatement, axes: list[Axis], budget: Budget) -> None:
+        self.statement, self.unknowns, self.axes, self.budget = statement, statement.unknowns, axes, budget
+        if np.prod([axis.modes for axis in axes], dtype=float) > MOST_MODES:
+            raise Exhausted
+        budget.spend(0.02)
+        self.bases = [
+            [
+                axis.basis(statement.smoothness(field, own), 2 * (field in self.unknowns.pressures))
+                for axis, own in zip(axes, self.unknowns.space)
+            ]
+            for field in range(len(statement.problem.fields))
+        ]
+        self.counts = {field: int(np.prod([each.shape[1] for each in own])) for field, own in enumerate(self.bases)}
+        self.arrays = {f"edges.{i}": axis.edges for i, axis in enumerate(axes)} | {"degree": np.array([axes[0].degree])}
+        elements = " \u00d7 ".join(str(len(axis.edges) - 1) for axis in axes)
+        method = "the method of lines on " if self.unknowns.evolution else ""
+        self.description = f"{method}{elements} spectral element{'s' * (elements != '1')} of degree {axes[0].degree}"
+        self.table = cache(self._table)
+        self._spectra: list[np.ndarray] = []
+        """Per axis: each mode's share [elements, modes] of the variation, for the worst field."""
+
+    @classmethod
+    def first(cls, statement: BoxStatement, budget: Budget) -> Self:
+        problem, space, axes = statement.problem, statement.unknowns.space, []
+        regions = [problem.pieces_of(problem.domain, load) for load in distinct_loads(problem)]
+        regions += [each.region(problem.domain, problem.loads[-1]) for each in statement.conditions]
+        degree = max(_FIRST_DEGREE[len(space)], 2 * problem.structure.orders[:, space].max() + 1)
+        for axis in space:
+            low, high = problem.domain.interval(axis)
+            broken = tuple(statement.broken(axis))
+            sites = [site[axis] for each in (*statement.conditions, *problem.energies) for site in each.sites]
+            fixed = [low, high, *broken, *(at for at in sites if at is not None)]
+            edges = _merged(fixed, [x for each in regions for x in each.cuts.pieces(axis, low, high)], 1e-10)
+            waves = field_scales(problem).wavenumbers[axis] * (high - low)
+            even = np.linspace(low, high, 1 + int(np.clip(waves / degree, 1, _FIRST_ELEMENTS[len(space)])))
+            axes.append(Axis(_merged(edges, even, 0.3 / len(even)), degree, axis in statement.periodic, tuple(edges), broken))
+        return cls(statement, axes, budget)
+
+    def rule(self, axis: int, at: float | None) -> tuple[np.ndarray, np.ndarray]:
+        return self.axes[axis].quadrature() if at is None else (np.array([at]), np.ones(1))
+
+    def _table(self, field: int, axis: int, at: float | None, order: int) -> sparse.csr_array:
+        return self.axes[axis].design(self.rule(axis, at)[0], order) @ self.bases[field][axis]
+
+    def tests(self, piece: Piece) -> list[sparse.csr_array]:
+        """A constraint has those of its first field along its face, and a single one across."""
+        from pinnsweep.problem.symbols import jets_in
+
+        site, is_constraint = piece.where, piece.row >= len(self.bases)
+        assert isinstance(site, tuple)
+        stated = next(each for each in self.statement.pieces if each.row == piece.row)
+        field = jets_in(stated.expression)[0].component if is_constraint else piece.row
+        return [
+            sparse.csr_array([[1.0]]) if is_constraint and site[own] is not None else self.table(field, i, site[own], n)
+            for i, (own, n) in enumerate(zip(self.unknowns.space, piece.test))
+        ]
+
+    def system(self, load: float, time: float) -> System:
+        pieces = self.statement.pieces
+        constraints = [np.prod([t.shape[1] for t in self.tests(p)]) for p in pieces if p.row >= len(self.bases)]
+        counts = [*self.counts.values(), *constraints]
+        return System(self.unknowns, pieces, counts, partial(BoxForm, self, load), time, self.budget)
+
+    def fitted(self, field: int, function: Function) -> np.ndarray:
+        points, weights = zip(*(axis.quadrature() for axis in self.axes))
+        everywhere = np.tile(self.statement.problem.domain.centre, (np.prod([*map(len, points)]), 1))
+        everywhere[:, self.unknowns.space] = np.stack(np.meshgrid(*points, indexing="ij"), -1).reshape(-1, len(points))
+        values = function(everywhere)
+        for i, own in enumerate(weights):
+            table = self.table(field, i, None, 0)
+            moments = (table.T * own) @ values.reshape(len(own), -1)
+            values = splu(sparse.csc_array((table.T * own) @ table)).solve(moments).T
+        return values.ravel()
+
+    def modes(self, field: int, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        modes = along_each(self.bases[field], coefficients)
+        self.budget.spend(1e-7 * modes.size)
+        shares = [np.repeat(np.diff(axis.edges) / np.ptp(axis.edges), axis.degree + 1) for axis in self.axes]
+        squares = np.tensordot(weights, modes**2, 1)
+        for i, share in enumerate(shares):
+            squares = squares * share.reshape(-1, *[1] * (len(shares) - i - 1))
+        spectra, lower = [], 2 * (field in self.unknowns.pressures)
+        for i, axis in enumerate(self.axes):
+            own = np.moveaxis(squares, i, 0).reshape(len(axis.edges) - 1, axis.degree + 1, -1).sum(axis=2)
+            spectra.append(np.sqrt(np.roll(own, lower, axis=1) / max(squares.sum(), 1e-8)))
+        self._spectra = [*map(np.maximum, spectra, self._spectra or spectra)]
+        return modes.reshape(len(modes), -1).T
+
+    @property
+    def roughness(self) -> float:
+        return max(float(np.linalg.norm(each[:, -2:])) for each in self._spectra)
+
+    def finer(self) -> "BoxGrid":
+        step = min(_DEGREE_STEP[len(self.axes)], MOST_DEGREE - self.axes[0].degree)
+        axes = [replace(axis, degree=axis.degree + step) for axis in self.axes]
+        if not self._spectra:
+            every = [np.ones(len(axis.edges) - 1, bool) for axis in axes]
+            return BoxGrid(self.statement, [a.split(e, ~e) for a, e in zip(axes, every)], self.budget)
+        # Two modes at a time, since symmetry may leave out every other.
+        tails, before = ([np.linalg.norm(each[:, part], axis=1) for each in self._spectra] for part in (np.s_[-2:], np.s_[-4:-2]))
+        target = max(max(map(np.max, tails)) / _GAIN, 1e-14)
+        for i, (tail, earlier) in enumerate(zip(tails, before)):
+            decay = np.minimum(tail / (earlier + 1e-300), 1)
+            expected = tail * decay ** (step / 2)
+            axes[i] = axes[i].split(expected > 3 * target, (decay > 0.6) & (expected > 10 * target))
+        return BoxGrid(self.statement, axes, self.budget)
+
+
+def _merged(kept: list[float] | np.ndarray, more: list[float] | np.ndarray, apart: float) -> np.ndarray:
+    """With those of `more` that lie further than a share `apart` of the whole from any other."""
+    edges = np.unique(kept)
+    for x in more:
+        if np.abs(edges - x).min() > apart * np.ptp(edges):
+            edges = np.append(edges, x)
+    return np.sort(edges)
