@@ -1,0 +1,95 @@
+"""python -m benchmarks.references [CASE ...] [--solver NAME]: how far off references are, and whether they know it."""
+
+import argparse
+import time
+
+import numpy as np
+
+from benchmarks.manufactured import FAMILIES, manufactured
+from benchmarks.published import PUBLISHED, VARIABLE, with_data
+from benchmarks.timing import row, table
+from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.errors import InputError
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.reference import build_reference, reference_class
+from pinnsweep.reference.base import norm, relative_norms
+
+SEEDS = range(100)
+ROUNDING = 1e-15
+"""Of the closed form itself."""
+
+
+def _parsed(source):
+    return parse_problem(ProblemConfig.model_validate(source))
+
+
+def _solved(source, solver):
+    """From the equations alone: the kind, the reference and its CPU seconds."""
+    problem, started = _parsed(source | {"exact": {}}), time.process_time()
+    if solver:
+        reference_class(solver).check(problem, [problem.domain])
+    kind, reference = (solver, reference_class(solver).solve(problem)) if solver else build_reference(problem)
+    return kind, reference, time.process_time() - started
+
+
+def true_errors(reference, source):
+    """The worst field's relative L2 error: over its size, as the estimate is, and over its variation."""
+    exact = reference_class("exact").solve(_parsed(source))  # Unchecked, since the checks refuse a shock.
+    points, weights = exact.problem.pieces_of(exact.problem.domain, 0).quadrature()
+    truth = exact.fields(points, 0)
+    errors = reference.fields(points, 0) - truth
+    return [float(relative_norms(errors, each, weights).max()) for each in (truth, truth - (truth @ weights)[:, None])]
+
+
+def _manufactured(seeds, solver):
+    columns = "Seed", "family", "kind", "error", "estimate", "ratio", "error over variation", "CPU seconds"
+    table("Manufactured problems", *columns)
+    honest = []
+    for seed in seeds:
+        family, source = manufactured(seed)
+        try:
+            kind, reference, seconds = _solved(source, solver)
+        except InputError as error:
+            row(seed, family, f"none: {error}")
+            continue
+        (error, centred), estimate = true_errors(reference, source), reference.accuracy.relative
+        honest.append(error <= 3 * estimate + ROUNDING)
+        row(seed, family, kind, error, estimate, error / (estimate + ROUNDING / 3), centred, seconds)
+    print(f"\nOf {len(seeds)}, {len(honest)} are solved, and {sum(honest)} within three times the estimate.")
+
+
+def _published(names, solver):
+    table("Published problems", "Problem", "kind", "estimate", "distance from the file", "by field", "CPU seconds")
+    for name in names:
+        if not (source := with_data(name)):
+            row(name, f"skipped: {VARIABLE} names no folder with its data file")
+            continue
+        try:
+            kind, reference, seconds = _solved(PUBLISHED[name], solver)
+        except InputError as error:
+            row(name, f"none: {error}")
+            continue
+        points, values = reference_class("data").solve(_parsed(source)).own_points()
+        gaps = reference.fields(points, 0) - values
+        by_field = ", ".join(f"{f} {e:.2g}" for f, e in zip(source["fields"], norm(gaps) / norm(values)))
+        row(name, kind, reference.accuracy.relative, np.linalg.norm(gaps) / np.linalg.norm(values), by_field, seconds)
+
+
+def main(seeds=SEEDS, published=PUBLISHED, solver=None):
+    if seeds:
+        _manufactured(seeds, solver)
+    if published:
+        _published(published, solver)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks.references")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a seed, a family or a published problem")
+    parser.add_argument("--solver", help="this one alone, with no fallback")
+    arguments = parser.parse_args()
+    families = {each.__name__: SEEDS[i :: len(FAMILIES)] for i, each in enumerate(FAMILIES)}
+    cases = arguments.cases or [*map(str, SEEDS), *PUBLISHED]
+    if unknown := [case for case in cases if not (case.isdigit() or case in families or case in PUBLISHED)]:
+        parser.error(f"unknown case {unknown[0]}; the names are {', '.join([*families, *PUBLISHED])}")
+    chosen = [seed for case in cases for seed in ([int(case)] if case.isdigit() else families.get(case, []))]
+    main(chosen, [case for case in cases if case in PUBLISHED], arguments.solver)
