@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - contourpy==1.3.3
       - filelock==4.7.0
       - Jinja2==3.1.6
       - llvmlite==0.50.0

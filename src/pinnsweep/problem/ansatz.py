@@ -47,14 +47,17 @@ class Composed:
         """Per load: points, and at which of them the network cannot change the condition's residual."""
         for load in loads:
             points = self.statement.region(self.domain, load, *self.problem.ansatz.values()).probes()
-            moves, known = np.zeros((2, len(points)), bool)
-            for size in _OUTPUT_SIZES:
-                slopes = rounded_on_points(self.slopes, points, load, self._state(size, len(points), self.expression))
-                moves |= (~slopes.is_zero & ~np.isnan(slopes.value)).any(axis=0)
-                known |= ~np.isnan(slopes.value).any(axis=0)
-                if moves.all():
-                    break
-            yield load, points, known & ~moves
+            yield load, points, self.pinned_at(points, load)
+
+    def pinned_at(self, points: np.ndarray, load: float) -> np.ndarray:
+        moves, known = np.zeros((2, len(points)), bool)
+        for size in _OUTPUT_SIZES:
+            slopes = rounded_on_points(self.slopes, points, load, self._state(size, len(points), self.expression))
+            moves |= (~slopes.is_zero & ~np.isnan(slopes.value)).any(axis=0)
+            known |= ~np.isnan(slopes.value).any(axis=0)
+            if moves.all():
+                break
+        return known & ~moves
 
     @property
     def is_pinned(self) -> bool:

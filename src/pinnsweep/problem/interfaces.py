@@ -65,11 +65,16 @@ def surfaces_in(formulas: list[sp.Expr]) -> list[sp.Expr]:
     return list(tests)
 
 
+def equation_sheets(problem: "Problem") -> list[tuple[Sheet, ...]]:
+    """Per equation: what it differentiates, as it was written."""
+    scope = make_scope(problem.source, sheets := Sheets())
+    return [sheets.of(residual) for text in problem.source.equations for residual in scope.residuals(text)]
+
+
 def _sheets(problem: "Problem") -> list[tuple[Sheet, ...]]:
     """Per equation. Elsewhere no delta can stand, nor one whose place no test on the coordinates gives."""
-    source, sheets = problem.source, Sheets()
+    source, sheets, equations = problem.source, Sheets(), equation_sheets(problem)
     scope = make_scope(source, sheets)
-    equations = [sheets.of(residual) for text in source.equations for residual in scope.residuals(text)]
     others = {f"quantities.{name}": clauses(text).body for name, text in source.quantities.items()}
     integrands = [
         (key, sheets.of(scope.scalar(text))) for key, text in ({"energy": source.energy} | others).items() if text

@@ -14,11 +14,9 @@ from pinnsweep.reference.verification import systematic_miss
 
 log = logging.getLogger("pinnsweep")
 ROUNDING = 1e-12
-CHEAP_SECONDS = 1.5
-"""Up to this much work, refining goes on past the goal: the networks may well be better than that."""
 SLOWEST = 0.9
 """The largest ratio of two successive gaps that counts as convergence."""
-USELESS = 0.3
+USABLE, USELESS = 1e-2, 0.3
 _POINTS, _MOST_LOADS = 16384, 5
 
 
@@ -46,16 +44,20 @@ class Refined(Reference):
     """As `reference: {solver: ...}` has it."""
     seconds = 15.0
     """The work allowed, and four times that for a goal finer than the default."""
+    cheap_seconds = 2.0
+    """Up to this much work, refining goes on past the goal: the networks may well be better than that."""
+    patience = 8.0
+    """The factor on the work allowed until there is a usable solution, since the last resort takes minutes."""
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
-        """Solutions, each finer everywhere than the last, with at most about half its error. Each sets `description`."""
+        """Solutions, each with its `description`, and everywhere at least twice as good as the last."""
         raise NotImplementedError
 
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
-        budget = Budget(cls.seconds * (1 if goal >= DEFAULT_GOAL else 4) * min(len(problem.loads), 9) ** 0.5)
-        gauge, best, least = _Gauge(problem), None, USELESS
+        seconds = cls.seconds * (1 if goal >= DEFAULT_GOAL else 4) * min(len(problem.loads), 9) ** 0.5
+        budget, gauge, best, least = Budget(cls.patience * seconds), _Gauge(problem), None, USELESS
         last, gaps, spent = None, [], [0.0]
         failure = Unsuited("it is too large to be solved on three grids, from which its error would show")
         try:
@@ -70,9 +72,10 @@ class Refined(Reference):
                 last, ahead = solution, _next_cost(np.diff(spent))
                 if len(gaps) > 2:
                     failure = Unsuited(f"its solutions do not converge: the last two differ by {gaps[-1]:.2g}")
-                allowed = budget.seconds if least > goal else CHEAP_SECONDS if least > ROUNDING else 0
-                if budget.spent + ahead > allowed and len(gaps) > 2:
-                    break
+                    budget.seconds = seconds if least <= USABLE else budget.seconds
+                    allowed = budget.seconds if least > goal else cls.cheap_seconds if least > ROUNDING else 0
+                    if budget.spent + ahead > (allowed if gaps[-1] < SLOWEST * gaps[-2] else min(allowed, seconds)):
+                        break
         except Exhausted:
             pass
         except Unsuited as error:
@@ -81,7 +84,7 @@ class Refined(Reference):
             log.info("%s", error)
         if best is None:
             raise failure
-        return best.no_better_than(systematic_miss(best))
+        return best.no_better_than(max(systematic_miss(best), ROUNDING))
 
 
 def _tail(gaps: list[float]) -> float:

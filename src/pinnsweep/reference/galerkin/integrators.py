@@ -54,7 +54,9 @@ class Flow:
         for lowered in np.repeat(range(max(orders), 0, -1), 4):
             change = np.append(np.zeros(system.state), mass(system.misses(self.vector, self.time, lowered)))
             for field in np.flatnonzero(np.array(orders) >= lowered):
-                self.vector[system.blocks[field, orders[field] - lowered]] -= change[system.blocks[field, orders[field]]]
+                self.vector[system.blocks[field, orders[field] - lowered]] -= change[
+                    system.blocks[field, orders[field]]
+                ]
         return self.vector[: system.state].copy()
 
     def fastest(self, state: np.ndarray) -> float:
@@ -82,7 +84,7 @@ class Shifted:
         self.by_state, self.budget = jacobian[:, : system.state], system.budget
         matrix = jacobian @ sparse.vstack([self.from_highest, sparse.eye_array(count)], format="csr")
         self.budget.spend(1e-3 + 3e-8 * jacobian.nnz)
-        self.factors, self.mass = Factors(matrix, system.budget), jacobian[:, system.state :]
+        self.factors = Factors(matrix, system.budget, 1e-6)
 
     def __call__(self, vector: np.ndarray) -> np.ndarray:
         self.budget.spend(5e-5 + 1.5e-9 * self.by_state.nnz)

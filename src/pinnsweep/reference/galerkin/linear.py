@@ -1,14 +1,16 @@
 """Direct solves, by SciPy, that units and penalties do not upset."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import SuperLU, splu
 
 from pinnsweep.reference.refinement import Budget, Exhausted
 
 MOST_ENTRIES = 20_000_000
+_NUDGE, _MOST_SWEEPS = 1e-9, 4
 SINGULAR = 1e13
 """By how much a solve may magnify a random vector, once rows and columns are of size one."""
 
@@ -22,37 +24,65 @@ class Singular(Failed):
 
 
 class Factors:
-    def __init__(self, matrix: sparse.sparray, budget: Budget, pivoting: bool = True) -> None:
+    def __init__(self, matrix: sparse.sparray, budget: Budget, accuracy: float = 1e-13) -> None:
+        """`accuracy` is the residual that a solve may leave."""
         if matrix.nnz > MOST_ENTRIES:
             raise Exhausted
-        matrix, self.budget, count = sparse.csc_array(matrix, copy=True), budget, matrix.shape[0]
-        if not np.isfinite(matrix.data).all():
+        self.matrix, self.budget, count = sparse.csc_array(matrix, copy=True), budget, matrix.shape[0]
+        if not np.isfinite(self.matrix.data).all():
             raise Failed("the equations have no finite slope at the values that it tried")
-        self.rows, self.columns = _equilibrate(matrix)
+        self.rows, self.columns = _equilibrate(self.matrix)
+        self._probe, self._sweeps = np.random.default_rng(0).uniform(0, 1, count), 0
         try:
-            if pivoting and (count < 100 or matrix.nnz > 0.25 * count**2):
-                budget.spend(2e-4 + (3e-8 * count**2 + 2e-11 * count**3) * matrix.dtype.itemsize / 8)
-                with warnings.catch_warnings(action="error", category=linalg.LinAlgWarning):
-                    dense = linalg.lu_factor(matrix.toarray(), overwrite_a=True, check_finite=False)
-                self._solve, self.entries = lambda vector: linalg.lu_solve(dense, vector, check_finite=False), count**2
-            else:
-                # The matrices are symmetric in structure, and pivots off the diagonal would fill them.
-                options = {"diag_pivot_thresh": 1e-3 * pivoting, "options": {"SymmetricMode": True}}
-                self.sparse = splu(matrix, "MMD_AT_PLUS_A", **options)
-                self._solve, self.entries = self.sparse.solve, self.sparse.nnz
-                budget.spend(3e-4 + self.entries * (4e-8 + 1e-10 * self.entries / count) * matrix.dtype.itemsize / 8)
+            if count < 100 or matrix.nnz > 0.25 * count**2:
+                self._dense()
+            elif not self._without_pivots(accuracy):
+                self._use(_sparse_factors(self.matrix, budget, 1e-3))
         except (RuntimeError, linalg.LinAlgWarning):
             raise Singular from None
-        self._seconds = 1e-5 + 1.3e-9 * self.entries * matrix.dtype.itemsize / 8
+
+    def _dense(self) -> None:
+        count, words = len(self.rows), self.matrix.dtype.itemsize / 8
+        self.budget.spend(2e-4 + (1e-8 * count**2 + 2e-11 * count**3) * words)
+        with warnings.catch_warnings(action="error", category=linalg.LinAlgWarning):
+            factors = linalg.lu_factor(self.matrix.toarray(), overwrite_a=True, check_finite=False)
+        self._solve, self._entries = partial(linalg.lu_solve, factors, check_finite=False), count**2 / 3
+
+    def _use(self, factors: SuperLU) -> None:
+        self._solve, self._entries = factors.solve, factors.nnz
+
+    def _without_pivots(self, accuracy: float) -> bool:
+        """Pivots off the diagonal would fill the factors tenfold. So its zeros are nudged, and sweeps make up for that."""
+        nudges = sparse.diags_array(_NUDGE * (np.abs(self.matrix.diagonal()) < _NUDGE))
+        self._use(_sparse_factors(sparse.csc_array(self.matrix + nudges), self.budget, 0))
+        # One vector has a solution of size one; the other has none if the matrix is singular.
+        wanted = np.column_stack([self.matrix @ self._probe, self._probe])
+        found = self._solve(wanted)
+        for self._sweeps in range(_MOST_SWEEPS + 1):  # noqa: B020
+            misses = wanted - self.matrix @ found
+            if (np.abs(misses).max(axis=0) < [accuracy, 1e-2]).all():
+                return True
+            found += self._solve(misses)
+        self._sweeps = 0
+        return False
 
     def __call__(self, vector: np.ndarray) -> np.ndarray:
-        self.budget.spend(self._seconds)
-        return self.columns * self._solve(self.rows * vector)
+        self.budget.spend((1 + self._sweeps) * (1e-5 + 1.5e-10 * self._entries * self.matrix.dtype.itemsize))
+        wanted = self.rows * vector
+        found = self._solve(wanted)
+        for _ in range(self._sweeps):
+            found += self._solve(wanted - self.matrix @ found)
+        return self.columns * found
 
     def require_regular(self) -> None:
-        found = self._solve(np.random.default_rng(0).uniform(0, 1, len(self.rows)))
-        if not np.abs(found).max() < SINGULAR:
+        if not np.abs(self._solve(self._probe)).max() < SINGULAR:
             raise Singular
+
+
+def _sparse_factors(matrix: sparse.csc_array, budget: Budget, threshold: float) -> SuperLU:
+    factors = splu(matrix, "MMD_AT_PLUS_A", threshold, options={"SymmetricMode": True})
+    budget.spend(5e-4 + factors.nnz * (4e-8 + 1e-10 * factors.nnz / matrix.shape[0]) * matrix.dtype.itemsize / 8)
+    return factors
 
 
 def _equilibrate(matrix: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
@@ -72,8 +102,8 @@ def _equilibrate(matrix: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
 def is_definite(matrix: sparse.sparray, budget: Budget) -> bool:
     """By the signs of its pivots, which are those of its eigenvalues."""
     try:
-        factors = Factors(matrix, budget, pivoting=False).sparse
-    except Failed:
+        factors = _sparse_factors(sparse.csc_array(matrix), budget, 0)
+    except RuntimeError:
         return False
     return bool((factors.U.diagonal() > 0).all() and (factors.perm_r == factors.perm_c).all())
 
@@ -86,3 +116,9 @@ def independent_rows(matrix: sparse.csr_array) -> np.ndarray:
     sizes = np.linalg.norm(dense, axis=1, keepdims=True)
     upper, order = linalg.qr((dense / np.where(sizes > 0, sizes, 1)).T, mode="r", pivoting=True)
     return np.sort(order[: (np.abs(upper.diagonal()) > 1e-9).sum()])
+
+
+def by_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    """A matrix with as many entries in each row."""
+    starts = np.arange(len(values) + 1) * values.shape[1]
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))

@@ -80,8 +80,10 @@ class Marcher:
         if isinstance(solver, Stiff):
             self._stiff_cost[stop] = (budget.spent - before) / scale
         history = np.array(values)
-        ranges = [np.full(each.stop - each.start, np.abs(history[:, places >= each.start][:, : each.stop - each.start]).max()) for each in fields]
-        kept = thinned(np.array(steps), history, max(tolerance / 30, 1e-13) * np.maximum(np.concatenate(ranges), 1e-6))
+        ranges = np.abs(history).max(axis=0)
+        for own in np.split(ranges, np.cumsum([each.stop - each.start for each in fields])):
+            own[:] = own.max(initial=1e-6)
+        kept = thinned(np.array(steps), history, max(tolerance / 30, 1e-13) * ranges)
         return np.array(steps)[kept], history[kept]
 
     def _least_sizes(self, system: System) -> np.ndarray:
@@ -96,7 +98,10 @@ class Marcher:
         if not np.isfinite(flow.rates(0, state)).all():
             raise Failed("the equations give no finite rate of change at the start")
         before, fastest = budget.spent, flow.fastest(state)
-        options = {"max_step": abs(span) / (2 * WINDOW), "first_step": min(abs(span) / 1024, np.nan_to_num(1 / fastest, nan=np.inf))}
+        options = {
+            "max_step": abs(span) / (2 * WINDOW),
+            "first_step": min(abs(span) / 1024, np.nan_to_num(1 / fastest, nan=np.inf)),
+        }
         if (budget.spent - before) / 17 * _EVALUATIONS_PER_RATE * fastest * abs(span) < stiff_cost:
             # Its steps are long, and would be too far apart to interpolate.
             return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 300, 1e-13), **options)

@@ -67,7 +67,7 @@ def steady_state(system: System, starts: Iterable[np.ndarray], is_energy: bool) 
 
 def _continued(system: System, vector: np.ndarray) -> np.ndarray:
     """The residual at the start is taken off in steps. From rest, that raises the loads and the boundary values."""
-    newton = Newton(lambda at: Factors(system.jacobian(at, 0), system.budget), system.end)
+    newton = Newton(lambda at: Factors(system.jacobian(at, 0), system.budget, 1e-6), system.end)
     first, left, increment = system.residual(vector, 0), 1.0, 1.0
     if not np.isfinite(first).all():
         raise Failed("the equations have no finite value where it starts")

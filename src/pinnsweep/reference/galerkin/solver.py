@@ -9,6 +9,7 @@ from scipy import sparse
 
 from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import field_scales
+from pinnsweep.problem.calculus import differentiate
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index, Jet
@@ -30,11 +31,12 @@ Function = Callable[[np.ndarray], np.ndarray]
 
 
 class Grid(Protocol):
+    unknowns: Unknowns
     description: str
     notes: tuple[str, ...]
     replaced: frozenset[str]
-    counts: dict[int, int]
-    """Of coefficients, by field. It may leave out a field that follows from the others."""
+    counts: list[int]
+    """Of coefficients, per field."""
     arrays: dict[str, np.ndarray]
     """What `design` needs."""
 
@@ -57,6 +59,10 @@ class Galerkin(Refined):
     """Per load, `arrays` holds the times, and the modes [fields, modes, times] of the scaled fields."""
 
     @classmethod
+    def unknowns(cls, problem: Problem) -> Unknowns:
+        return Unknowns.of(problem)
+
+    @classmethod
     def first_grid(cls, unknowns: Unknowns, budget: Budget) -> Grid:
         raise NotImplementedError
 
@@ -70,7 +76,7 @@ class Galerkin(Refined):
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
-        unknowns = Unknowns.of(problem)
+        unknowns = cls.unknowns(problem)
         grid, marcher = cls.first_grid(unknowns, budget), unknowns.evolution and Marcher(unknowns.evolution)
         last, tolerance, failures = None, 1e-4, list[Failed]()
         while True:
@@ -93,12 +99,14 @@ class Galerkin(Refined):
             grid = grid.finer()
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        if (formula := self.unknowns(self.problem).defined.get(jet.component)) is not None:
+            return self.evaluate([differentiate(formula, jet.orders)], points, load)[0]
         levels, sizes, _ = field_scales(self.problem)
         values = sizes[jet.component] * self.scaled(jet, load, points)
         return values if any(jet.orders) else levels[jet.component] + values
 
     def scaled(self, jet: Jet, load: float, points: np.ndarray) -> np.ndarray:
-        unknowns, step = Unknowns.of(self.problem), self.problem.loads.index(load)
+        unknowns, step = self.unknowns(self.problem), self.problem.loads.index(load)
         modes, values = self.arrays[f"modes.{step}"][jet.component], np.empty(len(points))
         order, count = np.arange(len(points)), max(1, _CHUNK // self.modes_per_element)
         if unknowns.evolution:
@@ -125,7 +133,7 @@ def _steady(grid: Grid, problem: Problem, coarser: Galerkin | None) -> Solved:
     tilt = (1 + np.arange(problem.dimensions)) / problem.domain.lengths / problem.dimensions / 4
 
     def fitted(function: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
-        return np.concatenate([grid.fitted(field, partial(function, field)) for field in grid.counts])
+        return np.concatenate([grid.fitted(field, partial(function, field)) for field in grid.unknowns.fields])
 
     def starts(system: System, load: float, before: np.ndarray | None) -> Iterator[np.ndarray]:
         if not system.is_linear:
@@ -157,20 +165,24 @@ def _marched(grid: Grid, marcher: Marcher, tolerance: float) -> Solved:
     for load in evolution.problem.loads:
         state = [
             grid.fitted(field, partial(initial, field, order, load))
-            for field in grid.counts
+            for field in grid.unknowns.fields
             for order in range(evolution.orders[field])
         ]
-        vector = np.concatenate([*state, np.zeros(sum(grid.counts.values()))])
+        vector = np.concatenate([*state, np.zeros(sum(grid.counts))])
         yield marcher.march(partial(grid.system, load), vector, load, tolerance)
 
 
 def _stored(grid: Grid, problem: Problem, solved: Solved) -> dict[str, np.ndarray]:
-    arrays, ends = {}, np.cumsum(list(grid.counts.values()))[:-1]
+    arrays, ends = {}, np.cumsum(grid.counts)[:-1]
     for step, (times, coefficients) in enumerate(solved):
         if coefficients.size * len(problem.loads) > MOST_STORED:
             raise Exhausted
         weights = np.gradient(times) / np.ptp(times) if len(times) > 1 else np.ones(1)
-        own = {field: grid.modes(field, each, weights) for field, each in zip(grid.counts, np.split(coefficients.T, ends))}
+        own = {
+            field: grid.modes(field, each, weights)
+            for field, each in enumerate(np.split(coefficients.T, ends))
+            if len(each)
+        }
         absent = np.zeros_like(own[min(own)])
         arrays[f"modes.{step}"] = np.array([own.get(field, absent) for field in range(len(problem.fields))])
         arrays[f"times.{step}"] = times

@@ -63,14 +63,20 @@ class System:
 
     def _choose_constraints(self, time: float) -> None:
         count, matrix = self.end - self.state, self._fixed
-        if nonlinear := [each for each in _split(self.unknowns, self.pieces)[2] if each.row >= len(self.unknowns.orders)]:
+        if nonlinear := [
+            each for each in _split(self.unknowns, self.pieces)[2] if each.row >= len(self.unknowns.orders)
+        ]:
             matrix = matrix + self._matrix(self.form(nonlinear), np.zeros(self.end), time)
         slopes = matrix[count:, self.state :]
         chosen = independent_rows(slopes)
         self._kept, self.size = np.append(np.arange(count), count + chosen), self.end + len(chosen)
         self.constraints = slopes[chosen]
         # Their multipliers take the test functions that break them out of the equations.
-        forces = sparse.vstack([self.constraints.T, sparse.csr_array((len(chosen), len(chosen)))])
+        acting = self.constraints.tolil()
+        for piece in (each for each in self.pieces if each.spread is not None):
+            even = self.form([Piece(piece.spread or 0, piece.test, sp.S.One)])
+            acting[chosen == self.rows[piece.row].start - count] = self._vector(even, np.zeros(self.end), time)[:count]
+        forces = sparse.vstack([acting.T, sparse.csr_array((len(chosen), len(chosen)))])
         self._fixed = sparse.hstack([self._fixed[self._kept], forces], format="csr")
 
     def residual(self, vector: np.ndarray, time: float) -> np.ndarray:

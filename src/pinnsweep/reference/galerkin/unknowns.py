@@ -28,6 +28,8 @@ class Piece:
     """In the discretisation's own terms. None is the whole region."""
     raises: int = 0
     """How often it must be differentiated in time to hold a rate of change."""
+    spread: int | None = None
+    """For a constraint that only sets a level: the field on all of whose equation its multiplier acts evenly."""
 
     def saying(self, expression: sp.Expr) -> Self:
         return replace(self, expression=expression)
@@ -37,6 +39,10 @@ class Piece:
 class Unknowns:
     problem: Problem
     evolution: Evolution | None
+    residuals: dict[int, sp.Expr]
+    """The equations to solve, by their place in the problem."""
+    defined: dict[int, sp.Expr]
+    """The fields that are not solved for, in terms of the others."""
 
     @staticmethod
     @lru_cache(maxsize=8)
@@ -45,7 +51,12 @@ class Unknowns:
             raise Unsuited("it needs one equation per field")
         if problem.energies and not _is_plain(problem):
             raise Unsuited("it needs an energy whose ansatz only imposes conditions")
-        return Unknowns(problem, Evolution.of(problem) if problem.structure.time else None)
+        residuals = dict(enumerate(each.expression for each in problem.equations))
+        return Unknowns(problem, Evolution.of(problem) if problem.structure.time else None, residuals, {})
+
+    @property
+    def fields(self) -> list[int]:
+        return [field for field in range(len(self.problem.fields)) if field not in self.defined]
 
     @property
     def space(self) -> list[int]:
@@ -84,32 +95,33 @@ class Unknowns:
         return substitute(expression, values)
 
     @cached_property
-    def equations(self) -> list[int]:
-        """Per field, the equation that it is tested with: the one in which it is differentiated most."""
+    def equations(self) -> dict[int, int]:
+        """By field, the equation that it is tested with: the one in which it is differentiated most."""
         from scipy.optimize import linear_sum_assignment
 
-        scores = np.zeros((len(self.problem.fields), len(self.problem.equations)))
-        for column, statement in zip(scores.T, self.problem.equations):
-            for jet in jets_in(statement.expression):
-                in_space = self.in_space(jet)
-                column[jet.component] = max(
-                    column[jet.component], 1 + 100 * self.in_time(jet) + 3 * sum(in_space) ** 2 + max(in_space)
-                )
-        return linear_sum_assignment(scores, maximize=True)[1].tolist()
+        scores = np.zeros((len(self.problem.fields), len(self.residuals)))
+        for column, residual in zip(scores.T, self.residuals.values()):
+            for jet in jets_in(residual):
+                score = 1 + 100 * self.in_time(jet) + 3 * sum(self.in_space(jet)) ** 2 + max(self.in_space(jet))
+                column[jet.component] = max(column[jet.component], score)
+        columns = linear_sum_assignment(scores[self.fields], maximize=True)[1]
+        return {field: list(self.residuals)[column] for field, column in zip(self.fields, columns)}
 
     def raises_of(self, field: int) -> int:
         return self.evolution.raises[self.equations[field]] if self.evolution else 0
 
     @cached_property
     def pressures(self) -> list[int]:
-        """Fields that only hold the others to a constraint on their slopes. They need a lower degree to be stable."""
-        found = []
-        for field, equation in enumerate(self.equations):
-            jets = jets_in(self.problem.equations[equation].expression)
-            is_own = any(jet.component == field and any(jet.orders) for jet in jets)
-            is_constraint = max(sum(self.in_space(jet)) for jet in jets) == 1 and len({j.component for j in jets}) > 1
-            if is_constraint and not is_own and self.problem.structure.orders[field].max() == 1:
-                found += [field] if len({self.in_space(jet) for jet in jets if any(jet.orders)}) > 1 else []
+        """Fields whose equation is the divergence of others. They need a lower degree to be stable."""
+        found, everywhere = [], jets_in(*self.residuals.values())
+        for field, equation in self.equations.items():
+            slopes = [jet for jet in jets_in(self.residuals[equation]) if any(jet.orders)]
+            if (
+                all(jet.component != field and sum(jet.orders) == 1 for jet in slopes)
+                and len({(jet.component, jet.orders) for jet in slopes}) >= len(self.space) > 1
+                and max((sum(jet.orders) for jet in everywhere if jet.component == field), default=0) == 1
+            ):
+                found.append(field)
         return found
 
 

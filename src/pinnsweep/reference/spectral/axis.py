@@ -8,6 +8,8 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import linalg, sparse
 
+from pinnsweep.reference.galerkin.linear import by_rows
+
 
 @cache
 def _derivative(degree: int, order: int) -> np.ndarray:
@@ -79,11 +81,7 @@ class Axis:
         chosen = chosen & (width > 1e-7 * (high[-1] - low[0]))
         severely = severely & chosen
         new = [(low + width / 2)[chosen], (low + width / 4)[severely], (high - width / 4)[severely]]
-        new += [(at + step)[severely & np.isin(at, self.fixed)] for at, step in ((low, width / 16), (high, -width / 16))]
+        new += [
+            (at + step)[severely & np.isin(at, self.fixed)] for at, step in ((low, width / 16), (high, -width / 16))
+        ]
         return replace(self, edges=np.sort(np.concatenate([self.edges, *new])))
-
-
-def by_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
-    """A matrix with as many entries in each row."""
-    starts = np.arange(len(values) + 1) * values.shape[1]
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))

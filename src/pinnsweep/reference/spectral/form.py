@@ -1,7 +1,7 @@
 """Integrals on a grid that is a product of axes, one axis at a time."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -75,7 +75,9 @@ class _Integrals:
         if jet.shift:
             moved = points_at(jet.place, np.array([[at or 0.0 for at in places]]), load)[0]
             places = [None if at is None else float(there) for at, there in zip(places, moved)]
-        return [self.grid.table(jet.component, i, places[axis], jet.orders[axis]) for i, axis in enumerate(unknowns.space)]
+        return [
+            self.grid.table(jet.component, i, places[axis], jet.orders[axis]) for i, axis in enumerate(unknowns.space)
+        ]
 
     def _values(self, expressions: list[sp.Expr], coefficients: Coefficients, time: float) -> list[np.ndarray]:
         self.grid.budget.spend(self.seconds)
@@ -87,7 +89,9 @@ class _Integrals:
     def vectors(self, coefficients: Coefficients, time: float) -> list[tuple[int, np.ndarray]]:
         return [
             (piece.row, along_each(tables, values + np.zeros(self.shape)).ravel())
-            for piece, tables, values in zip(self.pieces, self._from_points, self._values(self.expressions, coefficients, time))
+            for piece, tables, values in zip(
+                self.pieces, self._from_points, self._values(self.expressions, coefficients, time)
+            )
         ]
 
     def matrices(self, coefficients: Coefficients, time: float) -> list[tuple[int, Block, sparse.sparray]]:

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from pinnsweep.objective.balance import field_scales
+from pinnsweep.problem.symbols import jets_in
 from pinnsweep.reference.galerkin.solver import Function
 from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.galerkin.unknowns import Piece
@@ -28,7 +29,9 @@ _GAIN = 30
 class BoxGrid:
     notes, replaced = (), frozenset[str]()
 
-    def __init__(self, statement: BoxStatement, axes: list[Axis], budget: Budget) -> None:
+    def __init__(self, statement: BoxStatement, axes: list[Axis], budget: Budget, before: float = 1) -> None:
+        """`before` is the roughness of the last grid's solution."""
+        self.before = before
         self.statement, self.unknowns, self.axes, self.budget = statement, statement.unknowns, axes, budget
         if np.prod([axis.modes for axis in axes], dtype=float) > MOST_MODES:
             raise Exhausted
@@ -40,7 +43,7 @@ class BoxGrid:
             ]
             for field in range(len(statement.problem.fields))
         ]
-        self.counts = {field: int(np.prod([each.shape[1] for each in own])) for field, own in enumerate(self.bases)}
+        self.counts = [int(np.prod([each.shape[1] for each in own])) for own in self.bases]
         self.arrays = {f"edges.{i}": axis.edges for i, axis in enumerate(axes)} | {"degree": np.array([axes[0].degree])}
         elements = " \u00d7 ".join(str(len(axis.edges) - 1) for axis in axes)
         method = "the method of lines on " if self.unknowns.evolution else ""
@@ -63,7 +66,9 @@ class BoxGrid:
             edges = _merged(fixed, [x for each in regions for x in each.cuts.pieces(axis, low, high)], 1e-10)
             waves = field_scales(problem).wavenumbers[axis] * (high - low)
             even = np.linspace(low, high, 1 + int(np.clip(waves / degree, 1, _FIRST_ELEMENTS[len(space)])))
-            axes.append(Axis(_merged(edges, even, 0.3 / len(even)), degree, axis in statement.periodic, tuple(edges), broken))
+            axes.append(
+                Axis(_merged(edges, even, 0.3 / len(even)), degree, axis in statement.periodic, tuple(edges), broken)
+            )
         return cls(statement, axes, budget)
 
     def rule(self, axis: int, at: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -74,8 +79,6 @@ class BoxGrid:
 
     def tests(self, piece: Piece) -> list[sparse.csr_array]:
         """A constraint has those of its first field along its face, and a single one across."""
-        from pinnsweep.problem.symbols import jets_in
-
         site, is_constraint = piece.where, piece.row >= len(self.bases)
         assert isinstance(site, tuple)
         stated = next(each for each in self.statement.pieces if each.row == piece.row)
@@ -88,7 +91,7 @@ class BoxGrid:
     def system(self, load: float, time: float) -> System:
         pieces = self.statement.pieces
         constraints = [np.prod([t.shape[1] for t in self.tests(p)]) for p in pieces if p.row >= len(self.bases)]
-        counts = [*self.counts.values(), *constraints]
+        counts = [*self.counts, *constraints]
         return System(self.unknowns, pieces, counts, partial(BoxForm, self, load), time, self.budget)
 
     def fitted(self, field: int, function: Function) -> np.ndarray:
@@ -121,19 +124,22 @@ class BoxGrid:
         return max(float(np.linalg.norm(each[:, -2:])) for each in self._spectra)
 
     def finer(self) -> "BoxGrid":
-        step = min(_DEGREE_STEP[len(self.axes)], MOST_DEGREE - self.axes[0].degree)
-        axes = [replace(axis, degree=axis.degree + step) for axis in self.axes]
-        if not self._spectra:
-            every = [np.ones(len(axis.edges) - 1, bool) for axis in axes]
-            return BoxGrid(self.statement, [a.split(e, ~e) for a, e in zip(axes, every)], self.budget)
+        step, degree = _DEGREE_STEP[len(self.axes)], self.axes[0].degree
+        if not self._spectra or degree + step > MOST_DEGREE:
+            lower = 0 if degree + step <= MOST_DEGREE else degree // 3
+            axes = [replace(axis, degree=degree - lower).split(np.True_, np.False_) for axis in self.axes]
+            return BoxGrid(self.statement, axes, self.budget)
         # Two modes at a time, since symmetry may leave out every other.
-        tails, before = ([np.linalg.norm(each[:, part], axis=1) for each in self._spectra] for part in (np.s_[-2:], np.s_[-4:-2]))
-        target = max(max(map(np.max, tails)) / _GAIN, 1e-14)
-        for i, (tail, earlier) in enumerate(zip(tails, before)):
-            decay = np.minimum(tail / (earlier + 1e-300), 1)
-            expected = tail * decay ** (step / 2)
-            axes[i] = axes[i].split(expected > 3 * target, (decay > 0.6) & (expected > 10 * target))
-        return BoxGrid(self.statement, axes, self.budget)
+        tails = [np.linalg.norm(each[:, -2:], axis=1) for each in self._spectra]
+        target, axes = max(max(map(np.max, tails)) / _GAIN, 1e-14), []
+        for axis, spectrum, tail in zip(self.axes, self._spectra, tails):
+            decay = np.minimum(tail / (np.linalg.norm(spectrum[:, -4:-2], axis=1) + 1e-300), 1)
+            # Where a higher degree gained little last time, it will again, whatever the modes promise.
+            expected = tail * np.maximum(decay ** (step / 2), min(self.roughness / self.before, 0.5))
+            chosen = expected > 3 * target
+            severely = (decay > 0.6) & (expected > 10 * target) & (chosen.sum() <= max(2, len(chosen) / 4))
+            axes.append(replace(axis, degree=degree + step).split(chosen, severely))
+        return BoxGrid(self.statement, axes, self.budget, self.roughness + 1e-300)
 
 
 def _merged(kept: list[float] | np.ndarray, more: list[float] | np.ndarray, apart: float) -> np.ndarray:

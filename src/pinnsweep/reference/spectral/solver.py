@@ -10,10 +10,11 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index
 from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.galerkin.linear import by_rows
 from pinnsweep.reference.galerkin.solver import Galerkin, Grid
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget
-from pinnsweep.reference.spectral.axis import Axis, by_rows
+from pinnsweep.reference.spectral.axis import Axis
 from pinnsweep.reference.spectral.grid import BoxGrid
 from pinnsweep.reference.spectral.statement import BoxStatement
 
@@ -53,3 +54,4 @@ class Spectral(Galerkin):
 class Lines(Spectral):
     name = "method_of_lines"
     is_steady = False
+    cheap_seconds = 8.0

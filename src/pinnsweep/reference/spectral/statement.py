@@ -11,11 +11,11 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
-from pinnsweep.problem.calculus import at_site, partial, substitute
+from pinnsweep.problem.calculus import partial, substitute
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.jumps import loads_for
+from pinnsweep.problem.jumps import loads_for, switch_points
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import Jet, axes_in, coordinate, jets_in
+from pinnsweep.problem.symbols import axes_in, jets_in
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
 from pinnsweep.reference.posed import side_conditions
@@ -75,7 +75,9 @@ class BoxStatement:
             for end, inward in ((low, high - low), (high, low - high)) if top else ():
                 points = np.repeat(middle, 2, axis=0)
                 points[:, axis] = end + inward * np.array([1e-10, 1e-6])
-                slopes = np.abs(on_points([partial(equation, j.symbol) for j in jets], points, problem.loads[-1], state))
+                slopes = np.abs(
+                    on_points([partial(equation, j.symbol) for j in jets], points, problem.loads[-1], state)
+                )
                 leading = slopes[[jet.orders[axis] == top for jet in jets]].sum(axis=0)
                 others = slopes[[jet.orders[axis] < top for jet in jets]]
                 with np.errstate(all="ignore"):
@@ -88,13 +90,13 @@ class BoxStatement:
 
     def broken(self, axis: int) -> dict[float, list[Statement]]:
         """The conditions on each interface."""
-        from pinnsweep.problem.jumps import switch_points
-
         found: dict[float, list[Statement]] = {}
         for interface in self.interfaces:
             if len(loads_for([interface.test], self.problem.loads)) > 1:
                 raise Unsuited("it needs interfaces that the load does not move")
-            for at in np.unique(switch_points(interface.test, self.problem.domain, self.problem.loads[-1])[axis][:, axis]):
+            for at in np.unique(
+                switch_points(interface.test, self.problem.domain, self.problem.loads[-1])[axis][:, axis]
+            ):
                 found.setdefault(float(at), list(interface.conditions))
         return found
 
@@ -103,8 +105,8 @@ class BoxStatement:
         unknowns, problem = self.unknowns, self.problem
         plain, nowhere = (0,) * len(unknowns.space), (None,) * problem.dimensions
         found = [
-            Piece(field, plain, unknowns.scaled(problem.equations[equation].expression), nowhere, unknowns.raises_of(field))
-            for field, equation in enumerate(unknowns.equations)
+            Piece(field, plain, unknowns.scaled(unknowns.residuals[equation]), nowhere, unknowns.raises_of(field))
+            for field, equation in unknowns.equations.items()
         ]
         for statement in problem.energies:
             energy = unknowns.scaled(statement.expression)

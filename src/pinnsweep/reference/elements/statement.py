@@ -1,0 +1,184 @@
+"""A problem on any region, as integrals over the region and its walls, and constraints at points."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from pinnsweep.geometry.sites import free_axes
+from pinnsweep.problem.ansatz import Composed
+from pinnsweep.problem.breakpoints import switch_tests
+from pinnsweep.problem.calculus import partial, rebuilt, substitute, with_fields
+from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.functions import Positional
+from pinnsweep.problem.interfaces import surfaces_in
+from pinnsweep.problem.statement import Statement, outward_normal
+from pinnsweep.problem.symbols import along, axes_in, coordinate, jets_in, normal
+from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.elements.balances import balances
+from pinnsweep.reference.elements.walls import Wall
+from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
+from pinnsweep.reference.posed import all_conditions, side_conditions, unplaced
+
+Point = tuple[float, ...]
+
+
+class Spot(NamedTuple):
+    """A point of one wall of the mesh, all along which the same conditions hold."""
+
+    wall: int
+    point: np.ndarray
+    outward: np.ndarray
+    """Along the axes in space."""
+
+
+class Posed(NamedTuple):
+    pieces: tuple[Piece, ...]
+    """Where each is: None, a frozenset of walls, or a point."""
+    notes: tuple[str, ...]
+    replaced: frozenset[str]
+
+
+@lru_cache(maxsize=8)
+def switches(unknowns: Unknowns) -> list[sp.Expr]:
+    """The smooth tests on the coordinates in space alone, which a mesh can follow."""
+    problem = unknowns.problem
+    stated = (*problem.equations, *problem.energies, *all_conditions(problem))
+    tests = surfaces_in([each.expression for each in stated])
+    return [each for each in tests if set(axes_in(each)) <= set(unknowns.space) and not switch_tests([each])]
+
+
+@lru_cache(maxsize=8)
+def curved_tests(unknowns: Unknowns) -> list[sp.Expr]:
+    """Those that part materials. A point takes its values from an element on its own side of them."""
+    stiff = switch_tests([each.expression for each in unknowns.problem.equations or unknowns.problem.energies[:1]])
+    return [
+        test
+        for test in switches(unknowns)
+        if (test in stiff or -test in stiff) and any(axes_in(partial(test, coordinate(a))) for a in axes_in(test))
+    ]
+
+
+class RegionStatement:
+    """Making one refuses what does not suit."""
+
+    def __init__(self, unknowns: Unknowns) -> None:
+        problem = self.problem = unknowns.problem
+        self.unknowns = unknowns
+        if len(unknowns.space) not in (2, 3):
+            raise Unsuited("it needs two or three coordinates in space")
+        if unknowns.evolution and problem.domain.solid and unknowns.evolution.axis in problem.boundary.space:
+            raise Unsuited("it needs walls that stay put")
+        balances(unknowns)
+        self.conditions = [each for each in side_conditions(problem) if self._free(each)]
+        self.at_points = [each for each in side_conditions(problem) if not self._free(each)]
+        for statement in (*self.conditions, *self.at_points, *problem.energies[1:]):
+            if len(statement.sites) > 1:
+                raise Unsuited(f"it cannot tie two places together, as {problem.quoted(statement.key)} does")
+        for statement in problem.energies[1:]:
+            if not (statement.on or statement.sites[0] in problem.boundary.faces):
+                raise Unsuited(f"it takes loads on walls only, and not {problem.quoted(statement.key)}")
+        self._posed = cache(self._pose)
+
+    def _free(self, statement: Statement) -> set[int]:
+        return set(free_axes(statement.sites[0])) & set(self.unknowns.space)
+
+    def _loose(self, statement: Statement) -> Statement:
+        """In the fields that are solved for and the mesh's own normal, wherever it is taken."""
+        problem = self.problem
+        normals = {
+            type(outward_normal(problem.boundary.solid, problem.domain, axis)).__name__: normal(axis)
+            for axis in self.unknowns.space
+        }
+        expression = rebuilt(
+            unplaced(statement.expression),
+            lambda node, _: normals[type(node).__name__] if isinstance(node, Positional) else None,
+        )
+        return statement.saying(with_fields(expression, self.unknowns.defined))
+
+    def posed(self, spots: list[Spot], load: float, time: float) -> Posed:
+        """A condition may hold at some times or loads only."""
+        points = np.array([spot.point for spot in spots])
+        if self.unknowns.evolution:
+            points[:, self.unknowns.evolution.axis] = time
+        self._at = [spot._replace(point=point) for spot, point in zip(spots, points)], load
+        holds = [self._holds(each, points, load) for each in (*self._on_walls, *self.problem.energies[1:])]
+        return self._posed(tuple(map(tuple, np.reshape(holds, (-1, len(spots))).T.tolist())))
+
+    @property
+    def _on_walls(self) -> list[Statement]:
+        """The conditions, and the values that the ansatz may decide on curved walls."""
+        problem, found = self.problem, list(self.conditions)
+        for field, formula in problem.ansatz.items() if problem.domain.solid else ():
+            if not formula.is_Symbol:
+                value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
+                found.append(Statement("ansatz", problem.field(field).symbol - value, problem.boundary.whole))
+        return found
+
+    def _holds(self, statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
+        problem, expression, random = self.problem, statement.expression, np.random.default_rng(0)
+        if statement.key == "ansatz" and statement.on:
+            return Composed(problem, statement, problem.domain).pinned_at(points, load)
+        state = {jet.symbol: random.uniform(0.5, 1) * np.ones(len(points)) for jet in jets_in(expression)}
+        slopes = on_points([partial(expression, symbol) for symbol in state], points, load, state)
+        # A load may be zero just here.
+        says_something = (slopes != 0).any(axis=0) | statement.key.startswith("boundary_energy")
+        return statement.bare_region(problem.domain).contains(points) & says_something
+
+    def _pose(self, pattern: tuple[tuple[bool, ...], ...]) -> Posed:
+        unknowns, (spots, load), conditions = self.unknowns, self._at, [*map(self._loose, self._on_walls)]
+        energies, plain = (
+            [self._loose(each).expression for each in self.problem.energies[1:]],
+            (0,) * len(unknowns.space),
+        )
+        where: dict[Piece, set[int]] = defaultdict(set)
+        lacking, replaced, is_open = [], set[str](), False
+        for spot, holds in zip(spots, pattern):
+            own = [each for each, does in zip(conditions, holds) if does]
+            energy = sp.Add(*(each for each, does in zip(energies, holds[len(conditions) :]) if does))
+            wall = Wall(unknowns, spot.point, spot.outward, load, own, energy)
+            for piece in wall.pieces:
+                where[piece].add(spot.wall)
+            lacking += [spot.point] if wall.missing and self.problem.equations else []
+            replaced, is_open = replaced | wall.replaced, is_open or wall.sets_pressure
+        pieces = [replace(piece, where=frozenset(walls)) for piece, walls in where.items()]
+        for field, (flux, source) in balances(unknowns).items():
+            raises = unknowns.raises_of(field) if self.problem.equations else 0
+            pieces.append(Piece(field, plain, source, raises=raises))
+            pieces += [Piece(field, along(i, len(plain)), -each, raises=raises) for i, each in enumerate(flux)]
+        for row, (condition, point) in enumerate(self._constraints(is_open), len(self.problem.fields)):
+            # At a point, the least leak through the walls would raise a spike of pressure.
+            spread = next((j.component for j in jets_in(condition) if j.component in unknowns.pressures), None)
+            pieces.append(Piece(row, plain, condition, point, unknowns.raises_for(condition), spread))
+        scaled = (each.saying(unknowns.scaled(each.expression)) for each in pieces if each.expression != 0)
+        return Posed(tuple(scaled), self._notes(lacking, replaced), frozenset(replaced))
+
+    def _constraints(self, is_open: bool) -> list[tuple[sp.Expr, Point]]:
+        """A pressure takes one, unless a wall sets its level. Where it is given along a wall, a point of that serves."""
+        unknowns, found, levelled = self.unknowns, [], set(self.unknowns.pressures if is_open else ())
+        for statement in (*self.at_points, *self.conditions):
+            condition = self._loose(statement).expression
+            fields = {jet.component for jet in jets_in(condition)}
+            is_pressure = fields <= set(unknowns.pressures)
+            if any(any(unknowns.in_space(jet)) for jet in jets_in(condition)) or (is_pressure and fields <= levelled):
+                continue
+            if is_pressure or not self._free(statement):
+                points = statement.region(self.problem.domain, self.problem.loads[-1]).survey().points
+                found.append((condition, tuple(points[0].tolist())))
+                levelled |= fields
+        return found
+
+    def _notes(self, lacking: list[np.ndarray], replaced: set[str]) -> tuple[str, ...]:
+        problem, notes = self.problem, []
+        if lacking:
+            names, space = problem.coordinates, self.unknowns.space
+            place = ", ".join(f"{names[axis]} = {lacking[0][axis]:.3g}" for axis in space)
+            walls = f"the wall through {place}" + (f" and {len(lacking) - 1} more" if len(lacking) > 1 else "")
+            notes.append(
+                f"There are too few conditions on {walls}. The reference completes them as a finite element code "
+                "would, with no flux or traction; a network need not find that solution."
+            )
+        return (*notes, *(f"It takes {problem.quoted(key)} for the normal traction." for key in sorted(replaced)))
