@@ -10,7 +10,8 @@ import numpy as np
 import sympy as sp
 from scipy import sparse
 
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.calculus import partial, rebuilt
+from pinnsweep.problem.functions import Select
 from pinnsweep.problem.evaluate import evaluate, on_points
 from pinnsweep.problem.symbols import LOAD, Index, Jet, coordinate, jets_in, nodes, normal
 from pinnsweep.reference.elements.walls import HEIGHT
@@ -21,12 +22,15 @@ if TYPE_CHECKING:
     from pinnsweep.reference.elements.grid import MeshGrid
 
 _COMPOSED: dict[str, Callable[..., Any]] = {
-    "where": ng.IfPos,
     "tanh": lambda x: ng.IfPos(x * x - 400, ng.IfPos(x, 1, -1), 1 - 2 / (ng.exp(2 * x) + 1)),
     "atanh": lambda x: ng.log((1 + x) / (1 - x)) / 2,
     "erfc": lambda x: 1 - ng.erf(x),
     "pow": lambda base, exponent: base**exponent,
 }
+
+
+class IfPos(sp.Function):
+    """Select by NGSolve's name. Its functions cannot be compared with 0."""
 
 
 def _library(name: str) -> Callable[..., Any]:
@@ -71,7 +75,8 @@ class MeshForm:
 
     def _integral(self, piece: Piece, expression: sp.Expr, trial: Any = 1) -> tuple[Any, float]:
         """And the work of evaluating its integrand."""
-        grid, (value,) = self.grid, evaluate([expression], self.known, _library)
+        renamed = rebuilt(expression, lambda node, args: IfPos(*args) if isinstance(node, Select) else None)
+        grid, (value,) = self.grid, evaluate([renamed], self.known, _library)
         test = self._derivative(grid.spaces[piece.row].TestFunction(), piece.test)
         extra = grid.degree // 2 if jets_in(expression) else 2
         work = (len(nodes([expression])) + 4 + grid.per_element * (len(jets_in(expression)) + 1) / 2) * 2e-9

@@ -87,16 +87,12 @@ def _sparse_factors(matrix: sparse.csc_array, budget: Budget, threshold: float) 
 
 def _equilibrate(matrix: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
     """In place, by Ruiz's iteration. Returns the factors on the rows and on the columns."""
-    count = matrix.shape[0]
-    places = matrix.indices, np.repeat(np.arange(count), np.diff(matrix.indptr))
-    factors, squares = np.ones((2, count)), np.abs(matrix.data) ** 2
-    for _ in range(4):
-        sums = np.array([np.bincount(each, squares, count) for each in places])
-        steps = np.where(sums > 0, sums, 1) ** -0.5
-        factors *= np.sqrt(steps)
-        squares *= steps[0][places[0]] * steps[1][places[1]]
-    matrix.data *= factors[0][places[0]] * factors[1][places[1]]
-    return factors[0], factors[1]
+    sizes, (rows, columns) = abs(matrix), np.ones((2, matrix.shape[0]))
+    for _ in range(5):
+        sums = np.array([rows * (sizes @ columns), columns * (rows @ sizes)])
+        rows, columns = [rows, columns] / np.sqrt(np.where(sums > 0, sums, 1))
+    matrix.data *= rows[matrix.indices] * np.repeat(columns, np.diff(matrix.indptr))
+    return rows, columns
 
 
 def is_definite(matrix: sparse.sparray, budget: Budget) -> bool:
