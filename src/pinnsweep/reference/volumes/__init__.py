@@ -1,0 +1,1 @@
+"""Conservation laws, with their shocks."""

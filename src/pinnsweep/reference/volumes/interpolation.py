@@ -1,0 +1,42 @@
+"""A table's values and derivatives between its nodes, by cubics that do not overshoot at a jump."""
+
+from collections.abc import Sequence
+from math import perm
+
+import numpy as np
+
+_ROUGH, _CHUNK = 0.01, 8192
+_STENCIL = np.arange(4)
+
+
+def interpolate(
+    table: np.ndarray, lines: Sequence[np.ndarray], points: np.ndarray, orders: Sequence[int]
+) -> np.ndarray:
+    """`lines`, the points' columns and `orders` follow the table's axes."""
+    windows = np.lib.stride_tricks.sliding_window_view(table, [4] * table.ndim)
+    firsts, weights = zip(*map(_weights, lines, points.T, orders))
+    between = np.all([(line[0] <= at) & (at <= line[-1]) for line, at in zip(lines, points.T)], axis=0)
+    found, spread = np.empty(len(points)), np.ptp(table[:: len(table) // 4])
+    for start in range(0, len(points), _CHUNK):
+        some = slice(start, start + _CHUNK)
+        values = near = windows[tuple(first[some] for first in firsts)].reshape(-1, 4**table.ndim)
+        for each in weights:
+            values = np.einsum("nij,ni->nj", values.reshape(len(near), 4, -1), each[some])
+        found[some] = values[:, 0]
+        if not any(orders):
+            low, high = near.min(axis=1), near.max(axis=1)
+            is_rough = between[some] & (high - low > _ROUGH * np.minimum(spread, np.abs(high)))
+            found[some] = np.where(is_rough, np.clip(found[some], low, high), found[some])
+    return found
+
+
+def _weights(line: np.ndarray, at: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+    """Per point: the first of its four nodes, and their weights."""
+    stencils = np.lib.stride_tricks.sliding_window_view(line, 4)
+    lengths = stencils[:, -1] - stencils[:, 0]
+    inverses = np.linalg.inv(((stencils - stencils[:, :1]) / lengths[:, None])[..., None] ** _STENCIL)
+    first = np.clip(np.searchsorted(line, at) - 2, 0, len(stencils) - 1)
+    share, weights = ((at - line[first]) / lengths[first])[:, None], np.zeros((len(at), 4))
+    for power in range(3, order - 1, -1):
+        weights = weights * share + perm(power, order) * inverses[first, power]
+    return first, weights / lengths[first, None] ** order

@@ -1,0 +1,131 @@
+"""Finite volumes, on grids that end with the finest which the budget allows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+from typing import Self
+
+import numpy as np
+
+from pinnsweep.geometry.region import Region
+from pinnsweep.problem.breakpoints import switch_tests
+from pinnsweep.problem.calculus import differentiate
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
+from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.posed import side_conditions
+from pinnsweep.reference.refinement import Budget, Refined
+from pinnsweep.reference.volumes import remarks
+from pinnsweep.reference.volumes.faces import faces_of
+from pinnsweep.reference.volumes.interpolation import interpolate
+from pinnsweep.reference.volumes.law import Law, law_of
+from pinnsweep.reference.volumes.march import March, Unresolved, step_seconds
+from pinnsweep.reference.volumes.scheme import THINNEST, Scheme
+
+_FIRST_CELLS, _GROWTH = (32, 16, 8), (4, 2.2, 1.8)
+"""By the number of coordinates in space. At a shock, it takes four times the cells to halve the error."""
+_LEAST_GROWTH, _LAST_SHARE = 1.5, 0.75
+_STORED_BYTES, _LEAST_SNAPSHOTS = 36e6, 16
+_OVERVIEW_POINTS = 2**17
+
+
+class Volumes(Refined):
+    name = "finite_volumes"
+
+    @classmethod
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
+        faces_of(law_of(problem))
+
+    @classmethod
+    def expects_shocks(cls, problem: Problem) -> bool:
+        """Whether it passes `check`, and its waves' speeds depend on the fields or its data switches."""
+        try:
+            cls.check(problem, ())
+        except Unsuited:
+            return False
+        law = law_of(problem)
+        data = [*law.initial, *(each.expression for each in side_conditions(problem))]
+        return bool(jets_in(*(entry for each in law.jacobians for entry in each)) or switch_tests(data))
+
+    @classmethod
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
+        solution, law = super().solve(problem, goal), law_of(problem)
+        with np.errstate(all="ignore"):
+            remarks.require_sources_seen(solution, law, solution.arrays["states0"].shape[-1])
+            notes, solution.replaced = remarks.on_faces(solution, law, faces_of(law))
+        solution.notes += tuple(notes)
+        return solution
+
+    @classmethod
+    def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
+        law, solved = law_of(problem), 0
+        cells, growth, failure = _FIRST_CELLS[len(law.space) - 1], _GROWTH[len(law.space) - 1], None
+        while True:
+            before = budget.spent
+            try:
+                with np.errstate(all="ignore"):
+                    solution = cls._on_grid(law, cells, budget)
+            except Unresolved as error:
+                failure, cells = error, 2 * cells
+                if solved > 2 or step_seconds(law, cells) * cells > budget.seconds - budget.spent:
+                    raise
+                continue
+            yield solution
+            solved += 1
+            room = _finest(law, cells, budget.spent - before, _LAST_SHARE * (budget.seconds - budget.spent)) / cells
+            ratio = room ** (1 / max(round(np.log(room) / np.log(growth)), 3 - solved, 1))
+            if ratio < _LEAST_GROWTH:
+                if failure and solved < 3:
+                    raise failure
+                return
+            cells = 2 * round(cells * ratio / 2)
+
+    @classmethod
+    def _on_grid(cls, law: Law, cells: int, budget: Budget) -> Self:
+        problem, faces, arrays, is_lifted = law.problem, faces_of(law), {}, False
+        most = _most_snapshots(law, cells)
+        for i, load in enumerate(problem.loads):
+            march = March(Scheme(law, faces, cells, load), budget)
+            times, states = march.snapshots(most)
+            # Many snapshots matter more than many digits.
+            table = np.stack(states, axis=1, dtype=np.float32 if len(times) > most / 4 else float)
+            arrays |= {f"times{i}": times, f"states{i}": table}
+            is_lifted |= march.is_lifted
+        solution = cls(problem, arrays)
+        solution.description = f"finite volumes on {' x '.join([str(cells)] * len(law.space))} cells"
+        # `solve` checks these itself.
+        solution.replaced = frozenset(each.key for pair in faces for face in pair for each in face.conditions)
+        lifted = f"The equations divide by a field that starts at zero; the reference starts it at {THINNEST:g} of its largest."
+        solution.notes = (*remarks.on_form(law), *[lifted] * is_lifted)
+        return solution
+
+    def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        law, i = law_of(self.problem), int(np.argmin(np.abs(np.array(self.problem.loads) - load)))
+        if jet.component in law.eliminated:
+            return self.evaluate([differentiate(law.eliminated[jet.component], jet.orders)], points, load)[0]
+        table, axes = self.arrays[f"states{i}"][law.fields.index(jet.component)], [law.evolution.axis, *law.space]
+        lines = [self.arrays[f"times{i}"], *(law.centres(axis, table.shape[-1]) for axis in law.space)]
+        return interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
+
+    @cached_property
+    def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Nearly all the error is in the few cells at a shock, which fewer points would miss."""
+        problem, load = self.problem, self.problem.loads[-1]
+        unit = np.random.default_rng(0).random((_OVERVIEW_POINTS, problem.dimensions))
+        points, weights = problem.pieces_of(problem.domain, load).scatter(unit)
+        return points, weights, self.fields(points, load)
+
+
+def _most_snapshots(law: Law, cells: int) -> int:
+    return int(_STORED_BYTES / (4 * len(law.problem.loads) * len(law.fields) * cells ** len(law.space)))
+
+
+def _finest(law: Law, cells: int, took: float, seconds: float) -> float:
+    """The most cells along an axis that can be solved in `seconds` and stored, given what `cells` took."""
+    steps = took / step_seconds(law, cells)
+    for ratio in (1.03**n for n in count()):
+        more = round(cells * ratio)
+        if steps * ratio * step_seconds(law, more) > seconds or _most_snapshots(law, more) < _LEAST_SNAPSHOTS:
+            break
+    return more
