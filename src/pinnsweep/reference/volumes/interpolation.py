@@ -25,6 +25,7 @@ def interpolate(
         found[some] = values[:, 0]
         if not any(orders):
             low, high = near.min(axis=1), near.max(axis=1)
+            # Near zero, even a small undershoot could make a depth negative.
             is_rough = between[some] & (high - low > _ROUGH * np.minimum(spread, np.abs(high)))
             found[some] = np.where(is_rough, np.clip(found[some], low, high), found[some])
     return found

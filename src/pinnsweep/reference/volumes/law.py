@@ -17,6 +17,8 @@ from pinnsweep.reference.volumes.potentials import potentials
 
 
 class Law:
+    """Its rows follow `fields`, which leaves out those that algebraic equations give."""
+
     def __init__(self, problem: Problem) -> None:
         time = _checked_time(problem)
         self.problem, self.eliminated = problem, _eliminated(problem, time)
@@ -55,6 +57,7 @@ class Law:
         self.spectra = [_spectrum(each) for each in self.jacobians]
         reaction = inverse * sp.Matrix([[partial(each, w) for w in self.symbols] for each in self.sources])
         self.squared_rate = (reaction * reaction).trace()
+        """Of how fast the sources act."""
 
         self.amounts = [sp.Symbol(f"amount{i}") for i in range(len(rows))]
         misses = [each - amount for each, amount in zip(self.conserved, self.amounts)]

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.ndimage import maximum_filter
 
+from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.symbols import nodes
 from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.posed import side_conditions
 from pinnsweep.reference.refinement import Budget
 from pinnsweep.reference.volumes.law import Law
 from pinnsweep.reference.volumes.scheme import Scheme, Waves
@@ -20,10 +22,14 @@ class Unresolved(Unsuited):
 
 
 def step_seconds(law: Law, cells: int) -> float:
+    """Fitted to timings. `parts` counts the operations on arrays that the formulas take."""
     count, fields = len(law.space), len(law.fields)
     parts = 8 * len(nodes(law.fluxes[0] + law.conserved)) + 4 * len(nodes(law.sources + law.recovery))
+    parts += 100 * sum(isinstance(each, Positional) for each in nodes(law.fluxes[0]))
     parts += 2 * len(nodes(law.spectra[0])) + (not law.is_explicit) * 12 * len(nodes(law.recovery))
-    return count * (7e-4 + 1e-6 * parts + cells**count * (1.6e-7 * fields + 4e-10 * parts))
+    return 1.3e-4 * len(side_conditions(law.problem)) + count * (
+        9e-4 + 2.5e-6 * parts + max(count - 1, 1) * cells**count * (1.3e-7 * fields + 4e-10 * parts)
+    )
 
 
 class March:
@@ -35,18 +41,20 @@ class March:
         self.caution = np.zeros(self.state.shape[1:], int)
         """Per cell, for how many more steps it is of first order."""
 
-    def snapshots(self, most: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    def snapshots(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Times from the first to the last, and the states [fields, times, cells, ...]."""
         times, states = [self.time], [self.state]
         for stop in self.law.evolution.stops(self.scheme.load)[1:]:
             waves = self._waves(self.state, self.time + 1e-9 * (stop - self.time))
             while self.time < stop:
                 longest = self._longest_step(waves)
                 waves = self._advance(waves, longest, stop)
-                if self.time - times[-1] >= max(self.law.duration / most, longest / 3):
+                is_due = self.time >= times[0] + self.law.duration * len(times) / most
+                if is_due and self.time - times[-1] >= max(self.law.duration / most / 2, longest / 3):
                     times.append(self.time)
                     states.append(self.state)
         kept = len(times) - (self.time - times[-1] < (times[-1] - times[-2]) / 2)
-        return np.array([*times[:kept], self.time]), [*states[:kept], self.state]
+        return np.array([*times[:kept], self.time]), np.stack([*states[:kept], self.state], axis=1)
 
     def _waves(self, state: np.ndarray, time: float) -> list[Waves]:
         return [self.scheme.waves(i, state, time) for i in range(len(self.law.space))]

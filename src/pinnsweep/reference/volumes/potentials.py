@@ -47,7 +47,8 @@ def _is_exact(problem: Problem, form: dict[sp.Symbol, sp.Expr]) -> bool:
     points, random = problem.domain.survey().points, np.random.default_rng(0)
     state = {w: random.uniform(0.5, 1, len(points)) for w in form}
     crossed = ([partial(form[a], b), partial(form[b], a)] for a, b in combinations(form, 2))
-    return all(np.allclose(*on_points(each, points, problem.loads[-1], state), 1e-9, 0, True) for each in crossed)
+    pairs = (on_points(each, points, problem.loads[-1], state) for each in crossed)
+    return all(np.allclose(one, other, rtol=1e-9, atol=0, equal_nan=True) for one, other in pairs)
 
 
 def _integral(problem: Problem, key: str, form: dict[sp.Symbol, sp.Expr]) -> sp.Expr:

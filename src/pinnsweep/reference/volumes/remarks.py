@@ -13,15 +13,17 @@ from pinnsweep.problem.symbols import jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.volumes.faces import Face
 from pinnsweep.reference.volumes.law import Law
+from pinnsweep.reference.volumes.scheme import THINNEST
 
 _NOTICEABLE, _STAYS = 1e-3, 0.75
 """A mean miss counts if it is this share of its fields' range, and this share of the cruder solution's miss."""
 _POINTS = 4096
+LIFTED = f"The equations divide by a field that starts at zero. The reference starts it at {THINNEST:g} of its size."
 
 
 def on_form(law: Law) -> list[str]:
     quoted = "; ".join(law.problem.quoted(key) for key in dict.fromkeys(law.recovered))
-    if not quoted:
+    if not quoted or len(law.fields) == 1:
         return []
     return [
         f"The reference reads {quoted} as the conservation of what it differentiates in time. Shocks would differ if "
@@ -35,7 +37,8 @@ def on_faces(solution: Reference, law: Law, faces: list[list[Face]]) -> tuple[li
     for load in dict.fromkeys((problem.loads[0], problem.loads[-1])):
         for i, face in ((i, face) for i, pair in enumerate(faces) for face in pair):
             points, weights = problem.pieces_of(problem.domain.at(face.site), load).survey(_POINTS)
-            entries = np.nan_to_num(solution.evaluate(list(law.jacobians[i]), points, load), posinf=0, neginf=0)
+            inside = points + 1e-9 * problem.domain.inward(points)  # On an axis, the equations are singular.
+            entries = np.nan_to_num(solution.evaluate(list(law.jacobians[i]), inside, load), posinf=0, neginf=0)
             speeds = face.inward * np.linalg.eigvals(entries.T.reshape(-1, *law.jacobians[i].shape)).real
             entering = (speeds > 0.05 * np.abs(speeds).max(axis=1, keepdims=True) + 1e-3 * speeds.max()).sum(axis=1)
             misses = [_misses(solution, each, points, load) for each in face.conditions]
@@ -49,11 +52,12 @@ def on_faces(solution: Reference, law: Law, faces: list[list[Face]]) -> tuple[li
                         overruled.append(condition.key)
                     elif mean > 10 * _NOTICEABLE:
                         raise Unsuited(f"its solution misses {problem.quoted(condition.key)}")
-    notes = [
-        f"The reference does not meet {problem.quoted(key)}: waves leave there, and carry other values out. It takes "
-        "from this condition only the waves that enter."
-        for key in dict.fromkeys(overruled)
-    ]
+    notes = []
+    if overruled:
+        notes.append(
+            f"The reference does not meet {'; '.join(map(problem.quoted, dict.fromkeys(overruled)))}. Waves leave "
+            "there and carry other values out, so it takes from the conditions only the waves that enter."
+        )
     if open_faces:
         notes.append(
             f"Waves can enter at {' and '.join(dict.fromkeys(open_faces))}, and too few conditions say which. The "

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.symbols import LOAD, coordinate
+from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.volumes.faces import Face
 from pinnsweep.reference.volumes.law import Law
 from pinnsweep.reference.volumes.reconstruction import GHOSTS, curvature, either_side
@@ -18,7 +20,7 @@ Places = dict[sp.Symbol, np.ndarray]
 """The coordinates in space, as arrays that broadcast."""
 
 THINNEST = 1e-12
-"""What stands for a depth or a density of zero, as a share of the largest."""
+"""What stands for a depth or a density of zero, as a share of its typical size."""
 _STEEP = 0.02
 _BETWEEN = np.linspace(0, 1, 9)[:, None]
 _SAMPLES = 2**20
@@ -81,10 +83,14 @@ class Scheme:
             amounts = fine.values(fine.centres, start, law.conserved + law.fluxes[0], state)
             return bool(np.isfinite(amounts).all() and np.isfinite(fine.state(amounts, start, state)).all())
 
-        is_lifted = False
-        for row in samples:
-            if row.min() == 0 and not is_regular(samples):
-                row[:], is_lifted = np.maximum(row, THINNEST * row.max()), True
+        if is_lifted := not is_regular(samples):
+            floors = np.diag(THINNEST * field_scales(law.problem).sizes[law.fields]).reshape(
+                -1, len(samples), *[1] * count
+            )
+            lifted = next(filter(is_regular, (np.where(samples == 0, floor, samples) for floor in floors)), None)
+            if lifted is None:
+                raise Unsuited("it needs initial values at which the fluxes are finite")
+            samples = lifted
 
         def means(values: np.ndarray) -> np.ndarray:
             return values.reshape(len(values), *[self.cells, parts] * count).mean(tuple(range(2, 2 * count + 1, 2)))
@@ -112,7 +118,7 @@ class Scheme:
 
     def waves(self, i: int, state: np.ndarray, time: float) -> Waves:
         near = slice(GHOSTS - 1, 1 - GHOSTS)
-        padded = self._with_ghosts(i, state, time, np.zeros(2))[:, near]
+        padded = self._with_ghosts(i, state, time, [np.zeros(())] * 2)[:, near]
         places = {name: each[near] if len(each) > 1 else each for name, each in self.padded[i].items()}
         low, high = self._speeds(i, places, time, padded)
         slowest, fastest = np.minimum(low[:-1], low[1:]), np.maximum(high[:-1], high[1:])

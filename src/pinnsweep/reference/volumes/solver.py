@@ -21,12 +21,12 @@ from pinnsweep.reference.volumes.faces import faces_of
 from pinnsweep.reference.volumes.interpolation import interpolate
 from pinnsweep.reference.volumes.law import Law, law_of
 from pinnsweep.reference.volumes.march import March, Unresolved, step_seconds
-from pinnsweep.reference.volumes.scheme import THINNEST, Scheme
+from pinnsweep.reference.volumes.scheme import Scheme
 
 _FIRST_CELLS, _GROWTH = (32, 16, 8), (4, 2.2, 1.8)
 """By the number of coordinates in space. At a shock, it takes four times the cells to halve the error."""
 _LEAST_GROWTH, _LAST_SHARE = 1.5, 0.75
-_STORED_BYTES, _LEAST_SNAPSHOTS = 36e6, 16
+_STORED_BYTES, _LEAST_SNAPSHOTS = 44e6, 16
 _OVERVIEW_POINTS = 2**17
 
 
@@ -59,6 +59,7 @@ class Volumes(Refined):
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
+        """Each grid's cost shows which is the finest that can be afforded, and the rest lead there evenly."""
         law, solved = law_of(problem), 0
         cells, growth, failure = _FIRST_CELLS[len(law.space) - 1], _GROWTH[len(law.space) - 1], None
         while True:
@@ -83,30 +84,31 @@ class Volumes(Refined):
 
     @classmethod
     def _on_grid(cls, law: Law, cells: int, budget: Budget) -> Self:
-        problem, faces, arrays, is_lifted = law.problem, faces_of(law), {}, False
-        most = _most_snapshots(law, cells)
+        problem, faces, most, is_lifted = law.problem, faces_of(law), _most_snapshots(law, cells), False
+        arrays: dict[str, np.ndarray] = {}
         for i, load in enumerate(problem.loads):
             march = March(Scheme(law, faces, cells, load), budget)
             times, states = march.snapshots(most)
-            # Many snapshots matter more than many digits.
-            table = np.stack(states, axis=1, dtype=np.float32 if len(times) > most / 4 else float)
-            arrays |= {f"times{i}": times, f"states{i}": table}
+            # Many snapshots matter more than many digits, and none need go to an ambient value.
+            offsets = states.min(axis=tuple(range(1, states.ndim)), keepdims=True).clip(0)
+            table = (states - offsets).astype(np.float32 if len(times) > most / 4 else float)
+            arrays |= {f"times{i}": times, f"offsets{i}": offsets.ravel(), f"states{i}": table}
             is_lifted |= march.is_lifted
         solution = cls(problem, arrays)
         solution.description = f"finite volumes on {' x '.join([str(cells)] * len(law.space))} cells"
         # `solve` checks these itself.
         solution.replaced = frozenset(each.key for pair in faces for face in pair for each in face.conditions)
-        lifted = f"The equations divide by a field that starts at zero; the reference starts it at {THINNEST:g} of its largest."
-        solution.notes = (*remarks.on_form(law), *[lifted] * is_lifted)
+        solution.notes = (*remarks.on_form(law), *[remarks.LIFTED] * is_lifted)
         return solution
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         law, i = law_of(self.problem), int(np.argmin(np.abs(np.array(self.problem.loads) - load)))
         if jet.component in law.eliminated:
             return self.evaluate([differentiate(law.eliminated[jet.component], jet.orders)], points, load)[0]
-        table, axes = self.arrays[f"states{i}"][law.fields.index(jet.component)], [law.evolution.axis, *law.space]
+        row, axes = law.fields.index(jet.component), [law.evolution.axis, *law.space]
+        table, offset = self.arrays[f"states{i}"][row], 0 if any(jet.orders) else self.arrays[f"offsets{i}"][row]
         lines = [self.arrays[f"times{i}"], *(law.centres(axis, table.shape[-1]) for axis in law.space)]
-        return interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
+        return offset + interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
 
     @cached_property
     def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
