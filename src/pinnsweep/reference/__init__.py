@@ -55,6 +55,8 @@ def classical_kinds(problem: Problem) -> list[str]:
     is_flat = not any(problem.pieces_of(problem.domain, load).cuts.curves for load in problem.loads[-1:])
     prefers_box = is_flat and bool(time)
     kinds = [on_box, "finite_elements"] if prefers_box else ["finite_elements", on_box]
+    if time:
+        kinds.insert(0 if reference_class("finite_volumes").expects_shocks(problem) else 1, "finite_volumes")
     return [*kinds, "least_squares"]
 
 

@@ -13,7 +13,7 @@ from pinnsweep.reference.base import Reference, Unsuited, norm
 from pinnsweep.reference.verification import systematic_miss
 
 log = logging.getLogger("pinnsweep")
-ROUNDING = 1e-12
+ROUNDING, _NOISY = 1e-12, 1e-8
 SLOWEST = 0.9
 """The largest ratio of two successive gaps that counts as convergence."""
 USABLE, USELESS = 1e-2, 0.3
@@ -67,13 +67,14 @@ class Refined(Reference):
                 log.info("%s: %.2g from the last, after work of %.2g s", solution.description, gaps[-1], spent[-1])
                 if last and (estimate := gaps[-1] * (factor := _tail(gaps))) < least:
                     best, least = solution.checked_by(last, factor), estimate
-                elif least < 1e-9:  # Rounding has taken over.
+                elif least < _NOISY:  # Rounding has taken over.
                     break
                 last, ahead = solution, _next_cost(np.diff(spent))
                 if len(gaps) > 2:
                     failure = Unsuited(f"its solutions do not converge: the last two differ by {gaps[-1]:.2g}")
                     budget.seconds = seconds if least <= USABLE else budget.seconds
-                    allowed = budget.seconds if least > goal else cls.cheap_seconds if least > ROUNDING else 0
+                    is_done = least * gaps[-1] / gaps[-2] < ROUNDING
+                    allowed = budget.seconds if least > goal else 0 if is_done else cls.cheap_seconds
                     if budget.spent + ahead > (allowed if gaps[-1] < SLOWEST * gaps[-2] else min(allowed, seconds)):
                         break
         except Exhausted:
@@ -91,9 +92,9 @@ def _tail(gaps: list[float]) -> float:
     """The sum of the gaps still to come, in units of the last; but at least 1. Infinite if they do not fall."""
     if len(gaps) < 3:
         return np.inf
-    if gaps[-1] < 1e-9:
-        return 1.0
-    ratio = gaps[-1] / max(gaps[-2], ROUNDING)
+    ratio = gaps[-1] / gaps[-2]
+    if gaps[-1] < _NOISY:  # The least of several gaps that are all rounding understates it.
+        return 1.0 if ratio < 0.1 else 4.0
     return max(1.0, ratio / (1 - ratio)) if ratio < SLOWEST else np.inf
 
 

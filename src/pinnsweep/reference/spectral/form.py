@@ -74,7 +74,7 @@ class _Integrals:
         places = [own if own is not None else other for own, other in zip(jet.site, site)]
         if jet.shift:
             moved = points_at(jet.place, np.array([[at or 0.0 for at in places]]), load)[0]
-            places = [None if at is None else float(there) for at, there in zip(places, moved)]
+            places = [None if at is None else float(np.nextafter(at, there)) for at, there in zip(places, moved)]
         return [
             self.grid.table(jet.component, i, places[axis], jet.orders[axis]) for i, axis in enumerate(unknowns.space)
         ]
