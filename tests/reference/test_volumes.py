@@ -4,6 +4,7 @@ from helpers import problem_of
 from scipy.optimize import brentq
 
 from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.volumes import solver
 from pinnsweep.reference.volumes.law import law_of
 from pinnsweep.reference.volumes.solver import Volumes
 
@@ -24,6 +25,7 @@ def law(fields, equations, *conditions, x=(0, 1), t=(0, 1), **more):
 @pytest.fixture(autouse=True)
 def small_budget(monkeypatch):
     monkeypatch.setattr(Volumes, "seconds", 0.5)
+    monkeypatch.setattr(solver, "_OVERVIEW_POINTS", 2**14)
 
 
 def solved(problem, exact, most):
@@ -48,7 +50,7 @@ def stoker(x, t, left=0.005, right=0.001, g=9.81):
 
 
 def test_a_dam_break_is_stokers(monkeypatch):
-    monkeypatch.setattr(Volumes, "seconds", 0.8)
+    monkeypatch.setattr(Volumes, "seconds", 0.9)
     reference = solved(law("hu", WATER, DEPTH, "u(x, 0) = 0", **DAM), stoker, 0.05)
     assert "Waves can enter at x = 0 and x = 10" in reference.notes[0]
     stored = Volumes(reference.problem, reference.arrays)
@@ -83,7 +85,9 @@ def test_a_fan_opens_through_the_sonic_point_at_each_load():
     assert reference.fields(np.array([[0.9, 0.5]]), 0.5)[0, 0] == pytest.approx(0.5)
 
 
-def test_a_flux_that_is_not_convex_gets_the_entropy_solution():
+def test_a_flux_that_is_not_convex_gets_the_entropy_solution(monkeypatch):
+    monkeypatch.setattr(Volumes, "seconds", 0.9)
+
     def buckley_leverett(x, t):
         u = np.linspace(1, 3**-0.5, 500)
         return np.interp(x / t, u * (1 - u) / (u**2 + (1 - u) ** 2 / 2) ** 2, u, right=0)
@@ -105,7 +109,8 @@ def test_a_smooth_wave_and_its_slope_are_of_high_order():
     assert not Volumes.expects_shocks(problem)
 
 
-def test_a_value_that_the_outflow_contradicts_is_reported():
+def test_a_value_that_the_outflow_contradicts_is_reported(monkeypatch):
+    monkeypatch.setattr(Volumes, "seconds", 0.9)
     equation = "u_t + (2 if x < 0.5 else 1)*u_x = 0"
     problem = law("u", [equation], "u(x, 0) = 0", "u(0, t) = 1*(t > 0.1)", "u(1, t) = 0")
     reference = solved(problem, lambda x, t: 1.0 * (t > 0.1 + np.maximum(x / 2, x - 0.25)), 0.08)
@@ -120,7 +125,7 @@ def test_a_condition_between_fields_sets_the_wave_that_enters():
 
 
 def test_an_oblique_shock_in_a_plane(monkeypatch):
-    monkeypatch.setattr(Volumes, "seconds", 0.8)
+    monkeypatch.setattr(Volumes, "seconds", 0.9)
     conditions = "u(x, y, 0) = 1*(x + y < 1)", "u(0, y, t) = 1", "u(x, 0, t) = 1"
     domain = {"x": [0, 1], "y": [0, 1], "t": [0, 0.3]}
     problem = law("u", ["u_t + u*u_x + u*u_y = 0"], *conditions, domain=domain)

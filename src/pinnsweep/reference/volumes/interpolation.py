@@ -1,12 +1,12 @@
 """A table's values and derivatives between its nodes, by cubics that do not overshoot at a jump."""
 
 from collections.abc import Sequence
-from math import perm
+from itertools import combinations
+from math import factorial, prod
 
 import numpy as np
 
 _ROUGH, _CHUNK = 0.01, 8192
-_STENCIL = np.arange(4)
 
 
 def interpolate(
@@ -24,7 +24,7 @@ def interpolate(
             values = np.einsum("nij,ni->nj", values.reshape(len(near), 4, -1), each[some])
         found[some] = values[:, 0]
         if not any(orders):
-            low, high = near.min(axis=1), near.max(axis=1)
+            low, high = (columns := near.T.copy()).min(axis=0), columns.max(axis=0)
             # Near zero, even a small undershoot could make a depth negative.
             is_rough = between[some] & (high - low > _ROUGH * np.minimum(spread, np.abs(high)))
             found[some] = np.where(is_rough, np.clip(found[some], low, high), found[some])
@@ -32,12 +32,12 @@ def interpolate(
 
 
 def _weights(line: np.ndarray, at: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
-    """Per point: the first of its four nodes, and their weights."""
-    stencils = np.lib.stride_tricks.sliding_window_view(line, 4)
-    lengths = stencils[:, -1] - stencils[:, 0]
-    inverses = np.linalg.inv(((stencils - stencils[:, :1]) / lengths[:, None])[..., None] ** _STENCIL)
-    first = np.clip(np.searchsorted(line, at) - 2, 0, len(stencils) - 1)
-    share, weights = ((at - line[first]) / lengths[first])[:, None], np.zeros((len(at), 4))
-    for power in range(3, order - 1, -1):
-        weights = weights * share + perm(power, order) * inverses[first, power]
-    return first, weights / lengths[first, None] ** order
+    """Per point: the first of its four nodes, and Lagrange's weights for that derivative."""
+    first = np.clip(np.searchsorted(line, at) - 2, 0, len(line) - 4)
+    nodes, weights = [line[first + k] for k in range(4)], np.zeros((len(at), 4))
+    distances = [at - node for node in nodes]
+    for k in range(4 * (order < 4)):
+        others = [j for j in range(4) if j != k]
+        terms = (prod(distances[j] for j in kept) for kept in combinations(others, 3 - order))
+        weights[:, k] = factorial(order) * sum(terms) / prod(nodes[k] - nodes[j] for j in others)
+    return first, weights

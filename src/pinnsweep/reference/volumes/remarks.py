@@ -1,7 +1,4 @@
-"""What the solver assumed, and what of the problem its solution fails to meet.
-
-The general check of residuals is too lenient here: a shock changes them by much from one grid to the next.
-"""
+"""What the solver assumed, and what of the problem its solution fails to meet."""
 
 import numpy as np
 

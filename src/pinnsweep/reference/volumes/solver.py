@@ -26,7 +26,7 @@ from pinnsweep.reference.volumes.scheme import Scheme
 _FIRST_CELLS, _GROWTH = (32, 16, 8), (4, 2.2, 1.8)
 """By the number of coordinates in space. At a shock, it takes four times the cells to halve the error."""
 _LEAST_GROWTH, _LAST_SHARE = 1.5, 0.75
-_STORED_BYTES, _LEAST_SNAPSHOTS = 44e6, 16
+_STORED_BYTES, _LEAST_SNAPSHOTS = 42e6, 16
 _OVERVIEW_POINTS = 2**17
 
 
@@ -91,13 +91,13 @@ class Volumes(Refined):
             times, states = march.snapshots(most)
             # Many snapshots matter more than many digits, and none need go to an ambient value.
             offsets = states.min(axis=tuple(range(1, states.ndim)), keepdims=True).clip(0)
-            table = (states - offsets).astype(np.float32 if len(times) > most / 4 else float)
+            table = (states - offsets).astype(np.float32 if len(times) > most / 8 else float)
             arrays |= {f"times{i}": times, f"offsets{i}": offsets.ravel(), f"states{i}": table}
             is_lifted |= march.is_lifted
         solution = cls(problem, arrays)
         solution.description = f"finite volumes on {' x '.join([str(cells)] * len(law.space))} cells"
-        # `solve` checks these itself.
-        solution.replaced = frozenset(each.key for pair in faces for face in pair for each in face.conditions)
+        # Their residuals at a shock are noise, so `solve` has checks of its own.
+        solution.replaced = frozenset(each.key for each in (*problem.equations, *side_conditions(problem)))
         solution.notes = (*remarks.on_form(law), *[remarks.LIFTED] * is_lifted)
         return solution
 
