@@ -52,7 +52,7 @@ class Volumes(Refined):
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         solution, law = super().solve(problem, goal), law_of(problem)
         with np.errstate(all="ignore"):
-            remarks.require_sources_seen(solution, law, solution.arrays["states0"].shape[-1])
+            remarks.require_sources_seen(solution, law, solution.cells)
             notes, solution.replaced = remarks.on_faces(solution, law, faces_of(law))
         solution.notes += tuple(notes)
         return solution
@@ -101,13 +101,22 @@ class Volumes(Refined):
         solution.notes = (*remarks.on_form(law), *[remarks.LIFTED] * is_lifted)
         return solution
 
+    @property
+    def cells(self) -> int:
+        """Along each axis."""
+        return self.arrays["states0"].shape[-1]
+
+    def checked_by(self, cruder: Self, factor: float = 1.0) -> Self:
+        """Two smeared jumps differ by the sharper one's error only if their widths differ fourfold."""
+        return super().checked_by(cruder, max(factor, np.log(4) / np.log(self.cells / cruder.cells)))
+
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         law, i = law_of(self.problem), int(np.argmin(np.abs(np.array(self.problem.loads) - load)))
         if jet.component in law.eliminated:
             return self.evaluate([differentiate(law.eliminated[jet.component], jet.orders)], points, load)[0]
         row, axes = law.fields.index(jet.component), [law.evolution.axis, *law.space]
         table, offset = self.arrays[f"states{i}"][row], 0 if any(jet.orders) else self.arrays[f"offsets{i}"][row]
-        lines = [self.arrays[f"times{i}"], *(law.centres(axis, table.shape[-1]) for axis in law.space)]
+        lines = [self.arrays[f"times{i}"], *(law.centres(axis, self.cells) for axis in law.space)]
         return offset + interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
 
     @cached_property
