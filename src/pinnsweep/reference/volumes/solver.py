@@ -26,7 +26,7 @@ from pinnsweep.reference.volumes.scheme import Scheme
 _FIRST_CELLS, _GROWTH = (32, 16, 8), (4, 2.2, 1.8)
 """By the number of coordinates in space. At a shock, it takes four times the cells to halve the error."""
 _LEAST_GROWTH, _LAST_SHARE = 1.5, 0.75
-_STORED_BYTES, _LEAST_SNAPSHOTS = 44e6, 16
+_STORED_BYTES, _LEAST_SNAPSHOTS = 42e6, 16
 _OVERVIEW_POINTS = 2**17
 
 
@@ -52,7 +52,7 @@ class Volumes(Refined):
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         solution, law = super().solve(problem, goal), law_of(problem)
         with np.errstate(all="ignore"):
-            remarks.require_sources_seen(solution, law, solution.arrays["states0"].shape[-1])
+            remarks.require_sources_seen(solution, law, solution.cells)
             notes, solution.replaced = remarks.on_faces(solution, law, faces_of(law))
         solution.notes += tuple(notes)
         return solution
@@ -91,15 +91,24 @@ class Volumes(Refined):
             times, states = march.snapshots(most)
             # Many snapshots matter more than many digits, and none need go to an ambient value.
             offsets = states.min(axis=tuple(range(1, states.ndim)), keepdims=True).clip(0)
-            table = (states - offsets).astype(np.float32 if len(times) > most / 4 else float)
+            table = (states - offsets).astype(np.float32 if len(times) > most / 8 else float)
             arrays |= {f"times{i}": times, f"offsets{i}": offsets.ravel(), f"states{i}": table}
             is_lifted |= march.is_lifted
         solution = cls(problem, arrays)
         solution.description = f"finite volumes on {' x '.join([str(cells)] * len(law.space))} cells"
-        # `solve` checks these itself.
-        solution.replaced = frozenset(each.key for pair in faces for face in pair for each in face.conditions)
+        # Their residuals at a shock are noise, so `solve` has checks of its own.
+        solution.replaced = frozenset(each.key for each in (*problem.equations, *side_conditions(problem)))
         solution.notes = (*remarks.on_form(law), *[remarks.LIFTED] * is_lifted)
         return solution
+
+    @property
+    def cells(self) -> int:
+        """Along each axis."""
+        return self.arrays["states0"].shape[-1]
+
+    def checked_by(self, cruder: Self, factor: float = 1.0) -> Self:
+        """Two smeared jumps differ by the sharper one's error only if their widths differ fourfold."""
+        return super().checked_by(cruder, max(factor, np.log(4) / np.log(self.cells / cruder.cells)))
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         law, i = law_of(self.problem), int(np.argmin(np.abs(np.array(self.problem.loads) - load)))
@@ -107,7 +116,7 @@ class Volumes(Refined):
             return self.evaluate([differentiate(law.eliminated[jet.component], jet.orders)], points, load)[0]
         row, axes = law.fields.index(jet.component), [law.evolution.axis, *law.space]
         table, offset = self.arrays[f"states{i}"][row], 0 if any(jet.orders) else self.arrays[f"offsets{i}"][row]
-        lines = [self.arrays[f"times{i}"], *(law.centres(axis, table.shape[-1]) for axis in law.space)]
+        lines = [self.arrays[f"times{i}"], *(law.centres(axis, self.cells) for axis in law.space)]
         return offset + interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
 
     @cached_property
