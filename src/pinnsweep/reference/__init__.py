@@ -13,7 +13,7 @@ from pinnsweep.reference.base import Reference, Unsuited
 
 import logging
 log = logging.getLogger("pinnsweep")
-GOOD_ENOUGH = 100
+GOOD_ENOUGH = 1e-3
 _CLASSES = {
     "exact": "exact.Exact",
     "data": "data.Data",
@@ -82,7 +82,7 @@ def build_reference(problem: Problem, goal: float = DEFAULT_GOAL) -> tuple[str, 
             causes.append(f"{kind}: {error}")
             continue
         solved.append((reference.accuracy.relative, len(solved), kind, reference))
-        if reference.accuracy.relative <= GOOD_ENOUGH * goal:
+        if reference.accuracy.relative <= GOOD_ENOUGH or kind == "finite_volumes":
             break
     if solved:
         return min(solved)[2:]

@@ -29,6 +29,8 @@ class Reference(Solution):
     has_fields = True
     has_derivatives = True
     """Accurate ones, that is. Finite differences stand in for the rest."""
+    overview_points = 4096
+    """On which its error is summed up."""
     description = ""
     notes: tuple[str, ...] = ()
     replaced: frozenset[str] = frozenset()
@@ -110,12 +112,16 @@ class Reference(Solution):
         """How much it may vary where the solution does not."""
         return self.uncertainty(points, load)
 
+    @classmethod
+    def overview_rule(cls, problem: Problem, load: float) -> tuple[np.ndarray, np.ndarray]:
+        return problem.pieces_of(problem.domain, load).survey(cls.overview_points)
+
     @cached_property
     def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some points, their weights, and the fields there at the last load."""
         if own := self.own_points():
             return own[0], np.full(len(own[0]), 1 / len(own[0])), own[1]
-        points, weights = self.problem.pieces_of(self.problem.domain, self.problem.loads[-1]).survey(4096)
+        points, weights = self.overview_rule(self.problem, self.problem.loads[-1])
         return points, weights, self.fields(points, self.problem.loads[-1])
 
     @property
@@ -133,7 +139,7 @@ class Reference(Solution):
         points, weights, values = self._overview
         errors = self.uncertainty(points, self.problem.loads[-1])
         # A field that is zero but for this error is measured against the others.
-        values = np.where((norm(values, weights) > 10 * norm(errors, weights))[:, None] | (len(values) == 1), values, 0)
+        values = np.where((norm(values, weights) > 2 * norm(errors, weights))[:, None] | (len(values) == 1), values, 0)
         return Accuracy(float(relative_norms(errors, values, weights).max()), float(errors.max()))
 
 

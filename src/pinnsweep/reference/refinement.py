@@ -16,8 +16,8 @@ log = logging.getLogger("pinnsweep")
 ROUNDING, _NOISY = 1e-12, 1e-8
 SLOWEST = 0.9
 """The largest ratio of two successive gaps that counts as convergence."""
-USABLE, USELESS = 1e-2, 0.3
-_POINTS, _MOST_LOADS = 16384, 5
+USABLE, USELESS = 1e-4, 0.3
+_MOST_LOADS = 5
 
 
 class Exhausted(Exception):
@@ -42,12 +42,13 @@ class Refined(Reference):
 
     name: str
     """As `reference: {solver: ...}` has it."""
+    overview_points = 16384
     seconds = 15.0
     """The work allowed, and four times that for a goal finer than the default."""
     cheap_seconds = 2.0
     """Up to this much work, refining goes on past the goal: the networks may well be better than that."""
-    patience = 8.0
-    """The factor on the work allowed until there is a usable solution, since the last resort takes minutes."""
+    patience = 5.0
+    """The factor on the work allowed while the error is too large to judge a network by."""
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
@@ -57,7 +58,7 @@ class Refined(Reference):
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         seconds = cls.seconds * (1 if goal >= DEFAULT_GOAL else 4) * min(len(problem.loads), 9) ** 0.5
-        budget, gauge, best, least = Budget(cls.patience * seconds), _Gauge(problem), None, USELESS
+        budget, gauge, best, least = Budget(cls.patience * seconds), _Gauge(problem, cls), None, USELESS
         last, gaps, spent = None, [], [0.0]
         failure = Unsuited("it is too large to be solved on three grids, from which its error would show")
         try:
@@ -99,16 +100,16 @@ def _tail(gaps: list[float]) -> float:
 
 
 def _next_cost(costs: np.ndarray) -> float:
-    return float(costs[-1] * np.clip(costs[-1] / max(costs[-2], 1e-9), 1.3, 8)) if len(costs) > 1 else 0.0
+    return float(costs[-1] * np.clip(costs[-1] / max(costs[-2], 1e-9), 1.3, 4)) if len(costs) > 1 else 0.0
 
 
 class _Gauge:
     """Compares each solution with the one before, by the worst field's variation at the worst load."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, kind: type[Reference]) -> None:
         chosen = np.unique(np.linspace(0, len(problem.loads) - 1, _MOST_LOADS).round().astype(int))
         loads = [problem.loads[i] for i in chosen]
-        self.rules = [(load, *problem.pieces_of(problem.domain, load).survey(_POINTS)) for load in loads]
+        self.rules = [(load, *kind.overview_rule(problem, load)) for load in loads]
         self.natural = field_scales(problem).sizes
         self.last: list[np.ndarray] = []
 

@@ -140,14 +140,14 @@ class MeshGrid:
 
     @property
     def roughness(self) -> float:
-        return float(np.linalg.norm(self._tails[0]))
+        return float(np.linalg.norm(self._tails[0])) if self._tails.size else 1.0
 
-    def finer(self) -> "MeshGrid":
+    def finer(self, noise: float) -> "MeshGrid":
         mesh, degree, singular = self.mesh, min(self.degree + 1, _MOST_DEGREE[self.mesh.dim]), np.zeros(0, int)
         chosen, volumes = np.ones(mesh.ne, bool), self._rule[2].sum(axis=1) / self._rule[2].sum()
         if self._tails.size and degree > self.degree:
             tail, decay = self._tails[0], np.clip(self._tails[0] / (self._tails[1] + 1e-300), 0, 1)
-            target, is_large = max(tail.max() / _GAIN, 1e-14), self._simplices.sizes > _LEAST_SIZE
+            target, is_large = max(tail.max() / _GAIN, noise / 10), self._simplices.sizes > _LEAST_SIZE
             chosen = (tail * decay > 3 * target) & is_large
             # What a corner misses spreads over the region, as the square of its amplitude.
             is_rough = (np.maximum(tail, tail**2 / volumes) > target / 3) & (decay > 0.25) & is_large

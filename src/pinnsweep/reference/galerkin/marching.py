@@ -55,9 +55,10 @@ class Marcher:
     def _piece(self, flow: Flow, stop: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         system, state, budget = flow.system, flow.consistent(), flow.system.budget
         fields = [system.blocks[field, 0] for field in range(len(self.evolution.orders))]
-        places, sizes, scale = np.r_[tuple(fields)], self._least_sizes(system), system.size**1.3 / tolerance**0.25
+        places, sizes, scale = np.r_[tuple(fields)], self._least_sizes(system), system.size ** (0.6 + 0.6 * len(self.evolution.space)) / tolerance**0.2
         solver, before = self._solver(flow, state, stop, tolerance, self._stiff_cost.get(stop, 0) * scale), budget.spent
-        steps, values, tolerance, first = [], [], solver.rtol, max(np.abs(state).max(), 1)
+        steps: list[float] = []
+        values, first = [], max(np.abs(state).max(), 1)
         while True:
             if flow.time != np.clip(flow.origin + solver.t, *flow.within) or not steps:
                 flow.rates(solver.t, solver.y)
@@ -68,7 +69,7 @@ class Marcher:
             # Errors count against the largest that each field has been.
             for place in (place for place in system.blocks.values() if place.start < system.state):
                 sizes[place] = max(sizes[place.start], np.abs(solver.y[place]).max())
-            solver.atol = tolerance * sizes
+            solver.atol = solver.rtol * sizes
             budget.spend(3e-4 + 6e-8 * len(state))
             if len(steps) * len(places) > MOST_VALUES:
                 raise Exhausted
@@ -83,7 +84,7 @@ class Marcher:
         ranges = np.abs(history).max(axis=0)
         for own in np.split(ranges, np.cumsum([each.stop - each.start for each in fields])):
             own[:] = own.max(initial=1e-6)
-        kept = thinned(np.array(steps), history, max(tolerance / 30, 1e-13) * ranges)
+        kept = thinned(np.array(steps), history, max(tolerance, 3e-13) * ranges)
         return np.array(steps)[kept], history[kept]
 
     def _least_sizes(self, system: System) -> np.ndarray:
@@ -104,5 +105,6 @@ class Marcher:
         }
         if (budget.spent - before) / 17 * _EVALUATIONS_PER_RATE * fastest * abs(span) < stiff_cost:
             # Its steps are long, and would be too far apart to interpolate.
-            return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 300, 1e-13), **options)
-        return Stiff(flow, state, span, rtol=tolerance, **options)
+            return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
+        # It controls an error of lower order than its own.
+        return Stiff(flow, state, span, rtol=tolerance**0.8, **options)

@@ -49,10 +49,10 @@ class Grid(Protocol):
 
     @property
     def roughness(self) -> float:
-        """The share of the highest modes in what it has seen."""
+        """The share of the highest modes in what it has seen; 1 if it has seen nothing."""
 
-    def finer(self) -> "Grid":
-        """Of a higher degree, and split where it was rough or, if it has seen no solution, everywhere."""
+    def finer(self, noise: float) -> "Grid":
+        """Of a higher degree, and split where it was rougher than `noise` or, if it has seen no solution, everywhere."""
 
 
 class Galerkin(Refined):
@@ -78,7 +78,7 @@ class Galerkin(Refined):
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
         unknowns = cls.unknowns(problem)
         grid, marcher = cls.first_grid(unknowns, budget), unknowns.evolution and Marcher(unknowns.evolution)
-        last, tolerance, failures = None, 1e-4, list[Failed]()
+        last, tolerance, failures = None, 1e-5, list[Failed]()
         while True:
             try:
                 with np.errstate(all="ignore"):
@@ -95,8 +95,8 @@ class Galerkin(Refined):
             else:
                 last.description, last.notes, last.replaced = grid.description, grid.notes, grid.replaced
                 yield last
-                tolerance = max(np.clip(grid.roughness / 10, tolerance / 30, tolerance / 3), 1e-11)
-            grid = grid.finer()
+            grid, roughness = grid.finer(tolerance if marcher else 1e-14), grid.roughness
+            tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 4), 1e-13)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         if (formula := self.unknowns(self.problem).defined.get(jet.component)) is not None:

@@ -121,9 +121,9 @@ class BoxGrid:
 
     @property
     def roughness(self) -> float:
-        return max(float(np.linalg.norm(each[:, -2:])) for each in self._spectra)
+        return max((float(np.linalg.norm(each[:, -2:])) for each in self._spectra), default=1.0)
 
-    def finer(self) -> "BoxGrid":
+    def finer(self, noise: float) -> "BoxGrid":
         step, degree = _DEGREE_STEP[len(self.axes)], self.axes[0].degree
         if not self._spectra or degree + step > MOST_DEGREE:
             lower = 0 if degree + step <= MOST_DEGREE else degree // 3
@@ -131,13 +131,13 @@ class BoxGrid:
             return BoxGrid(self.statement, axes, self.budget)
         # Two modes at a time, since symmetry may leave out every other.
         tails = [np.linalg.norm(each[:, -2:], axis=1) for each in self._spectra]
-        target, axes = max(max(map(np.max, tails)) / _GAIN, 1e-14), []
+        target, axes = max(max(map(np.max, tails)) / _GAIN, noise / 3), []
         for axis, spectrum, tail in zip(self.axes, self._spectra, tails):
             decay = np.minimum(tail / (np.linalg.norm(spectrum[:, -4:-2], axis=1) + 1e-300), 1)
             # Where a higher degree gained little last time, it will again, whatever the modes promise.
             expected = tail * np.maximum(decay ** (step / 2), min(self.roughness / self.before, 0.5))
             chosen = expected > 3 * target
-            severely = (decay > 0.6) & (expected > 10 * target) & (chosen.sum() <= max(2, len(chosen) / 4))
+            severely = (decay > 0.6) & (expected > 10 * target) & (chosen.sum() <= len(chosen) / 2)
             axes.append(replace(axis, degree=degree + step).split(chosen, severely))
         return BoxGrid(self.statement, axes, self.budget, self.roughness + 1e-300)
 

@@ -27,11 +27,13 @@ _FIRST_CELLS, _GROWTH = (32, 16, 8), (4, 2.2, 1.8)
 """By the number of coordinates in space. At a shock, it takes four times the cells to halve the error."""
 _LEAST_GROWTH, _LAST_SHARE = 1.5, 0.75
 _STORED_BYTES, _LEAST_SNAPSHOTS = 42e6, 16
-_OVERVIEW_POINTS = 2**17
 
 
 class Volumes(Refined):
     name = "finite_volumes"
+    overview_points = 2**17
+    """Nearly all the error is in the few cells at a shock, which fewer points would miss."""
+    patience = 1.0
 
     @classmethod
     def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
@@ -119,13 +121,6 @@ class Volumes(Refined):
         lines = [self.arrays[f"times{i}"], *(law.centres(axis, self.cells) for axis in law.space)]
         return offset + interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
 
-    @cached_property
-    def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Nearly all the error is in the few cells at a shock, which fewer points would miss."""
-        problem, load = self.problem, self.problem.loads[-1]
-        unit = np.random.default_rng(0).random((_OVERVIEW_POINTS, problem.dimensions))
-        points, weights = problem.pieces_of(problem.domain, load).scatter(unit)
-        return points, weights, self.fields(points, load)
 
 
 def _most_snapshots(law: Law, cells: int) -> int:
