@@ -37,7 +37,7 @@ class Ode(Reference):
         system, conditions = FirstOrder(problem), ode_conditions(problem)
         needed = len(system.state) - sum(system.raises)
         choices = sorted(islice(combinations(conditions, needed), 100), key=lambda some: len(sites_in(*some)))
-        failure, refusal = Unsuited(f"reference: scipy needs {needed} conditions"), None
+        failure, refusal = Unsuited(f"it needs {needed} conditions"), None
         for chosen in choices[:4]:
             try:
                 fine, crude = (cls._solved(system, list(chosen), effort) for effort in (_FINE, _CRUDE))
@@ -52,8 +52,7 @@ class Ode(Reference):
                     ranges = [np.ptp(fine.fields(fine._mesh(load), load), axis=1) for load in problem.loads]
                     fine.arrays["floor"] = miss * np.max(ranges, axis=0)
                 return fine.checked_by(crude)
-            is_linear = not jets_in(*(partial(e, jet.symbol) for e in system.equations for jet in jets_in(e)))
-            if is_linear or len(sites_in(*chosen)) <= 1:  # Then there is no other solution that might meet it.
+            if system.is_linear() or len(sites_in(*chosen)) <= 1:  # Then there is no other solution that might meet it.
                 key = next((each.key for each in problem.conditions if each.expression == conditions[spare]), "ansatz")
                 refusal = refusal or InputError(
                     f"{key}: there are more conditions than an ODE of order {needed} takes, and the solution "
@@ -64,10 +63,10 @@ class Ode(Reference):
     @classmethod
     def _solved(cls, system: FirstOrder, conditions: list[sp.Expr], effort: Effort) -> Self:
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
                 meshes = [Solver(system, conditions, load, effort).solve() for load in system.problem.loads]
         except np.linalg.LinAlgError:
-            raise Unsuited("reference: scipy cannot solve the equations for their highest derivatives") from None
+            raise Unsuited("it cannot solve the equations for their highest derivatives") from None
         return cls(system.problem, {str(i): mesh for i, mesh in enumerate(meshes)})
 
     def _mesh(self, load: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.symbols import axes_in, sites_in
 from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.collocation import TwoPoint
 from pinnsweep.reference.first_order import FirstOrder
 
 MOST_EVALUATIONS = 2_000_000
@@ -53,7 +54,7 @@ class Solver:
         if not self.system.state:
             return self.nodes[None]
         if len(self.places) > 1 and self.places != list(self.ends):
-            raise Unsuited("reference: scipy needs the conditions at one point, or at the two ends")
+            raise Unsuited("it needs the conditions at one point, or at the two ends")
         # Where a field passes a threshold is known only from a solution, which may have stepped over the place.
         fixed, last = self.edges, None
         for _ in range(8):
@@ -65,7 +66,7 @@ class Solver:
             closer = self.length * 30.0 ** -np.arange(2, 7 if len(self.places) == 1 else 4)
             around = (passes[:, None] + np.concatenate([[0], closer, -closer])).ravel()
             self.edges, last = np.union1d(fixed, around[(around > self.ends[0]) & (around < self.ends[1])]), (x, scaled)
-        raise Unsuited("reference: scipy cannot settle where the fields pass their thresholds")
+        raise Unsuited("it cannot settle where the fields pass their thresholds")
 
     def _slopes(self, x: np.ndarray, scaled: np.ndarray) -> np.ndarray:
         return self.system.slopes(x, self.level + self.size * scaled, self.load) / self.size
@@ -101,7 +102,7 @@ class Solver:
 
         found = root(misses, root(misses, guess, tol=1e-15).x, tol=1e-15).x
         if not np.abs(misses(found)).max() <= 1e-9 * (1 + np.abs(found).max()) + 10 * self.noise:
-            raise Unsuited("reference: scipy found no state that meets the conditions")
+            raise Unsuited("it found no state that meets the conditions")
         return found
 
     def _initial_value(self) -> Mesh:
@@ -111,7 +112,7 @@ class Solver:
         stretches = np.array([np.abs(each).max(axis=1) for each in np.array_split(state, 64, axis=1)])
         if self.noise < 1e-15 and ((stretches < 1e-4) & (stretches > 0)).any():
             with suppress(Unsuited):
-                return self._integrated(first, 1e-60 * least, 20 * len(x))
+                return self._integrated(first, 1e-60 * least, STUCK_AFTER + 10 * (len(x) - len(self.nodes)))
         return x, state
 
     def _integrated(self, first: np.ndarray, least: float, budget: int) -> Mesh:
@@ -119,11 +120,12 @@ class Solver:
         from scipy.integrate import solve_ivp
 
         (start,), calls, watched = self.places, 0, self.places[0]
+        level, size = self.level[:, 0], self.size[:, 0]
 
         def slopes(step: float, state: np.ndarray, origin: float, within: tuple[float, float]) -> np.ndarray:
             nonlocal calls, watched
             x, calls = origin + step, calls + 1
-            result = self._slopes(np.array([min(max(x, within[0]), within[1])]), state[:, None])[:, 0]
+            result = self.system.slopes_at(min(max(x, within[0]), within[1]), level + size * state, self.load) / size
             if x != start and not np.abs(state).max() < 1e100:
                 name = self.problem.coordinates[0]
                 raise InputError(f"equations: the solution blows up near {name} = {x:.4g}; shorten the domain")
@@ -131,7 +133,7 @@ class Solver:
             if calls % STUCK_AFTER == 0:
                 is_stuck, watched = abs(x - watched) < 1e-6 * self.length and np.abs(state).max() < 1e6, x
             if calls > budget or is_stuck or not np.isfinite(result).all():
-                raise Unsuited(f"reference: scipy could not integrate past {x:.4g}")
+                raise Unsuited(f"it could not integrate past {x:.4g}")
             return result
 
         options = {"rtol": self.tolerance, "atol": least, "max_step": 8 * self.length / len(self.nodes)}
@@ -147,7 +149,7 @@ class Solver:
                     slopes, (0, stop - origin), state, "LSODA", dense_output=True, args=(origin, within), **options
                 )
                 if not found.success:
-                    raise Unsuited(f"reference: scipy could not integrate past {origin + found.t[-1]:.4g}")
+                    raise Unsuited(f"it could not integrate past {origin + found.t[-1]:.4g}")
                 x = np.append(origin + found.t, self.nodes[(self.nodes - origin) * (self.nodes - stop) <= 0])
                 x = np.unique(np.clip(x, *within))
                 mesh, state = mesh | dict(zip(x, found.sol(x - origin).T)), found.y[:, -1]
@@ -160,11 +162,9 @@ class Solver:
 
     def _boundary_value(self) -> Mesh:
         """The pieces are solved side by side, each on [0, 1], so that no step of the mesh holds a jump."""
-        from scipy.integrate import solve_bvp
-
         spans, count, misses = [self._within(*span) for span in pairwise(self.edges)], len(self.size), self._misses()
         if len(spans) * count > MOST_UNKNOWNS:
-            raise Unsuited("reference: scipy's boundary value solver cannot take so many breakpoints")
+            raise Unsuited("its boundary value solver cannot take so many breakpoints")
         low, width, joints = np.array(spans)[:, :1], np.diff(spans), [self._joint(x) for x in self.edges[1:-1]]
 
         def slopes(s: np.ndarray, stacked: np.ndarray) -> np.ndarray:
@@ -177,16 +177,14 @@ class Solver:
             return np.concatenate([misses(np.append(starts[0], ends[-1])), *tied])
 
         mesh = np.linspace(0, 1, max(9, len(self.nodes) // (32 * len(spans)) + 1))
-        for level, looser in ((0.0, 1), (1.0, 1), (0.0, 100)):
-            # The solver's tolerance is on the slopes, which are as large as there are waves in the domain.
-            tolerance = looser * self.waves * max(3e3 * self.tolerance, 1e2 * self.noise)
-            guess = np.full((count * len(spans), len(mesh)), level)
-            solution = solve_bvp(slopes, conditions, mesh, guess, tol=tolerance, max_nodes=50_000 // len(spans))
-            if solution.success:
-                s = np.union1d(solution.x, np.linspace(0, 1, len(self.nodes) // len(spans)))
-                x, distinct = np.unique((low + width * s).ravel(), return_index=True)
-                return x, solution.sol(s).reshape(count, -1)[:, distinct]
-        raise Unsuited(f"reference: scipy's boundary value solver failed: {solution.message}")
+        # The solver's tolerance is on the slopes, which are as large as there are waves in the domain.
+        tolerance = self.waves * max(3e3 * self.tolerance, 1e2 * self.noise)
+        rest = np.repeat((self.system.rest(self.load) - self.level) / self.size, len(spans))
+        posed = TwoPoint(slopes, conditions, mesh, tolerance, 50_000 // len(spans))
+        solution = posed.solve(rest, self.system.is_linear(*self.conditions))
+        s = np.union1d(solution.x, np.linspace(0, 1, len(self.nodes) // len(spans)))
+        x, distinct = np.unique((low + width * s).ravel(), return_index=True)
+        return x, solution.sol(s).reshape(count, -1)[:, distinct]
 
 
 def _agree(first: Mesh, second: Mesh) -> bool:

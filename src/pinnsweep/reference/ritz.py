@@ -1,57 +1,42 @@
 """An energy's minimiser among polynomials: the ansatz, with Legendre series in the network's place."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
 from itertools import product
 from typing import Self
 
 import numpy as np
 import sympy as sp
-from numpy.polynomial import legendre
 
 from pinnsweep.geometry.polynomial import exact_for
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.terms import Term, loss_terms
 from pinnsweep.problem.breakpoints import cut
-from pinnsweep.problem.calculus import differentiate, partial
+from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Index, Jet, jets_in
+from pinnsweep.problem.symbols import jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.polynomials import Basis, Polynomial
 
 DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
 """By dimension: the reference's degree, and that of the solution which gives its error."""
 
 
-def _factors(points: np.ndarray, domain: Region, degree: int, orders: Index) -> list[np.ndarray]:
-    """Per axis, the differentiated Legendre polynomials [points, degree + 1]."""
-    factors = []
-    for x, (low, high), order in zip(points.T, map(domain.interval, domain.axes), orders):
-        derived = legendre.legder(np.eye(degree + 1), order, scl=2 / (high - low))
-        factors.append(legendre.legvander((2 * x - low - high) / (high - low), len(derived) - 1) @ derived)
-    return factors
-
-
 class _Integral:
     """One term of the energy, as a function of the coefficients [outputs, basis]."""
 
-    def __init__(self, term: Term, problem: Problem, degree: int) -> None:
-        domain, self.jets = problem.domain, term.unknowns
+    def __init__(self, term: Term, problem: Problem, basis: Basis) -> None:
+        self.jets = term.unknowns
         region = term.where(problem.loads[-1], *problem.formulas)
-        self.points, shares = exact_for(region, degree + 4)
+        self.points, shares = exact_for(region, basis.degree + 4)
         self.weights = shares * region.size
         self.expression = term.expression
         self.slopes = [partial(term.expression, jet.symbol) for jet in self.jets]
         self.curvatures = [partial(slope, jet.symbol) for slope in self.slopes for jet in self.jets]
-
-        @cache
-        def basis(orders: Index) -> np.ndarray:
-            factors = _factors(self.points, domain, degree, orders)
-            return reduce(lambda a, b: (a[:, :, None] * b[:, None]).reshape(len(a), -1), factors)
-
-        self.bases = [basis(jet.orders) for jet in self.jets]
+        matrices = {orders: basis.at(self.points, orders).matrix().T for orders in {jet.orders for jet in self.jets}}
+        self.bases = [matrices[jet.orders] for jet in self.jets]
 
     def weighted(self, expressions: list[sp.Expr], coefficients: np.ndarray, load: float) -> np.ndarray:
         jets = {jet.symbol: basis @ coefficients[jet.component] for jet, basis in zip(self.jets, self.bases)}
@@ -74,8 +59,9 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
     from scipy.linalg import LinAlgError, cholesky, solve_triangular
     from scipy.optimize import minimize
 
-    integrals = [_Integral(term, problem, degree) for term in loss_terms(problem, problem.domain)]
-    start = np.zeros((problem.outputs, (degree + 1) ** problem.dimensions))
+    basis = Basis(problem.domain, degree, Ritz.is_total)
+    integrals = [_Integral(term, problem, basis) for term in loss_terms(problem, problem.domain)]
+    start = np.zeros((problem.outputs, basis.size))
     hessian = np.zeros(start.shape * 2)
     for integral in integrals:
         integral.add_hessian(hessian, start, problem.loads[0])
@@ -85,7 +71,7 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
     try:
         root = cholesky(hessian, lower=True)
     except (LinAlgError, ValueError):
-        raise Unsuited("reference: ritz needs an energy that is convex where the network is zero") from None
+        raise Unsuited("it needs an energy that is convex where the network is zero") from None
 
     def moved(step: np.ndarray) -> np.ndarray:
         return start + solve_triangular(root, step, lower=True, trans="T", check_finite=False).reshape(start.shape)
@@ -112,49 +98,33 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
             scaled, np.zeros(start.size), jac=True, method="L-BFGS-B", options={"ftol": 1e-15, "gtol": 1e-8}
         )
         if not np.linalg.norm(found.jac) < 1e-3 and size**2 > 1e-20 * abs(energy(np.zeros(start.size), load)[0]):
-            raise Unsuited(f"reference: ritz did not converge at the load {load:g}")
+            raise Unsuited(f"it did not converge at the load {load:g}")
         start = moved(size * found.x)
         results.append(start)
     return np.array(results)
 
 
-class Ritz(Reference):
+class Ritz(Polynomial):
+    is_total = False
     description = "a Ritz solution in Legendre polynomials"
 
     @classmethod
     def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         terms = loss_terms(problem, problem.domain)
         if any(term.role != "energy" or len(term.sites) > 1 for term in terms) or problem.dimensions not in DEGREES:
-            raise Unsuited(
-                "reference: ritz needs an `energy` in up to three coordinates, whose `ansatz` meets all conditions"
-            )
+            raise Unsuited("it needs an `energy` in up to three coordinates, whose `ansatz` meets all conditions")
         # Two polynomials would agree on a solution that knows nothing of a thin layer.
         energy, domain = problem.energies[0].expression, problem.domain
         stiffness = [partial(partial(energy, jet.symbol), jet.symbol) for jet in jets_in(energy)]
         for load, axis in product(loads_for(stiffness, problem.loads), domain.axes):
             pieces = cut(domain, stiffness, load).cuts.pieces(axis, *domain.interval(axis))
             if np.diff(pieces).min() < 2 * domain.lengths[axis] / DEGREES[problem.dimensions][1] ** 1.5:
-                raise Unsuited(
-                    "reference: ritz cannot resolve so thin a layer of another stiffness; leave `reference` out"
-                )
+                raise Unsuited("it cannot resolve so thin a layer of another stiffness")
 
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
-        fine, coarse = (cls(problem, {"coefficients": _minimise(problem, n)}) for n in DEGREES[problem.dimensions])
-        return fine.checked_by(coarse)
-
-    def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
-        problem = self.problem
-        coefficients = self.arrays["coefficients"][problem.loads.index(load)]
-        formula, size = (
-            differentiate(problem.ansatz[jet.component], jet.orders),
-            round(coefficients.shape[1] ** (1 / problem.dimensions)),
+        fine, coarse = (
+            cls(problem, {"degree": np.array([n]), "coefficients": _minimise(problem, n)})
+            for n in DEGREES[problem.dimensions]
         )
-        outputs = {}
-        for output in jets_in(formula):
-            first, *others = _factors(points, problem.domain, size - 1, output.orders)
-            values = first @ coefficients[output.component].reshape(size, -1)
-            for factor in others:
-                values = np.einsum("nij,ni->nj", values.reshape(len(points), size, -1), factor)
-            outputs[output.symbol] = values[:, 0]
-        return on_points([formula], points, load, outputs)[0]
+        return fine.checked_by(coarse)

@@ -1,0 +1,155 @@
+"""The catch-all: polynomials of rising degree, fitted to the equations and conditions as they are written.
+
+Two degrees may agree and both be wrong, by symmetry or where a corner stalls the fit. So the error is taken to be the
+residual, times the most that a residual can change the fields. That factor levels off with the degree only if the
+problem has one solution, which depends stably on its data.
+"""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pinnsweep.geometry.region import Region
+from pinnsweep.objective.balance import field_scales
+from pinnsweep.objective.terms import loss_terms
+from pinnsweep.problem.model import Problem
+from pinnsweep.records.reference import DEFAULT_GOAL
+from pinnsweep.reference.base import Unsuited, norm
+from pinnsweep.reference.gauss_newton import Fit, Fitter, Scaled
+from pinnsweep.reference.polynomials import Basis, Polynomial
+from pinnsweep.reference.refinement import CHEAP_SECONDS, Budget, Exhausted, Refined
+from pinnsweep.reference.walls import require_conditions_on_walls
+
+log = logging.getLogger("pinnsweep")
+MOST_DEGREE, MOST_UNKNOWNS = 400, 3200
+WORST_ERROR = 1e-2
+"""Past this, a network may well do better."""
+MOST_CONDITION = 1e8
+"""Beyond it, rounding hides whether there are other solutions."""
+MOST_GROWTH = 0.2
+"""Of the sensitivity's logarithm, per degree."""
+_THOROUGH_DEGREE, _THOROUGH_SIZE = 48, 250
+"""A simple solution is found early, and the others show only with so high a degree, or so many polynomials."""
+
+
+class LeastSquares(Polynomial, Refined):
+    """Its arrays also hold each term's `misses` and each field's `sensitivity`, by load."""
+
+    name = "least_squares"
+
+    @classmethod
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
+        if problem.energies:
+            raise Unsuited("it needs `equations`")
+        for interface in problem.interfaces:
+            if interface.order <= problem.structure.orders.max():
+                raise Unsuited(f"it needs formulas that do not jump, and {interface.key} does")
+        if len(_degrees(problem)) < 3:
+            raise Unsuited("it needs fewer fields or coordinates")
+        if problem.dimensions > 1 or problem.domain.solid:
+            require_conditions_on_walls(problem)
+
+    @classmethod
+    def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
+        losses, last = [Scaled(problem, load) for load in problem.loads], None
+        for degree in _degrees(problem):
+            basis, fits = Basis(problem.domain, degree, is_total=True), list[Fit]()
+            for step, loss in enumerate(losses):
+                starts = [fit.coefficients for fit in fits[-1:]]
+                if last:
+                    starts.append(np.zeros((problem.outputs, basis.size)))
+                    starts[-1][:, basis.powers.sum(axis=1) <= last.basis.degree] = last.arrays["coefficients"][step]
+                fits.append(_fitted(Fitter(loss, basis, budget), starts))
+            arrays = {name: np.array(each) for name, each in zip(Fit._fields, zip(*fits))}
+            floor = (np.linalg.norm(arrays["misses"], axis=1)[:, None] * arrays["sensitivity"]).max(axis=0)
+            last = cls(problem, arrays | {"degree": np.array([degree]), "floor": floor})
+            last.description = f"a least-squares fit of polynomials of degree {degree}"
+            yield last
+
+    @classmethod
+    def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
+        """The highest degree, whose view of the sensitivity is the best, even where a lower one claims less error."""
+        cls.check(problem, [])
+        budget, found = Budget(cls.seconds), list[Self]()
+        with suppress(Exhausted):
+            for solution in cls.levels(problem, budget):
+                found.append(solution)
+                log.info("%s: within %.2g, after work of %.2g s", solution.description, solution.error, budget.spent)
+                if _is_enough(found, goal, is_cheap=budget.spent < CHEAP_SECONDS / 2):
+                    break
+        if len(found) < 3:
+            raise Unsuited("it is too large to be fitted at three degrees, from which its error would show")
+        if not _is_stable(found):
+            raise Unsuited("it needs one solution that depends stably on the data; is a condition missing?")
+        cruder, best = found[-2:]
+        if not best.error <= WORST_ERROR:
+            worst = loss_terms(problem, problem.domain)[best.arrays["misses"].max(axis=0).argmax()]
+            raise Unsuited(
+                f"its polynomials of degree {best.basis.degree} still miss {problem.quoted(worst.key)}: "
+                "the solution is not smooth enough, or there is none"
+            )
+        # The gap shows where the error is largest.
+        return best.checked_by(cruder, best.error / cruder.error if best.error < cruder.error else 1)
+
+    @cached_property
+    def condition(self) -> np.ndarray:
+        """Per load, the worst field's sensitivity over its natural size."""
+        sizes = [field_scales(self.problem, load).sizes for load in self.problem.loads]
+        return np.max(self.arrays["sensitivity"] / sizes, axis=1)
+
+    @cached_property
+    def error(self) -> float:
+        """Over the variation of the worst field, unless that is as good as constant."""
+        _, weights, values = self._overview
+        variation = norm(values - (values @ weights)[:, None], weights)
+        return float(np.max(self.arrays["floor"] / np.maximum(variation, 1e-3 * field_scales(self.problem).sizes)))
+
+
+def _degrees(problem: Problem) -> list[int]:
+    """Each with half as many polynomials again as the last."""
+    found, size = [], 0
+    for degree in range(max(2, problem.structure.orders.max()), MOST_DEGREE):
+        if 1.5 * size <= (count := math.comb(degree + problem.dimensions, degree)) <= MOST_UNKNOWNS / problem.outputs:
+            found.append(degree)
+            size = count
+    return found
+
+
+def _fitted(fitter: Fitter, starts: list[np.ndarray]) -> Fit:
+    """From the best of the neighbouring solutions, or else from constants."""
+    loss = fitter.loss
+    constants = [np.outer(each, np.eye(1, fitter.basis.size)) for each in (loss.shift, loss.shift + loss.gain)]
+    for start in (*sorted(starts, key=fitter.residual), *constants):
+        if np.isfinite(fitter.residual(start)):
+            return fitter.fitted(start)
+    raise Unsuited("it needs formulas that have values where the fields are constant")
+
+
+def _is_enough(levels: Sequence[LeastSquares], goal: float, is_cheap: bool) -> bool:
+    old, new = levels[-3:][0], levels[-1]
+    if len(levels) < 3 or (new.basis.degree < _THOROUGH_DEGREE and new.basis.size < _THOROUGH_SIZE):
+        return False
+    if not new.condition.max() < MOST_CONDITION:
+        return True
+    is_slow = not new.error < old.error / 4
+    if not new.error < goal:
+        return is_slow and not is_cheap
+    return _is_stable(levels) and _resolves_modes(new) and (is_slow or not is_cheap or new.error < 1e-4 * goal)
+
+
+def _is_stable(levels: Sequence[LeastSquares]) -> bool:
+    old, new = levels[-3], levels[-1]
+    growth = np.exp(min(MOST_GROWTH * (new.basis.degree - old.basis.degree), 4))
+    return bool(np.all(new.condition < np.minimum(MOST_CONDITION, growth * old.condition)))
+
+
+def _resolves_modes(solution: LeastSquares) -> bool:
+    """Whether a resonance would show. Its mode may be far wavier than the solution found, which may be zero."""
+    problem, time = solution.problem, solution.problem.structure.time
+    phases = np.delete(field_scales(problem).wavenumbers * problem.domain.lengths, [time.axis] if time else [])
+    return bool(solution.basis.degree >= phases.max(initial=0))
