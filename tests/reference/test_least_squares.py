@@ -1,6 +1,5 @@
 """Polynomials fitted to a problem as written are right within their estimate, or refused with the cause."""
 
-import numpy as np
 import pytest
 from helpers import ode, problem_of
 
@@ -79,7 +78,7 @@ REFUSED = {
 
 @pytest.fixture(autouse=True)
 def little_work(monkeypatch):
-    monkeypatch.setattr(LeastSquares, "seconds", 0.6)
+    monkeypatch.setattr(LeastSquares, "seconds", 0.5)
 
 
 @pytest.mark.parametrize(("source", "most"), SOLVED.values(), ids=SOLVED)

@@ -48,20 +48,23 @@ class TwoPoint:
             return None
         return found if found.success else None
 
-    def _forced(self, slopes: Callable[[np.ndarray], np.ndarray], misses: np.ndarray) -> "TwoPoint":
+    def _forced(self, factor: float, slopes: Callable[[np.ndarray], np.ndarray], misses: np.ndarray) -> "TwoPoint":
         return replace(
-            self, slopes=lambda s, y: self.slopes(s, y) + slopes(s), misses=lambda a, b: self.misses(a, b) + misses
+            self,
+            slopes=lambda s, y: self.slopes(s, y) + factor * slopes(s),
+            misses=lambda a, b: self.misses(a, b) + factor * misses,
         )
 
     def _continued(self, rest: np.ndarray) -> Any:
         """What the state at rest leaves of the equations and conditions is taken off, and put back step by step."""
+
+        def slopes_at_rest(s: np.ndarray) -> np.ndarray:
+            return self.slopes(s, np.outer(rest, np.ones(len(s))))
+
         mesh, guess, done, step = self.mesh, np.outer(rest, np.ones(len(self.mesh))), 0.0, 0.125
         for _ in range(_MOST_STEPS):
             share = min(done + step, 1)
-            eased = self._forced(
-                lambda s, share=share: (share - 1) * self.slopes(s, np.outer(rest, np.ones(len(s)))),  # type: ignore[misc]
-                (share - 1) * self.misses(rest, rest),
-            )
+            eased = self._forced(share - 1, slopes_at_rest, self.misses(rest, rest))
             # A step that is too long shows in a mesh that keeps growing.
             found = replace(eased, most_nodes=min(4 * len(mesh), self.most_nodes))._attempt(mesh, guess, _ROUGH)
             if found and share == 1:
@@ -74,8 +77,8 @@ class TwoPoint:
 
     def _require_unique(self, solution: Any, size: float, tolerance: float) -> None:
         """Two meshes may agree on one of many solutions. A forcing of this size would move it far."""
-        level, tilt, misses = size * np.random.default_rng(0).uniform(-1, 1, (3, len(solution.y)))
-        probe = self._forced(lambda s: level[:, None] + np.outer(tilt, s), misses)
+        level, tilt, misses = np.random.default_rng(0).uniform(-1, 1, (3, len(solution.y)))
+        probe = self._forced(size, lambda s: level[:, None] + np.outer(tilt, s), misses)
         found = probe._attempt(solution.x, solution.y, max(tolerance, size / MOST_RESPONSE))
         if not found or np.abs(found.sol(solution.x) - solution.y).mean() > MOST_RESPONSE * size:
             raise Unsuited("it needs one solution that depends stably on the data; is this a resonance?")

@@ -1,7 +1,7 @@
 """Fits Legendre series to the terms of a problem's loss, at one degree and one load."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +77,7 @@ def _collocation(region: Region, basis: Basis) -> Rule:
 class Fit(NamedTuple):
     coefficients: np.ndarray
     misses: np.ndarray
-    """Per term, its weighted root mean square on points that the fit has not seen."""
+    """Per term, its weighted root mean square, on the fit's points or on others if that is larger."""
     sensitivity: np.ndarray
     """Per field, the most that a residual of size 1 can change it, in root mean square."""
 
@@ -128,8 +128,8 @@ class Fitter:
                 break
             damping = damping / 10 if damping > 1e-5 * min(residual, 1) else RIDGE
         unseen = [region.survey(2 * len(rule.points)) for region, rule in zip(self.loss.regions, self.rules)]
-        misses = [_size(self._chunks(i, rule), coefficients) for i, rule in enumerate(unseen)]
-        misses = np.maximum(misses, [_size(own, coefficients) for own in self.rows])
+        elsewhere = [_size(self._chunks(i, rule), coefficients) for i, rule in enumerate(unseen)]
+        misses = np.maximum(elsewhere, [_size(own, coefficients) for own in self.rows])
         return Fit(coefficients, misses, self._sensitivity(coefficients, _damped(triangle, RIDGE)[:-1, :-1]))
 
     def _triangle(self, coefficients: np.ndarray) -> np.ndarray:
@@ -160,7 +160,7 @@ class Fitter:
         return np.array(found)
 
 
-def _size(chunks: Iterator[_Rows] | list[_Rows], coefficients: np.ndarray) -> float:
+def _size(chunks: Iterable[_Rows], coefficients: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         return float(np.sqrt(sum(np.sum(rows.values(coefficients) ** 2) for rows in chunks)))
 

@@ -27,6 +27,8 @@ from pinnsweep.reference.walls import require_conditions_on_walls
 
 log = logging.getLogger("pinnsweep")
 MOST_DEGREE, MOST_UNKNOWNS = 400, 3200
+MARGIN, STALLED_MARGIN = 2, 10
+"""The sensitivity is that among polynomials. At a singular corner, the true one was up to three times that."""
 WORST_ERROR = 1e-2
 """Past this, a network may well do better."""
 MOST_CONDITION = 1e8
@@ -56,7 +58,7 @@ class LeastSquares(Polynomial, Refined):
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
-        losses, last = [Scaled(problem, load) for load in problem.loads], None
+        losses, last, residual = [Scaled(problem, load) for load in problem.loads], None, np.inf
         for degree in _degrees(problem):
             basis, fits = Basis(problem.domain, degree, is_total=True), list[Fit]()
             for step, loss in enumerate(losses):
@@ -66,7 +68,9 @@ class LeastSquares(Polynomial, Refined):
                     starts[-1][:, basis.powers.sum(axis=1) <= last.basis.degree] = last.arrays["coefficients"][step]
                 fits.append(_fitted(Fitter(loss, basis, budget), starts))
             arrays = {name: np.array(each) for name, each in zip(Fit._fields, zip(*fits))}
-            floor = (np.linalg.norm(arrays["misses"], axis=1)[:, None] * arrays["sensitivity"]).max(axis=0)
+            residuals = np.linalg.norm(arrays["misses"], axis=1)
+            margin, residual = STALLED_MARGIN if residuals.max() > residual / 2 else MARGIN, residuals.max()
+            floor = margin * (residuals[:, None] * arrays["sensitivity"]).max(axis=0)
             last = cls(problem, arrays | {"degree": np.array([degree]), "floor": floor})
             last.description = f"a least-squares fit of polynomials of degree {degree}"
             yield last
@@ -144,7 +148,9 @@ def _is_enough(levels: Sequence[LeastSquares], goal: float, is_cheap: bool) -> b
 
 def _is_stable(levels: Sequence[LeastSquares]) -> bool:
     old, new = levels[-3], levels[-1]
-    growth = np.exp(min(MOST_GROWTH * (new.basis.degree - old.basis.degree), 4))
+    low, high = old.basis.degree, new.basis.degree
+    # In many coordinates, even the smoothest mode takes a high degree to show in full.
+    growth = max(np.exp(min(MOST_GROWTH * (high - low), 4)), (high / low) ** 2)
     return bool(np.all(new.condition < np.minimum(MOST_CONDITION, growth * old.condition)))
 
 

@@ -62,7 +62,7 @@ def _minimise(problem: Problem, degree: int) -> np.ndarray:
     basis = Basis(problem.domain, degree, Ritz.is_total)
     integrals = [_Integral(term, problem, basis) for term in loss_terms(problem, problem.domain)]
     start = np.zeros((problem.outputs, basis.size))
-    hessian = np.zeros(start.shape * 2)
+    hessian: np.ndarray = np.zeros(start.shape * 2)
     for integral in integrals:
         integral.add_hessian(hessian, start, problem.loads[0])
     hessian = hessian.reshape(start.size, -1)
