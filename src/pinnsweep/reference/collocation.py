@@ -29,7 +29,8 @@ class TwoPoint:
         for mesh, guess, looser in self._starts(rest, is_linear):
             if found := self._attempt(mesh, guess, looser * self.tolerance):
                 self._require_unique(found, 1 if is_linear else _NUDGE, looser * self.tolerance)
-                return found
+                # Newton's method stops within the tolerance, and may leave the same error on every mesh.
+                return self._attempt(found.x, found.y, looser * self.tolerance) or found
         raise Unsuited("it found no solution of the boundary value problem, which may have none or many")
 
     def _starts(self, rest: np.ndarray, is_linear: bool) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:

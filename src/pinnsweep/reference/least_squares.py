@@ -84,7 +84,7 @@ class LeastSquares(Polynomial, Refined):
             for solution in cls.levels(problem, budget):
                 found.append(solution)
                 log.info("%s: within %.2g, after work of %.2g s", solution.description, solution.error, budget.spent)
-                if _is_enough(found, goal, is_cheap=budget.spent < CHEAP_SECONDS / 2):
+                if _is_enough(found, goal, budget.spent):
                     break
         if len(found) < 3:
             raise Unsuited("it is too large to be fitted at three degrees, from which its error would show")
@@ -134,7 +134,7 @@ def _fitted(fitter: Fitter, starts: list[np.ndarray]) -> Fit:
     raise Unsuited("it needs formulas that have values where the fields are constant")
 
 
-def _is_enough(levels: Sequence[LeastSquares], goal: float, is_cheap: bool) -> bool:
+def _is_enough(levels: Sequence[LeastSquares], goal: float, spent: float) -> bool:
     old, new = levels[-3:][0], levels[-1]
     if len(levels) < 3 or (new.basis.degree < _THOROUGH_DEGREE and new.basis.size < _THOROUGH_SIZE):
         return False
@@ -142,8 +142,9 @@ def _is_enough(levels: Sequence[LeastSquares], goal: float, is_cheap: bool) -> b
         return True
     is_slow = not new.error < old.error / 4
     if not new.error < goal:
-        return is_slow and not is_cheap
-    return _is_stable(levels) and _resolves_modes(new) and (is_slow or not is_cheap or new.error < 1e-4 * goal)
+        return is_slow and spent > CHEAP_SECONDS
+    is_worth_more = spent < CHEAP_SECONDS / 2 and not is_slow and new.error > 1e-4 * goal
+    return _is_stable(levels) and _resolves_modes(new) and not is_worth_more
 
 
 def _is_stable(levels: Sequence[LeastSquares]) -> bool:

@@ -24,6 +24,7 @@ SPARE_MISS = 1e-2
 
 
 _FINE, _CRUDE = Effort(1, 8193), Effort(100, 3001)
+_ROUNDING = 1e-13
 
 
 class Ode(Reference):
@@ -48,9 +49,11 @@ class Ode(Reference):
                 ((fine._miss(each), i) for i, each in enumerate(conditions) if each not in chosen), default=(0, 0)
             )
             if miss <= SPARE_MISS:
-                if miss:
+                # The two meshes of a boundary value problem share their rounding, so their gap does not show it.
+                rounding = _ROUNDING if len(sites_in(*chosen)) > 1 else 0
+                if miss or rounding:
                     ranges = [np.ptp(fine.fields(fine._mesh(load), load), axis=1) for load in problem.loads]
-                    fine.arrays["floor"] = miss * np.max(ranges, axis=0)
+                    fine.arrays["floor"] = miss * np.max(ranges, axis=0) + rounding * np.min(ranges, axis=0)
                 return fine.checked_by(crude)
             if system.is_linear() or len(sites_in(*chosen)) <= 1:  # Then there is no other solution that might meet it.
                 key = next((each.key for each in problem.conditions if each.expression == conditions[spare]), "ansatz")
