@@ -96,7 +96,7 @@ class Galerkin(Refined):
                 last.description, last.notes, last.replaced = grid.description, grid.notes, grid.replaced
                 yield last
             grid, roughness = grid.finer(tolerance if marcher else 1e-14), grid.roughness
-            tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 4), 1e-13)
+            tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 10), 1e-13)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         if (formula := self.unknowns(self.problem).defined.get(jet.component)) is not None:
