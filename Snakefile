@@ -1,4 +1,4 @@
-"""config.yaml -> grid -> reference, train -> measure -> tables -> figures -> report.
+"""config.yaml -> grid -> reference, train -> measure -> fit -> tables -> figures -> report.
 
 The config is checked as this file is read. Planning then expands the grid, and writes a spec for each
 job. Jobs read their spec, never the config.
@@ -31,6 +31,7 @@ rule all:
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/measure.smk"
+include: "workflow/rules/fit.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"

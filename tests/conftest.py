@@ -1,4 +1,5 @@
 import os
+import signal
 
 # As in a job. It must be set before NumPy loads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -6,6 +7,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from helpers import Project
 from hypothesis import settings
+from in_process import Folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,3 +21,11 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # The train job would take over pytest's.
+    made = Folder(tmp_path / "work")
+    monkeypatch.chdir(made.folder)
+    return made

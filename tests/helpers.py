@@ -15,12 +15,12 @@ from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError
 from pinnsweep.measure.cell import CellMeasurer, Truths
+from pinnsweep.measure.passing import counted, meets
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
 from pinnsweep.solution.network import TimeWindow
-from pinnsweep.statistics.passing import counted, meets
 from pinnsweep.training.run import Run
 
 ROOT = Path(__file__).parents[1]

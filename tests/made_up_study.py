@@ -8,17 +8,24 @@ from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Architecture, Settings, Stage
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.records.cell import Axes
+from pinnsweep.records.fit import Fit
 from pinnsweep.records.manifest import Manifest, ManifestCell
 from pinnsweep.records.measurement import Judged
+from pinnsweep.records.reference import Accuracy, ReferenceRecord
 from pinnsweep.statistics import hypotheses
+from pinnsweep.statistics.columns import FITS
 from pinnsweep.statistics.generalization import levels, markov
+from pinnsweep.statistics.limits import with_limits
 from pinnsweep.statistics.sizes import sizes
 from pinnsweep.statistics.tables import with_verdicts
 from pinnsweep.verdict.sentences import verdict
 
 
-def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
-    """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error."""
+def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fits=(), kind="exact", notes=()):
+    """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error.
+
+    `fits` has a width, an error and an outcome for each row of that table.
+    """
     manifest = Manifest(
         metric="rel_l2",
         tolerance=1e-3,
@@ -47,6 +54,8 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
                 "train_seconds": 1.0,
                 "overfit": False,
                 "test_loss": 1.0,
+                "zero_solution": False,
+                "reference_kind": kind,
             }
             row |= {
                 "status": "diverged" if np.isnan(error) else "ok",
@@ -71,11 +80,16 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps"):
     reach = pd.DataFrame(
         reach, columns=[*AXES, "cell", "epsilon", "reach", "distance", "censored", "distance_censored"]
     )
+    fitted = pd.DataFrame(
+        [axes | vars(Fit(width, 1, error, width, np.inf, 2, 100, outcome)) for width, error, outcome in fits],
+        columns=FITS,
+    )
     tables = {
+        "fits": fitted,
         "runs": runs,
         "reach": reach,
-        "sizes": sizes(manifest, runs),
+        "sizes": with_limits(manifest, sizes(manifest, runs), runs, fitted),
         "generalization": levels(manifest, runs, reach),
     }
     tables |= {"tests": hypotheses.tests(manifest, runs, reach), "markov": markov(manifest, reach)}
-    return tables, " ".join(verdict(manifest, tables))
+    return tables, " ".join(verdict(manifest, tables, {"p": ReferenceRecord(kind, "", Accuracy(0, 0), notes)}))

@@ -29,7 +29,7 @@ FLOW = [
     "checkpoint",
     "reference",
 ]
-FLOW += ["measure", "statistics", "verdict", "figures", "report", "plan", "jobs", "commands", "cli"]
+FLOW += ["measure", "fitting", "statistics", "verdict", "figures", "report", "plan", "jobs", "api", "commands", "cli"]
 
 
 def test_imports_run_one_way_along_the_data_flow():

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from pinnsweep.errors import CheckpointError, ExtrapolationWarning, InputError
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from os import PathLike
 
+    from pinnsweep.api.truth import Truth
     from pinnsweep.checkpoint.model import Model
 
 __version__ = "0.1.0"
-__all__ = ["CheckpointError", "ExtrapolationWarning", "InputError", "load"]
+__all__ = ["CheckpointError", "ExtrapolationWarning", "InputError", "load", "solve_reference"]
 
 
 def load(path: str | PathLike[str]) -> Model:
@@ -22,3 +24,13 @@ def load(path: str | PathLike[str]) -> Model:
     from pinnsweep.checkpoint.store import read_checkpoint
 
     return Model(read_checkpoint(path))
+
+
+def solve_reference(problem: str | Mapping[str, object], tolerance: float | None = None) -> Truth:
+    """The reference of a built-in problem, or of a dict in the config's language, as a study would build it.
+
+    `tolerance` is that study's: a solver that can be refined aims at a hundredth of it, or less.
+    """
+    from pinnsweep.api.truth import Truth
+
+    return Truth.solve(problem, tolerance)

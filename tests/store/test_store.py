@@ -1,23 +1,18 @@
 """After any edit, the results are a fresh run's. The planner and the jobs run in this process, without Snakemake."""
 
 import copy
-import json
 import os
 import random
 import shutil
-import signal
 import time
-from contextlib import chdir
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pytest
-from helpers import DECAY, Project
+from helpers import DECAY
+from in_process import Folder, planned
 
-import pinnsweep
 from pinnsweep import store
-from pinnsweep.checkpoint.store import read_checkpoint
 from pinnsweep.cli import main
 from pinnsweep.config.load import validated
 from pinnsweep.errors import InputError
@@ -31,71 +26,11 @@ QUICK = {
     "optimizers": {"quick": [{"method": "adam", "steps": 50, "lr": 0.01}], "newton": {"method": "lm", "steps": 20}}
 }
 STUDY = {"problem": "p", "width": 2, "depth": 1, "seeds": 2, "optimizer": "newton", "sampler": "grid", "points": 16}
+STUDY |= {"fit_effort": 0}
 
 
 def config_of(problem=DECAY, **study):
     return copy.deepcopy(QUICK | {"problems": {"p": problem}, "studies": {"s": STUDY | study}})
-
-
-def planned(config, forced=()):
-    checked = validated(copy.deepcopy(config))
-    return Planner(checked, checked_grids(checked, STORE), False, 2, forced)
-
-
-class Folder(Project):
-    """Makes only the files that are missing, so whatever is outdated must have been moved away."""
-
-    def tables(self, config, *studies, forced=()):
-        """Returns how many networks it trained."""
-        self.write(config)
-        self.ran = []
-        with chdir(self.folder):
-            planner = planned(config, forced)
-            planner.set_aside(planner.outdated())
-            for study in studies or config["studies"]:
-                if not STORE.summary(study).exists():
-                    while marker := planner.search_round(study):
-                        self._make(marker)
-                    job = planner.tables_job(study)
-                    for path in (*planner.references(study), *job.markers):
-                        self._make(path)
-                    self._run(job.key)
-        return sum(len(block.seeds) for spec in self.ran if spec.rule == "train" for block in spec.blocks)
-
-    def _make(self, path):
-        if not path.exists():
-            self._run(path.stem)
-            path.parent.mkdir(exist_ok=True)
-            path.touch()
-
-    def _run(self, job):
-        spec = read_spec(STORE.spec(job))
-        for path in getattr(spec, "needs", ()):
-            self._make(path)
-        if spec.rule != "search":
-            import_module(f"pinnsweep.jobs.{spec.rule}").run(spec, job)
-        self.ran.append(spec)
-
-    def rules(self):
-        return {spec.rule for spec in self.ran}
-
-    def models(self, study="s"):
-        return [pinnsweep.load(self.folder / path) for path in self.table(study)["checkpoint"]]
-
-    def results(self, study):
-        summary = json.loads((self.folder / STORE.summary(study)).read_text())
-        networks = sorted((self.folder / STORE.studies / study).glob("*.safetensors"))
-        networks += [self.folder / path for path in self.table(study)["checkpoint"]]
-        held = [(each.problem, each.trust, each.weights.tolist()) for each in map(read_checkpoint, networks)]
-        return self.untimed(study), json.dumps(summary), held
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(signal, "signal", lambda *_: None)  # The train job would take over pytest's.
-    made = Folder(tmp_path / "work")
-    monkeypatch.chdir(made.folder)
-    return made
 
 
 def write_data(path, factor=1.0, rows=41):
@@ -329,6 +264,7 @@ def edited(config, choose):
     studies, study = config["studies"], config["studies"][name]
     edits = [
         lambda: study.update(width=choose([2, [1, 3], "auto", "auto"])),
+        lambda: study.update(fit_effort=choose([0, 0.02])),
         lambda: study.update(seeds=choose([1, 2, [5]])),
         lambda: study.update(tolerance=choose([0.3, 1e-2, 1e-4])),
         lambda: study.update(train_on=choose([{}, {"t": [0, 1]}, {"t": [1, 2]}]), epsilons=choose([0.1, 1e-3])),
@@ -351,7 +287,10 @@ def test_random_edits_and_targets_end_in_a_fresh_runs_results(folder, tmp_path, 
     problem = DEFINED | {"constants": {"k": 2, "rate": 1}, "equations": ["y' = -rate*y"], "exact": "exp(-rate*t)"}
     config = config_of(problem)
     config["problems"]["q"] = copy.deepcopy(problem)
-    config["studies"] = {"a": STUDY | {"max_width": 3}, "b": STUDY | {"width": "auto", "max_width": 3, "problem": "q"}}
+    config["studies"] = {
+        "a": STUDY | {"max_width": 3, "fit_effort": 0.02},
+        "b": STUDY | {"width": "auto", "max_width": 3, "problem": "q"},
+    }
     history, backups = [config], []
     for step in range(20):
         config = draw.choice(history) if draw.random() < 0.2 else edited(config, draw.choice)

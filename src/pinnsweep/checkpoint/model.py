@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trust import warn_if_untrusted
-from pinnsweep.errors import InputError, suggestion
-from pinnsweep.problem.syntax import spelled
+from pinnsweep.solution.query import Query, load_step
 
 if TYPE_CHECKING:
     import torch
 
-CHUNK = 32_768
-"""Points evaluated at once: few enough to stay in cache, whatever the request."""
+_UNTRAINED = "no network was trained"
 
 
 class Model:
@@ -42,34 +40,12 @@ class Model:
 
         Coordinates broadcast against each other. A load is given by its name, and defaults to the last.
         """
-        problem, checkpoint = self.problem, self.checkpoint
-        coordinates = {spelled(name, problem.scope.names): value for name, value in coordinates.items()}
-        step = self._load_step(coordinates.pop(problem.load_name or "", None))
-        if unknown := set(coordinates) - set(self.coordinates):
-            raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), self.coordinates)}")
-        if missing := [name for name in self.coordinates if name not in coordinates]:
-            raise InputError(f"give a value for {' and '.join(missing)}")
-        parsed = [problem.formula(expression)]
-        arrays = np.broadcast_arrays(*(np.asarray(coordinates[name], float) for name in self.coordinates))
-        points = np.stack([array.ravel() for array in arrays]).T
-        warn_if_untrusted(checkpoint, points)
-        values = np.empty(len(points))
-        for start in range(0, len(points), CHUNK):
-            predict = self._network.prepare(parsed, points[start : start + CHUNK], problem.loads[step])
-            values[start : start + CHUNK] = predict(checkpoint.weights[step])[0]
-        return values.reshape(arrays[0].shape)
+        query = Query(self.problem, expression, coordinates, _UNTRAINED)
+        warn_if_untrusted(self.checkpoint, query.points)
+        return query.answer(self._network.evaluate)
 
     def to_torch(self, load: float | None = None) -> torch.nn.Module:
         """A module from [n, coordinates] to [n, fields], with the scaling and the ansatz inside."""
         from pinnsweep.checkpoint.torch_module import FieldModule
 
-        return FieldModule(self.checkpoint, self._load_step(load))
-
-    def _load_step(self, load: Any) -> int:
-        if load is None:
-            return -1
-        matches = np.flatnonzero(np.isclose(self.problem.loads, float(load), rtol=1e-9, atol=0))
-        if not len(matches):
-            trained = ", ".join(f"{each:g}" for each in self.problem.loads)
-            raise InputError(f"no network was trained at the load {load}; there is one at {trained}")
-        return int(matches[-1])
+        return FieldModule(self.checkpoint, load_step(self.problem, load, _UNTRAINED))

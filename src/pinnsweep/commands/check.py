@@ -4,16 +4,34 @@ from pathlib import Path
 
 from pinnsweep.config.load import load_config
 from pinnsweep.config.vocabulary import AXES
+from pinnsweep.plan.cell import Cell
 from pinnsweep.plan.cost import train_seconds
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.plan.progress import duration
+from pinnsweep.verdict.wording import short
 
 REFERENCES = {
     "exact": "the exact solution, which satisfies the problem",
-    "scipy": "SciPy's solution or, should that fail, a large network",
     "network": "a large network, trained first",
     "data": "the data file",
+    "none": "none: losses and the spread between seeds are reported, and no error",
 }
+SOLVERS = {
+    "scipy": "SciPy's ODE solvers",
+    "method_of_lines": "the method of lines",
+    "splines": "splines",
+    "finite_elements": "finite elements",
+    "finite_volumes": "finite volumes",
+    "least_squares": "least squares",
+}
+
+
+def _reference(cell: Cell) -> str:
+    if (kind := cell.facts.reference_kind) in REFERENCES:
+        return REFERENCES[kind]
+    text = SOLVERS.get(kind, f"the solver {kind}") + (f", refined towards {short(cell.goal)}" if cell.goal else "")
+    # A solver that the user has named gives way to no other.
+    return text if cell.problem.reference else f"{text} or, should that fail, another solver or a large network"
 
 
 def run(config: Path) -> None:
@@ -30,8 +48,7 @@ def run(config: Path) -> None:
         for axis in AXES:
             values = ", ".join(dict.fromkeys(str(getattr(cell.axes, axis)) for cell in grid.cells))
             print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")
-        kinds = dict.fromkeys(cell.facts.reference_kind for cell in grid.cells)
-        print(f"  {'reference':<11}{'; '.join(REFERENCES.get(kind, f'the solver {kind}') for kind in kinds)}")
+        print(f"  {'reference':<11}{'; '.join(dict.fromkeys(map(_reference, grid.cells)))}")
     print(
         f"{config} is valid: {len(costs):,} distinct networks, "
         f"about {duration(sum(costs.values()))} of training on one core"

@@ -1,4 +1,4 @@
-"""Lists, and on request removes, the checkpoints that none of some configs uses."""
+"""Lists, and on request removes, the checkpoints and fits that none of some configs uses."""
 
 import sys
 from collections import defaultdict
@@ -10,12 +10,15 @@ from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.errors import InputError, under
 from pinnsweep.plan.folder import hold_folder
 from pinnsweep.plan.grid import Grid, checked_grids
+from pinnsweep.plan.planner import requests
 from pinnsweep.plan.search import fresh_seeds
+from pinnsweep.plan.sweeps import planned_sweeps
 from pinnsweep.store import STORE
 
 
 def run(configs: Sequence[Path], remove: bool) -> None:
-    wanted = _wanted([grid for path in configs for grid in _grids(path)] if configs else _remembered_grids())
+    grids = [grid for path in configs for grid in _grids(path)] if configs else _remembered_grids()
+    wanted = _wanted(grids)
     with hold_folder() if remove else nullcontext():
         stored = sorted(path for path in STORE.checkpoints.glob("*/*") if path.is_file())
         unused = _unused(stored, wanted)
@@ -26,8 +29,18 @@ def run(configs: Sequence[Path], remove: bool) -> None:
                 path.unlink()
                 with suppress(OSError):  # Not empty yet.
                     path.parent.rmdir()
+        _prune_fits(grids, remove)
     outcome = "removed" if remove else "unused; --remove deletes them" if unused else "unused"
     print(f"{len(unused):,} of {len(stored):,} files ({size / 1e6:.1f} MB) {outcome}")
+
+
+def _prune_fits(grids: Sequence[Grid], remove: bool) -> None:
+    """They are only counted, apart from the list, which is of checkpoints."""
+    used = {STORE.fits(each.key) for grid in grids for each in planned_sweeps(grid.study, requests(grid))}
+    if unused := [path for path in STORE.stored_fits() if path not in used]:
+        for path in unused if remove else ():
+            path.unlink()
+        print(f"pinnsweep: {'removed' if remove else 'unused'} files of fits: {len(unused):,}", file=sys.stderr)
 
 
 def _grids(*files: Path) -> list[Grid]:

@@ -25,8 +25,10 @@ MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
-CLASSICAL = ("scipy", "method_of_lines", "splines", "finite_elements", "finite_volumes", "least_squares")
-SOLVERS = (*CLASSICAL, "network", "ritz", "cole_hopf", "cracked_bar")
+REFINABLE = ("method_of_lines", "splines", "finite_elements", "finite_volumes", "least_squares")
+"""The solvers whose solution depends on the error that they are told to reach."""
+CLASSICAL = ("scipy", *REFINABLE)
+SOLVERS = (*CLASSICAL, "network", "ritz", "cole_hopf", "cracked_bar", "none")
 METRICS = ("rel_l2_centred", "rel_l2", "rel_l1", "max_error", "curve_error", "rel_l2_largest", "rel_l1_largest")
 
 
@@ -177,6 +179,7 @@ class StudyConfig(Strict):
     tolerance: Positive = 1e-3
     metric: Annotated[str, one_of(*METRICS)] = "rel_l2_centred"
     share: Annotated[Positive, Field(le=1)] = 0.9
+    fit_effort: Annotated[Real, within(0, 1000)] = 1
     epsilons: Annotated[Several[Positive], Field(max_length=50)] = [1e-2, 1e-3]
     sides: dict[str, Annotated[str, one_of("lower", "upper", "both")]] = {}
     derivatives: Annotated[Whole, within(0, 4)] = 0

@@ -1,9 +1,13 @@
 """Error, loss and time against the network's size, and the course of training."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
+from pinnsweep.config.vocabulary import NETWORK_AXES
 from pinnsweep.figures.study import MOST_CELLS, Study
 from pinnsweep.figures.style import REFERENCE_LINE, Drawn, colours, legend, log_axis, panels, with_spread
 from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS
@@ -11,6 +15,10 @@ from pinnsweep.statistics.collect import scores
 from pinnsweep.verdict.wording import METRIC_NAMES, levels
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
+FITS = (
+    " Dotted is the least error found for a size by fitting networks directly to the reference. Fits stop once they"
+    " meet the tolerance, so below it they show only that the size is enough."
+)
 
 
 def error_against_size(study: Study) -> Iterator[Drawn]:
@@ -19,7 +27,9 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     along = "parameters" if sizing or not study.factors else study.factors[0]
     series = [factor for factor in study.factors if factor != (sizing or along)]
     shown = {"error": METRIC_NAMES[metric]}
-    if not study.reference.has_fields and metric.startswith("rel"):
+    if not study.is_judged:
+        shown = {"spread": "distance to the seeds' median,\nover its variation"} if runs["spread"].notna().any() else {}
+    elif not study.reference.has_fields and metric.startswith("rel"):
         shown["error"] = METRIC_NAMES[metric.removesuffix("_centred")] + "\nof the loading curves"
     if study.manifest.against_largest:
         twin = (
@@ -31,7 +41,7 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
         )
         shown[twin] = METRIC_NAMES[twin].replace(" to the", "\nto the")
     outside_metric = metric if metric == "rel_l2_centred" else "rel_l2"
-    if OUTSIDE + outside_metric in runs:
+    if study.is_judged and OUTSIDE + outside_metric in runs:
         shown[OUTSIDE + outside_metric] = METRIC_NAMES[outside_metric] + ", outside"
     elif not study.problem.energies:
         shown[UNSEEN_LOSS] = "loss on unseen points"
@@ -40,11 +50,14 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     figure, grid = panels(1, len(shown), width=2.9)
     numeric = runs[along].dtype.kind in "if"
     names = list(runs[along].unique())
+    is_shared = not {*series} & {*NETWORK_AXES} and len(groups) > 1
     for axes, (column, title) in zip(grid[0], shown.items()):
         for i, ((_, group), colour) in enumerate(zip(groups, colours(len(groups), ordered=False))):
             x = group[along] if numeric else group[along].map(names.index)
             y = group[column] if column == "train_seconds" else scores(group, column)
             with_spread(axes, x, y.where(y > 0), colour, i, levels(group.iloc[0], series) or None)
+            if column == "error":
+                _draw_fits(axes, study, group, x, i == 0, "0.35" if is_shared else colour)
             if runs[along].nunique() == 1:
                 axes.plot(x, y.where(np.isfinite(y) & (y > 0)), ".", color=colour, alpha=0.5)
         if column == "error":
@@ -65,9 +78,21 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             axes.set_xticks(names)
         axes.set(xlabel=along.replace("train_on", "training domain"), ylabel=title)
     legend(figure, grid[0])
-    yield Drawn(
-        "error", f"Error and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}", figure
-    )
+    subject = "Error" if study.is_judged else "Agreement between seeds, loss" if "spread" in shown else "Loss"
+    caption = f"{subject} and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}"
+    yield Drawn("error", caption + (FITS if len(study.fits) else ""), figure)
+
+
+def _draw_fits(axes: Axes, study: Study, runs: pd.DataFrame, x: pd.Series, labelled: bool, colour: Any) -> None:
+    if len(study.fits):
+        keys = [*NETWORK_AXES, "width"]
+        errors = runs[keys].assign(x=x).merge(study.fits, on=keys).groupby("x")["error"].min()
+        style = {"linestyle": ":", "marker": "o", "markersize": 4, "markerfacecolor": "none", "color": colour}
+        axes.plot(
+            errors.where(np.isfinite(errors) & (errors > 0)),
+            label="fitted to\nthe reference" if labelled else None,
+            **style,
+        )
 
 
 def loss_curves(study: Study) -> Iterator[Drawn]:

@@ -131,11 +131,13 @@ def _maps(study: Study) -> Drawn:
     points[:, plane] = np.column_stack([each.ravel() for each in np.meshgrid(across, up)])
     symbols, inside = problem.field_symbols[:MOST_FIELDS], domain.contains(points)
     truth, *predictions = np.full((1 + len(runs), len(symbols), len(points)), np.nan)
-    truth[:, inside] = study.reference.evaluate(symbols, points[inside], problem.loads[-1])
+    if study.is_judged:
+        truth[:, inside] = study.reference.evaluate(symbols, points[inside], problem.loads[-1])
     for run, values in zip(runs, predictions):
         values[:, inside] = study.predict([read_result(run["checkpoint"])], symbols, points[inside])[0]
     outline = domain.outline(plane[0], plane[1], through) if domain.solid else []
-    figure, grid = panels(len(symbols), 2 + len(runs), width=2.6, height=2.4, sharex=True, sharey=True)
+    columns = len(runs) + 2 * study.is_judged
+    figure, grid = panels(len(symbols), columns, width=2.6, height=2.4, sharex=True, sharey=True)
 
     def paint(axes: Axes, values: np.ndarray, title: str, **options: Any) -> Any:
         axes.set(title=title)
@@ -149,6 +151,13 @@ def _maps(study: Study) -> Drawn:
         )
 
     for i, (row, field) in enumerate(zip(grid, problem.fields)):
+        row[0].set(ylabel=problem.coordinates[plane[1]])
+        if not study.is_judged:
+            for axes, run, values in zip(row, runs, predictions):
+                figure.colorbar(
+                    paint(axes, values[i], f"{field}, {run['parameters']} parameters", cmap="cividis"), ax=axes
+                )
+            continue
         scale = {"cmap": "cividis", "vmin": np.nanmin(truth[i]), "vmax": np.nanmax(truth[i])}
         paint(row[0], truth[i], f"{field}, reference", **scale)
         figure.colorbar(
@@ -178,7 +187,6 @@ def _maps(study: Study) -> Drawn:
                     )
                 )
         figure.colorbar(image, ax=row[-1], label="log10 absolute error")
-        row[0].set(ylabel=problem.coordinates[plane[1]])
     for axes in grid[-1]:
         axes.set(xlabel=problem.coordinates[plane[0]])
     others = [
@@ -187,6 +195,5 @@ def _maps(study: Study) -> Drawn:
     cut = f" At {', '.join(others)}." if others else ""
     dashed = " The dashed box is the training domain." if any(cell.region for cell in study.cells.values()) else ""
     which = " and of ".join(study.label(run["cell"]) for run in runs) if study.factors else "the study"
-    return Drawn(
-        "solution", f"The reference, and the median seed of {which}.{cut}{dashed}{_at_last_load(study)}", figure
-    )
+    lead = "The reference, and the" if study.is_judged else "The"
+    return Drawn("solution", f"{lead} median seed of {which}.{cut}{dashed}{_at_last_load(study)}", figure)

@@ -14,7 +14,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference import read_reference
-from pinnsweep.statistics.collect import AXES
+from pinnsweep.statistics.collect import AXES, best_first, has_reference
 from pinnsweep.verdict.wording import levels
 
 MOST_CELLS = 8
@@ -29,8 +29,11 @@ class Study:
         self.ordered = self.factors in (["width"], ["depth"], ["points"], ["train_on"])
         self.cells = {i: cell for i, cell in enumerate(manifest.cells) if cell.axes.problem == name}
         index = pd.DataFrame([cell.axes.columns() | {"cell": i} for i, cell in self.cells.items()])
+        self.fits = tables["fits"][tables["fits"]["problem"] == name]
+        tables = {key: table for key, table in tables.items() if key != "fits"}
         self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
         self.runs = self.tables["runs"]
+        self.is_judged = bool(has_reference(self.runs).all())
         self.reference = read_reference(next(iter(self.cells.values())).reference, self.problem)
 
     def label(self, cell: int) -> str:
@@ -59,7 +62,7 @@ class Study:
 
     def small_and_large(self) -> list[pd.Series]:
         """The median seeds of the smallest sufficient cell, or else the smallest, and of the largest."""
-        ordered = self.runs.sort_values("error")
+        ordered = best_first(self.runs)
         typical = pd.DataFrame([group.iloc[(len(group) - 1) // 2] for _, group in ordered.groupby("cell")])
         enough = typical[typical["meets_tolerance"]]
         small = (enough if len(enough) else typical).sort_values(["parameters", "error"]).iloc[0]

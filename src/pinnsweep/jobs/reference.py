@@ -15,7 +15,7 @@ log = logging.getLogger("pinnsweep")
 def run(spec: ReferenceSpec, job: str) -> None:
     problem = parse_problem(spec.problem)
     try:
-        kind, reference = build_reference(problem)
+        kind, reference = build_reference(problem, spec.goal)
     except InputError as error:
         raise InputError(f"problems.{spec.name}.{error}") from None
     if file := spec.problem.data_file:

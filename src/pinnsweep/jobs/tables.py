@@ -4,7 +4,9 @@ import logging
 
 from pinnsweep.checkpoint.store import read_result, write_checkpoint
 from pinnsweep.config.vocabulary import TABLES
-from pinnsweep.records.codec import write_record
+from pinnsweep.jobs.fit import fit_and_store
+from pinnsweep.records.codec import read_if_whole, write_record
+from pinnsweep.records.fit import Fits
 from pinnsweep.records.summary import Recommended, Summary
 from pinnsweep.reference import read_stored
 from pinnsweep.statistics.tables import study_tables
@@ -19,7 +21,11 @@ log = logging.getLogger("pinnsweep")
 
 def run(spec: TablesSpec, job: str) -> None:
     manifest, study = spec.manifest, spec.manifest.study
-    tables = study_tables(manifest)
+    paths = {cell.axes.problem: cell.reference for cell in manifest.cells}
+    references = {problem: read_stored(path)[1] for problem, path in paths.items()}
+    # Fits that take less time than a job needs to start are left to this one.
+    fits = {each.key: read_if_whole(STORE.fits(each.key), Fits) or fit_and_store(each) for each in manifest.sweeps}
+    tables = study_tables(manifest, references, fits)
     for name in TABLES:
         write_table(STORE.table(study, name), tables[name])
     exported = []
@@ -28,11 +34,10 @@ def run(spec: TablesSpec, job: str) -> None:
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture
         exported.append(Recommended(path, net, net.parameters, checkpoint.trust))
-    paths = {cell.axes.problem: cell.reference for cell in manifest.cells}
     summary = Summary(
-        verdict=verdict(manifest, tables),
+        verdict=verdict(manifest, tables, references),
         recommended=exported,
-        references={problem: read_stored(path)[1] for problem, path in paths.items()},
+        references=references,
         provenance=read_result(tables["runs"]["checkpoint"].iloc[-1]).provenance,
         manifest=manifest,
     )

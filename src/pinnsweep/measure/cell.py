@@ -126,8 +126,9 @@ class CellMeasurer:
             comparison, predict = self._compared(self.region, self.problem.loads[-1])
             if len(comparison.points):
                 columns |= comparison.outside(predict(checkpoint.weights[-1]))
+        unknown = 0.0 if judged else np.nan
         for column, metric in (("error", "rel_l2"), ("max_error", "max_error"), ("curve_error", "curve_error")):
-            columns[f"reference_{column}"] = judged[metric].error_uncertainty if metric in judged else 0.0
+            columns[f"reference_{column}"] = judged[metric].error_uncertainty if metric in judged else unknown
         return columns, judged
 
     def _quantities(self, checkpoint: Checkpoint) -> list[QuantityRow]:

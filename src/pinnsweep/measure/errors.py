@@ -38,9 +38,15 @@ class Comparison:
     """The reference's values at some points and one load. They are shared by all the networks of a job."""
 
     def __init__(
-        self, reference: Reference, training: Region, region: Region | None, load: float, derivatives: int = 0
+        self,
+        reference: Reference,
+        training: Region,
+        region: Region | None,
+        load: float,
+        derivatives: int = 0,
+        own: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
-        """On `training` or, given a `region`, in the rest of that."""
+        """On `training` or, given a `region`, in the rest of that. `own` may be a part of a file's points."""
         problem, self.reference, self.load = reference.problem, reference, load
         self.fields = len(problem.fields)
         orders = [
@@ -51,7 +57,7 @@ class Comparison:
         self.names = [problem.derivative_name(jet.component, jet.orders) for jet in jets]
         self.expressions = [jet.symbol for jet in jets]
         self.points: np.ndarray
-        if own := reference.own_points():
+        if own := own or reference.own_points():
             chosen = training.frame.contains(own[0])
             if region:
                 chosen = ~chosen & region.frame.contains(own[0])

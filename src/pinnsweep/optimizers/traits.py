@@ -7,10 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pinnsweep.config.settings import Stage
+from pinnsweep.config.settings import Architecture, Stage
 
 SAVED_BYTES = 24.0
 """For each number of a state: itself, and two copies while it is saved."""
+
+
+def pass_seconds(network: Architecture, points: int, channels: int, rows: int, precision: str = "float64") -> float:
+    """For the loss and its gradient. `rows` are the residuals at each point."""
+    per_point = channels * (0.3 * network.width * network.depth + 0.05 * network.parameters) + 4 * rows
+    return 1e-9 * ((points + 8) * per_point * (0.55 if precision == "float32" else 1) + 2 * network.parameters)
 
 
 class Workload(NamedTuple):

@@ -17,11 +17,13 @@ class Cell:
     problem: ProblemConfig
     facts: Facts
     measures: Measures
+    goal: float | None
+    """The error that its reference is refined to, if that can be refined."""
 
     @cached_property
     def key(self) -> str:
         """Of its networks, which other problems may share."""
-        return Store.network_key(self.facts, self.settings)
+        return Store.network_key(self.facts, self.settings, self.goal)
 
     @cached_property
     def checkpoint_key(self) -> str:
@@ -34,7 +36,7 @@ class Cell:
 
     @cached_property
     def reference(self) -> str:
-        return Store.reference_key(self.facts, self.problem)
+        return Store.reference_key(self.facts, self.problem, self.goal)
 
     @cached_property
     def measure_key(self) -> str:

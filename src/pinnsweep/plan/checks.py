@@ -23,8 +23,10 @@ def require_bounded(config: Config) -> None:
             )
 
 
-def require_suited(study_name: str, study: StudyConfig, all_facts: list[Facts]) -> None:
+def require_suited(study_name: str, study: StudyConfig, problem: str, all_facts: list[Facts]) -> None:
     key, facts = f"studies.{study_name}", all_facts[0]
+    if facts.reference_kind == "none":
+        _require_no_judging(key, study, f"{problem} has `reference: none`")
     for name in study.sides.keys() - set(facts.coordinates):
         raise InputError(f"{key}.sides: unknown coordinate '{name}'; {suggestion(name, facts.coordinates)}")
     if len({train_on_label(each) for each in all_facts}) < len(all_facts):
@@ -37,3 +39,14 @@ def require_suited(study_name: str, study: StudyConfig, all_facts: list[Facts]) 
         raise InputError(f"{key}.metric: `curve_error` needs `quantities` in `train_on`, that the reference can give")
     if study.density and study.density * max(each.volume for each in all_facts) > MAX_POINTS:
         raise InputError(f"{key}.density: it gives more than {MAX_POINTS:,} points")
+
+
+def _require_no_judging(key: str, study: StudyConfig, cause: str) -> None:
+    if not study.width:
+        raise InputError(f"{key}.width: `auto` searches by the networks' errors, and {cause}; list the widths")
+    if study.metric.endswith("_largest"):
+        raise InputError(f"{key}.metric: {cause}, so nothing is judged; `against_largest: true` reports this distance")
+    if study.metric == "curve_error":
+        raise InputError(f"{key}.metric: `curve_error` compares with the reference's curves, and {cause}")
+    for name in sorted(study.model_fields_set & {"epsilons", "sides"}) if len(study.problem) == 1 else ():
+        raise InputError(f"{key}.{name}: reach is measured against the reference, and {cause}")

@@ -1,13 +1,15 @@
-"""Estimates of time and memory, fitted to one core with AVX-512. They size jobs and decide nothing else."""
+"""Estimates of time and memory, fitted to one core with AVX-512. They size jobs, and the effort of fits."""
 
 import math
 
-from pinnsweep.config.schema import ResourcesConfig
+from pinnsweep.config.schema import CLASSICAL, REFINABLE, ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
 from pinnsweep.optimizers.presets import reference_settings
-from pinnsweep.optimizers.traits import TRAITS, Workload
+from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
 from pinnsweep.records.facts import Facts
+from pinnsweep.records.fit import Sweep
+from pinnsweep.records.reference import DEFAULT_GOAL
 
 BASE_BYTES = 500e6
 """The interpreter, its libraries and a tile of the Jacobian."""
@@ -19,11 +21,7 @@ MOST_STACKED = {"cpu": 16, "cuda": 256}
 
 
 def gradient_seconds(settings: Settings, facts: Facts) -> float:
-    net = settings.architecture
-    per_point = facts.channels * (0.3 * net.width * net.depth + 0.05 * net.parameters) + 4 * facts.rows
-    return 1e-9 * (
-        (settings.points + 8) * per_point * (0.55 if settings.precision == "float32" else 1) + 2 * net.parameters
-    )
+    return pass_seconds(settings.architecture, settings.points, facts.channels, facts.rows, settings.precision)
 
 
 def _workload(settings: Settings, facts: Facts) -> Workload:
@@ -94,12 +92,21 @@ def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> 
     return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" else 1
 
 
-def reference_seconds(facts: Facts) -> float:
-    """SciPy's solvers may give way to the networks."""
-    if facts.reference_kind not in ("network", "scipy"):
-        return 60
+def reference_seconds(facts: Facts, goal: float) -> float:
+    """A classical solver may give way to the networks."""
+    own = 240 if goal < DEFAULT_GOAL else 60
+    if facts.reference_kind not in ("network", *CLASSICAL):
+        return own
     options = reference_settings(facts.outputs, facts.features, facts.domain, facts.points, facts.energy, facts.loads)
-    return 60 + 2 * sum(train_seconds(settings, facts) for settings in options)
+    return own + 2 * sum(train_seconds(settings, facts) for settings in options)
+
+
+def reference_bytes(facts: Facts) -> float:
+    return (3e9 if facts.reference_kind in REFINABLE else 1e9) + data_bytes(facts)
+
+
+def fit_seconds(sweep: Sweep) -> float:
+    return sweep.budget(sum(cell.seconds * len(cell.seeds) for cell in sweep.cells))
 
 
 def require_fit(settings: Settings, facts: Facts, resources: ResourcesConfig) -> None:

@@ -14,6 +14,7 @@ from pinnsweep.plan.cell import Cell
 from pinnsweep.plan.checks import require_bounded, require_suited
 from pinnsweep.plan.devices import choose_device
 from pinnsweep.plan.facts import study_facts
+from pinnsweep.plan.goal import reference_goal
 from pinnsweep.plan.train_on import reach_region, train_on_label
 from pinnsweep.records.cell import Axes, Measures
 from pinnsweep.records.facts import Facts
@@ -75,7 +76,7 @@ class Grid:
     def _combinations(self) -> Iterator[Combination]:
         study = self.study
         for problem, all_facts in self.facts.items():
-            require_suited(self.name, study, all_facts)
+            require_suited(self.name, study, problem, all_facts)
             for depth, activation, optimizer, points, sampler, features, facts in product(
                 study.depth,
                 study.activation,
@@ -116,10 +117,12 @@ class Grid:
         with under(f"studies.{self.name}"):
             cost.require_fit(settings, facts, self.config.resources)
         measures = Measures(study.derivatives)
-        if facts.box != facts.domain:
+        if facts.box != facts.domain and facts.has_fields:
             epsilons = tuple(sorted(study.epsilons, reverse=True))
             measures = Measures(study.derivatives, reach_region(facts, study.sides), epsilons, study.relative_epsilons)
-        return Cell(axes, settings, self.sources[axes.problem], facts, measures)
+        return Cell(
+            axes, settings, self.sources[axes.problem], facts, measures, reference_goal(study, facts.reference_kind)
+        )
 
     @property
     def factors(self) -> list[str]:

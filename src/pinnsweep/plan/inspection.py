@@ -24,14 +24,20 @@ from pinnsweep.reference.base import Reference
 MOST_REACH_DIMENSIONS = 4
 
 
+def checked_problem(source: ProblemConfig) -> Problem:
+    """Errors name keys below the `problems` entry."""
+    problem = parse_problem(source)
+    require_determined(problem)
+    require_finite(problem)
+    return problem
+
+
 def inspect(
     name: str, source: ProblemConfig, content: str | None, train_on: Sequence[tuple[str, dict[str, list[str]]]]
 ) -> tuple[list[Facts], Reference | None]:
     """Facts for each study's `train_on` and, where the reference is a data file, what was read from it."""
     try:
-        problem = parse_problem(source)
-        require_determined(problem)
-        require_finite(problem)
+        problem = checked_problem(source)
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None
     regions = []
@@ -46,9 +52,14 @@ def inspect(
         raise InputError(f"problems.{name}.{error}") from None
     for (study, _), region in zip(train_on, regions):
         with under(f"studies.{study}.train_on"):
-            if region != problem.domain and not reference_class(kind).has_fields:
+            if kind == "none":
+                if any(term.needs_reference for term in loss_terms(problem, region)):
+                    raise InputError(
+                        f"it moves a face, which takes its values from the reference, and {name} has `reference: none`"
+                    )
+            elif region != problem.domain and not reference_class(kind).has_fields:
                 raise InputError(f"the reference of {name} has no fields to compare with outside")
-            if region != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
+            elif region != problem.domain and problem.dimensions > MOST_REACH_DIMENSIONS:
                 raise InputError(f"reach is measured in up to {MOST_REACH_DIMENSIONS} coordinates")
     data_points = len(own[0]) if data and (own := data.own_points()) else 0
     return [_facts(problem, region, kind, data_points, content) for region in regions], data

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError
+from pinnsweep.measure.passing import counted, meets
 from pinnsweep.plan.grid import Combination, Grid
 from pinnsweep.plan.schedule import Requests, Schedule, new_marker, progress_of
 from pinnsweep.plan.search import Search, fresh_seeds, search
+from pinnsweep.plan.sweeps import planned_sweeps
 from pinnsweep.records.codec import read_if_whole
 from pinnsweep.records.manifest import Manifest, ManifestCell, SearchOutcome
 from pinnsweep.records.measurement import Measurement
-from pinnsweep.statistics.passing import counted, meets
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
 from pinnsweep.store.specs import FiguresSpec, ReportSpec, SearchSpec, TablesSpec
@@ -51,7 +52,7 @@ def _tried(grid: Grid, searches: list[tuple[Combination, Search]]) -> Requests:
 class TablesJob(NamedTuple):
     key: str
     markers: list[Path]
-    """Of the jobs that measure its networks."""
+    """Of the jobs that measure its networks, and of those that fit its widths."""
 
 
 class Planner:
@@ -107,8 +108,9 @@ class Planner:
         if study not in self._tables:
             grid = self.grids[study]
             wanted = requests(grid)
-            key = TablesSpec(_manifest(grid, wanted)).save()
-            self._tables[study] = TablesJob(key, self.schedule.markers(wanted))
+            manifest = _manifest(grid, wanted)
+            markers = self.schedule.markers(wanted) + self.schedule.fit_markers(manifest.sweeps, wanted)
+            self._tables[study] = TablesJob(TablesSpec(manifest).save(), markers)
         return self._tables[study]
 
     def tables_are_current(self, study: str) -> bool:
@@ -167,4 +169,5 @@ def _manifest(grid: Grid, wanted: Requests) -> Manifest:
             for cell, seeds in wanted
         ],
         search=outcome,
+        sweeps=planned_sweeps(study, wanted),
     )

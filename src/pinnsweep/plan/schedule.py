@@ -15,9 +15,20 @@ from pinnsweep.config.schema import ResourcesConfig
 from pinnsweep.files import digest
 from pinnsweep.plan import cost
 from pinnsweep.plan.cell import Cell
+from pinnsweep.records.fit import PlannedSweep
 from pinnsweep.records.problem import written
+from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.store import STORE
-from pinnsweep.store.specs import MeasureBlock, MeasureSpec, ReferenceSpec, Request, Spec, TrainBlock, TrainSpec
+from pinnsweep.store.specs import (
+    FitSpec,
+    MeasureBlock,
+    MeasureSpec,
+    ReferenceSpec,
+    Request,
+    Spec,
+    TrainBlock,
+    TrainSpec,
+)
 
 Requests = list[tuple[Cell, Sequence[int]]]
 Network = tuple[Cell, int]
@@ -50,6 +61,8 @@ class Schedule:
         self.resources, self.cluster, self.slots = resources, cluster, slots
         self.retrain = "train" in forced
         self.remeasure = self.retrain or "measure" in forced
+        self.refit = "fit" in forced
+        self._fitting: dict[str, Path] = {}
         self.training: dict[tuple[str, int], Path] = {}
         self.measuring: dict[tuple[str, int], Path] = {}
         """The marker of the job that was given each network."""
@@ -91,17 +104,40 @@ class Schedule:
 
     def add_reference(self, cell: Cell) -> None:
         if cell.reference not in self._references:
-            seconds = cost.reference_seconds(cell.facts) + cost.data_seconds(cell.facts)
+            goal = cell.goal or DEFAULT_GOAL
+            seconds = cost.reference_seconds(cell.facts, goal) + cost.data_seconds(cell.facts)
             ReferenceSpec(
                 problem=cell.problem,
                 reference=STORE.reference(cell.reference),
                 needs=[],
                 seconds=seconds,
-                resources=self._request(seconds, 1e9 + cost.data_bytes(cell.facts), gpu=False),
+                resources=self._request(seconds, cost.reference_bytes(cell.facts), gpu=False),
                 name=cell.axes.problem,
                 content=cell.facts.content,
+                goal=goal,
             ).save(cell.reference)
             self._references.add(cell.reference)
+
+    def fit_markers(self, sweeps: Sequence[PlannedSweep], requests: Requests) -> list[Path]:
+        """Of jobs for those of a study's fits that are missing. Quick ones get none: its tables job does them."""
+        missing = {each.key: each for each in sweeps if self.refit or not STORE.fits(each.key).exists()}
+        seconds = {key: cost.fit_seconds(each.sweep) for key, each in missing.items()}
+        if not self.refit and sum(seconds.values()) < LEAST_JOB_SECONDS[self.cluster]:
+            return []
+        cells = {cell.measure_key: cell for cell, _ in requests}
+        waiting, job = [key for key in missing if key not in self._fitting], []
+        for key in waiting:
+            job.append(missing[key])
+            total = sum(seconds[each.key] for each in job)
+            if total >= LEAST_JOB_SECONDS[self.cluster] or key == waiting[-1]:
+                used = [(cells[cell.measure_key], cell.seeds) for each in job for cell in each.sweep.cells]
+                needs = [*sorted({each.sweep.reference for each in job}), *self.markers([*used])]
+                total += sum(cost.data_seconds(cells[each.sweep.cells[0].measure_key].facts) for each in job)
+                memory = 1e9 + max(cost.data_bytes(cell.facts) for cell, _ in used)
+                marker = new_marker(FitSpec(job, needs, total, self._request(total, memory, gpu=False)))
+                self._fitting |= {each.key: marker for each in job}
+                job = []
+        return sorted({self._fitting[key] for key in missing})
 
     def _copyable(self, cell: Cell) -> set[str]:
         """The checkpoints that the cell lacks and another problem has. The measure job copies them."""
@@ -112,12 +148,12 @@ class Schedule:
     def _packed(
         self, networks: Iterable[Network], estimate: Callable[..., float]
     ) -> Iterator[tuple[list[Network], float]]:
-        """Jobs of about equal length, each on one problem and device. Neighbours share their set-up."""
-        groups: dict[tuple[str, str, str], list[Network]] = defaultdict(list)
+        """Jobs of about equal length, each on one problem, reference and device. Neighbours share their set-up."""
+        groups: dict[tuple[str, ...], list[Network]] = defaultdict(list)
         known: dict[str, float] = {}
         for cell, seeds in _by_cell(networks):
             known[cell.measure_key] = estimate(cell.settings, cell.facts)
-            kind = digest(written(cell.problem)), cell.settings.device, cell.settings.engine
+            kind = digest(written(cell.problem)), cell.reference, cell.settings.device, cell.settings.engine
             groups[kind] += [(cell, seed) for seed in seeds]
         total = sum(known[cell.measure_key] for group in groups.values() for cell, _ in group)
         target = min(60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))

@@ -1,6 +1,6 @@
 """What a study's tables are made of, and how its networks are judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
@@ -8,6 +8,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.window import Window
 from pinnsweep.records.cell import Axes
+from pinnsweep.records.fit import PlannedSweep
 from pinnsweep.records.problem import WrittenProblem
 
 
@@ -48,6 +49,8 @@ class Manifest:
     problems: dict[str, WrittenProblem]
     cells: list[ManifestCell]
     search: SearchOutcome | None = None
+    sweeps: list[PlannedSweep] = field(default_factory=list)
+    """Those that get fits."""
 
     @model_serializer(mode="wrap")
     def _search_only_if_any(self, serialize: SerializerFunctionWrapHandler) -> object:

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no
 class Trust(TypedDict):
     metric: str
     error: float
+    """NaN where the problem has no reference."""
     tolerance: float
     meets_tolerance: bool
     epsilon: float | None

@@ -19,10 +19,11 @@ from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.summary import Summary
 from pinnsweep.report.mathml import typeset
-from pinnsweep.statistics.collect import AXES, scores
+from pinnsweep.statistics.collect import AXES, has_reference, scores
 from pinnsweep.store import STORE
 from pinnsweep.store.csv_file import read_table
 from pinnsweep.store.specs import Failure
+from pinnsweep.verdict.references import caveats
 from pinnsweep.verdict.wording import METRIC_NAMES, levels, short
 
 MOST_ROWS = 200
@@ -37,7 +38,7 @@ def render(studies: Sequence[str], claims: pd.DataFrame, failures: Sequence[Fail
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["short"] = short
+    environment.filters |= {"short": short, "caveats": caveats}
     template = environment.get_template("report.html")
     return template.render(
         studies=[_study(name) for name in studies],
@@ -51,16 +52,19 @@ def _study(name: str) -> dict[str, Any]:
     summary = read_record(STORE.summary(name), Summary)
     manifest, read = (
         summary.manifest,
-        {key: read_table(STORE.table(name, key)) for key in ("runs", "sizes", "generalization", "tests")},
+        {key: read_table(STORE.table(name, key)) for key in ("runs", "sizes", "fits", "generalization", "tests")},
     )
     runs, factors = read["runs"], manifest.factors
+    judged = has_reference(runs)
     failed = runs.loc[
-        ~runs["meets_tolerance"],
+        (judged & ~runs["meets_tolerance"]) | (runs["status"] != "ok"),
         [*AXES, "seed", "status", "stop_reason", "loss", UNSEEN_LOSS, manifest.metric, "checkpoint"],
     ]
     shown = {
-        "Smallest sufficient width": (read["sizes"], "sizes"),
-        "Each cell": (_cells(runs, manifest.metric), "runs"),
+        "Smallest sufficient width": (read["sizes"].dropna(subset="shown_width"), "sizes"),
+        "Fits to the reference, a diagnosis only": (read["fits"], "fits"),
+        "Each cell": (_cells(runs[judged], manifest.metric), "runs"),
+        "Each cell, without a reference": (_unjudged_cells(runs[~judged]), "runs"),
         "Generalization level": (read["generalization"], "generalization"),
         "Tests": (read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"), "tests"),
         "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
@@ -69,6 +73,10 @@ def _study(name: str) -> dict[str, Any]:
     captions = read_json(STORE.captions(name)) if STORE.captions(name).exists() else {}  # Drawing may have failed.
     return vars(summary) | {
         "name": name,
+        "unjudged": {
+            STORE.recommended(name, each if len(manifest.problems) > 1 else None)
+            for each in runs.loc[~judged, "problem"].unique()
+        },
         "problems": {problem: list(_formulas(source)) for problem, source in manifest.problems.items()},
         "figures": [
             _figure(STORE.figures(name) / f"{figure}.png") | {"caption": caption}
@@ -94,6 +102,24 @@ def _cells(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
             least_error=("score", "min"),
             median_error=("score", "median"),
             greatest_error=("score", "max"),
+            train_seconds=("train_seconds", "mean"),
+        )
+        .reset_index()
+    )
+
+
+def _unjudged_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    if runs.empty:
+        return runs
+    return (
+        runs.assign(score=scores(runs, UNSEEN_LOSS))
+        .groupby(AXES, sort=False)
+        .agg(
+            parameters=("parameters", "first"),
+            seeds=("seed", "size"),
+            median_test_loss=("score", "median"),
+            median_spread=("spread", "median"),
+            greatest_spread=("spread", "max"),
             train_seconds=("train_seconds", "mean"),
         )
         .reset_index()
@@ -158,7 +184,7 @@ def _formulas(source: ProblemConfig) -> Iterator[tuple[str, list[Markup]]]:
 def _settings(manifest: Manifest, runs: pd.DataFrame) -> dict[str, str]:
     settings = {axis: ", ".join(map(str, runs[axis].unique()[:30])) for axis in AXES}
     settings |= {"networks": str(len(runs))} | {
-        key: str(getattr(manifest, key)) for key in ("metric", "tolerance", "share")
+        key: str(getattr(manifest, key)) for key in ("metric", "tolerance", "share") if has_reference(runs).any()
     }
     for key in ("scale", "init", "precision", "engine", "device"):
         settings[key] = ", ".join(dict.fromkeys(str(getattr(cell.settings, key)) for cell in manifest.cells))

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from pinnsweep.config.schema import StudyConfig
-from pinnsweep.config.vocabulary import AXES
+from pinnsweep.config.vocabulary import AXES, NETWORK_AXES
 from pinnsweep.records.facts import Facts
+from pinnsweep.records.fit import Fit
 from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS, QuantityRow, ReachRow
 
 RUNS = (
     "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
     "checkpoint", "meets_tolerance", "worst_load", "error_uncertainty", "rel_l2_centred", "reference_error",
-    "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit",
+    "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit", "reference_kind",
 )  # fmt: skip
 QUANTITIES = tuple(each.name for each in fields(QuantityRow))
 REACH = tuple(each.name for each in fields(ReachRow))
@@ -20,6 +21,10 @@ SIZES = (
     "plateau_parameters", "plateau_error", "shown_width", "passed", "fresh", "seeds", "median_error",
     "least_median_error", "narrowest_tried", "widest_tried",
 )  # fmt: skip
+LIMITS = ("fit_width", "limited_by")
+FITS = (*NETWORK_AXES, *(each.name for each in fields(Fit)))
+SPREAD_KINDS = ("none", "data")
+"""Of the references beside which `runs` has the seeds' spread: those that may not know their own error."""
 LEVELS = (
     "epsilon", "relative", "level", "relative_level", "distance", "censored", "distance_censored",
     "median_reach", "seeds", "confidence", "train_size", "train_seconds", "train_seconds_std",
@@ -40,13 +45,17 @@ def columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]
         return list(dict.fromkeys(found))
     if table == "sizes":
         ratios = ["literature_parameters", "ratio", "plateau_ratio"] if study.literature else []
-        return [*(axis for axis in AXES if axis != "width"), *SIZES, *ratios]
+        return [*(axis for axis in AXES if axis != "width"), *SIZES, *ratios, *LIMITS]
+    if table == "fits":
+        return list(FITS)
     own = {"quantities": ("seed", *QUANTITIES), "reach": ("seed", *REACH), "generalization": LEVELS}
     return [*AXES, *(own | {"markov": MARKOV, "tests": TESTS})[table]]
 
 
 def _measured(study: StudyConfig, facts: Facts) -> list[str]:
     found = ["curve_error"] if facts.has_curves else []
+    if facts.reference_kind in SPREAD_KINDS:
+        found.append("spread")
     if not facts.has_fields:
         return found
     found.append("zero_solution")

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import AXES, others
+from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.statistics.collect import AXES, has_reference, others, scores
 from pinnsweep.statistics.columns import TESTS
 
 SMALL_GROUP = 8
@@ -85,7 +86,8 @@ def tests(manifest: Manifest, runs: pd.DataFrame, reach: pd.DataFrame) -> pd.Dat
     """Cells share their seeds, so pooling them would count a seed twice: the other axes are held fixed."""
     metric, rows = manifest.metric, []
     outcomes = {
-        metric: runs.assign(value=runs["error"], epsilon=np.nan),
+        metric: runs.assign(value=runs["error"], epsilon=np.nan)[has_reference(runs)],
+        UNSEEN_LOSS: runs.assign(value=scores(runs, UNSEEN_LOSS), epsilon=np.nan)[~has_reference(runs)],
         "reach": reach.assign(value=reach["reach"]),
     }
     for factor in (factor for factor in manifest.factors if factor != "problem"):

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import AXES, others, scores
+from pinnsweep.statistics.collect import AXES, has_reference, others, scores
+from pinnsweep.statistics.columns import SIZES
 
 PLATEAU_FACTOR = 2
 USELESS = 0.5
@@ -36,6 +37,9 @@ def sizes(manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
     runs = runs.assign(relative=scores(runs, "rel_l2_centred"))
     for _, sweep in runs.groupby(others(manifest.factors, "width"), sort=False):
         axes = {axis: sweep[axis].iloc[0] for axis in AXES if axis != "width"}
+        if not has_reference(sweep).all():
+            rows.append(axes | {"narrowest_tried": sweep["width"].min(), "widest_tried": sweep["width"].max()})
+            continue
         by_width = sweep.groupby("width")
         pass_shares, medians, parameters = (
             by_width["meets_tolerance"].mean(),
@@ -73,9 +77,9 @@ def sizes(manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
             "widest_tried": pass_shares.index.max(),
         }
         rows.append(row)
-    table = pd.DataFrame(rows).astype(
-        dict.fromkeys(("smallest_width", "parameters", "plateau_width", "plateau_parameters"), "Int64")
-    )
+    whole = ("smallest_width", "parameters", "plateau_width", "plateau_parameters", "shown_width", "passed", "seeds")
+    table = pd.DataFrame(rows, columns=[*(axis for axis in AXES if axis != "width"), *SIZES])
+    table = table.astype(dict.fromkeys(whole, "Int64"))
     if literature := manifest.literature:
         table["literature_parameters"] = literature
         table["ratio"], table["plateau_ratio"] = (

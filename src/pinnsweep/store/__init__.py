@@ -20,6 +20,7 @@ from pinnsweep.files import digest, ordered_digest, read_json, write_bytes
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.codec import plain
 from pinnsweep.records.facts import Facts
+from pinnsweep.records.fit import Sweep
 from pinnsweep.records.problem import without_judging, written
 from pinnsweep.store.code import code_digest
 from pinnsweep.store.outputs import Outputs
@@ -37,9 +38,9 @@ class Store:
         return ordered_digest([written(source), content, train_on, code_digest("plan.inspection")])
 
     @staticmethod
-    def network_key(facts: Facts, settings: Settings) -> str:
+    def network_key(facts: Facts, settings: Settings, goal: float | None) -> str:
         """All that determines the weights, and nothing else."""
-        solution = digest([facts.solution, facts.content]) if facts.needs_reference else None
+        solution = digest([facts.solution, facts.content, *([goal] if goal else [])]) if facts.needs_reference else None
         return digest([NUMERICS_VERSION, facts.loss, solution, plain(settings)])
 
     @staticmethod
@@ -52,16 +53,21 @@ class Store:
         return checkpoint_key.partition("-")[0]
 
     @staticmethod
-    def reference_key(facts: Facts, source: ProblemConfig) -> str:
+    def reference_key(facts: Facts, source: ProblemConfig, goal: float | None = None) -> str:
         options = source.reference.model_dump(exclude_defaults=True) if source.reference else {}
         options["file"] = Path(source.data_file or "").name  # The report names it; its folder does not matter.
-        inputs = [facts.solution, facts.whole_loss, facts.content, options]
+        inputs = [facts.solution, facts.whole_loss, facts.content, options, goal]
         return digest([inputs, code_digest("jobs.reference")])
 
     @staticmethod
     def measurement_key(checkpoint: str, reference: str, source: ProblemConfig, measures: Measures) -> str:
         inputs = [checkpoint, reference, source.quantities, plain(measures)]
         return ordered_digest([inputs, code_digest("jobs.measure")])
+
+    @staticmethod
+    def fits_key(sweep: Sweep) -> str:
+        """Its measurements' keys cover the problem and the reference."""
+        return digest([plain(sweep, exclude={"problem", "reference"}), code_digest("fitting.sweep")])
 
     @staticmethod
     def job_key(rule: str, spec: str) -> str:
@@ -100,6 +106,12 @@ class Store:
 
     def measurement(self, key: str, seed: int) -> Path:
         return self.measurements(key) / self.measurement_name(seed)
+
+    def fits(self, key: str) -> Path:
+        return self.root / "fits" / f"{key}.json"
+
+    def stored_fits(self) -> list[Path]:
+        return sorted(self.root.glob("fits/*.json"))
 
     def reference(self, key: str) -> Path:
         return self.root / "references" / f"{key}.safetensors"

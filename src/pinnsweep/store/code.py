@@ -24,7 +24,7 @@ def code_files(module: str) -> set[Path]:
     while waiting:
         found |= waiting
         waiting = {each for path in waiting for each in _used_by(path)} - found
-    # The top's own imports serve `pinnsweep.load` alone, so they are not followed.
+    # The top's own imports serve its own functions alone, so they are not followed.
     return found | {PACKAGE / "__init__.py"}
 
 

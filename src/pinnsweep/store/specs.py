@@ -11,6 +11,7 @@ from pinnsweep.config.settings import Settings
 from pinnsweep.files import read_json, write_bytes
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.codec import from_plain, plain
+from pinnsweep.records.fit import PlannedSweep
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.problem import WrittenProblem
 from pinnsweep.store import STORE
@@ -58,6 +59,7 @@ class ReferenceSpec(ProblemSpec):
     name: str
     content: str | None
     """The hash of the data file, as it was when the run was planned."""
+    goal: float
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,15 @@ class MeasureSpec(ProblemSpec):
 
 
 @dataclass(frozen=True)
+class FitSpec(Spec):
+    rule = "fit"
+    sweeps: list[PlannedSweep]
+    needs: list[Path]
+    seconds: float
+    resources: Request
+
+
+@dataclass(frozen=True)
 class SearchSpec(Spec):
     rule = "search"
     needs: list[Path]
@@ -134,7 +145,8 @@ class ReportSpec(Spec):
 
 
 _BY_RULE: dict[str, type[Spec]] = {
-    kind.rule: kind for kind in (ReferenceSpec, TrainSpec, MeasureSpec, SearchSpec, TablesSpec, FiguresSpec, ReportSpec)
+    kind.rule: kind
+    for kind in (ReferenceSpec, TrainSpec, MeasureSpec, FitSpec, SearchSpec, TablesSpec, FiguresSpec, ReportSpec)
 }
 
 

@@ -9,6 +9,7 @@ from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.geometry.window import described
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.trust import Trust
+from pinnsweep.statistics.collect import best_first
 from pinnsweep.verdict.wording import nearest, past, stated
 
 
@@ -20,7 +21,7 @@ def recommended(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> Itera
     sufficient = runs.merge(sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys])
     for problem, own in runs[runs["status"] == "ok"].groupby("problem", sort=False):
         candidates = sufficient[(sufficient["problem"] == problem) & sufficient["meets_tolerance"]]
-        run = (candidates.sort_values(["parameters", "error"]) if len(candidates) else own.sort_values("error")).iloc[0]
+        run = (candidates.sort_values(["parameters", "error"]) if len(candidates) else best_first(own)).iloc[0]
         cell, source = manifest.cells[run["cell"]], manifest.problems[problem]
         box = cell.settings.box
         trust: Trust = {

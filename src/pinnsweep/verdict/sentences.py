@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
-from pinnsweep.statistics.collect import others
-from pinnsweep.statistics.sizes import PLATEAU_FACTOR, USELESS
-from pinnsweep.verdict.wording import METRIC_NAMES, faces, levels, past, seeds, short, stated
+from pinnsweep.records.reference import ReferenceRecord
+from pinnsweep.statistics.collect import has_reference, others
+from pinnsweep.statistics.sizes import USELESS
+from pinnsweep.verdict.limits import limits
+from pinnsweep.verdict.references import on_references, without_reference
+from pinnsweep.verdict.wording import METRIC_NAMES, faces, past, prefixed, seeds, settings_factors, short, stated
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
@@ -20,30 +22,28 @@ Row = Mapping[str, Any]
 Tables = Mapping[str, pd.DataFrame]
 
 
-def verdict(manifest: Manifest, tables: Tables) -> list[str]:
+def verdict(manifest: Manifest, tables: Tables, references: Mapping[str, ReferenceRecord]) -> list[str]:
     sentences = []
-    kinds = [(_sizes, "sizes"), (_limits, "sizes"), (_reaches, "generalization"), (_fresh_seed, ""), (_warnings, "")]
+    kinds = [
+        (_sizes(manifest, tables), "sizes"),
+        (limits(manifest, tables), "sizes"),
+        (without_reference(manifest, tables["runs"]), "runs"),
+        (_reaches(manifest, tables), "generalization"),
+    ]
     for kind, table in kinds:
-        found = list(kind(manifest, tables))
+        found = list(kind)
         sentences += found[:MOST_SENTENCES]
         if len(found) > MOST_SENTENCES:
             sentences.append(f"{table}.csv has {len(found) - MOST_SENTENCES} more.")
-    return sentences
-
-
-def _prefixed(row: Row, factors: list[str], sentence: str) -> str:
-    return f"For {levels(row, factors)}: {sentence}" if factors else sentence[0].upper() + sentence[1:]
-
-
-def _settings_factors(manifest: Manifest) -> list[str]:
-    return [factor for factor in manifest.factors if factor not in ("width", "optimizer")]
+    sentences += _fresh_seed(manifest, tables)
+    return [*sentences, *on_references(manifest, tables, references), *_warnings(manifest, tables)]
 
 
 def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
     metric, runs = manifest.metric, tables["runs"]
     goal = stated(manifest.tolerance) + ("" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})")
     sweeps = runs.groupby(axes := others(manifest.factors, "width"))
-    for row in tables["sizes"].to_dict("records"):
+    for row in tables["sizes"].dropna(subset="shown_width").to_dict("records"):
         if pd.notna(row["smallest_width"]):
             text = _sufficient(manifest, row, goal)
         else:
@@ -51,7 +51,7 @@ def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
             text = _insufficient(manifest, row, goal, own["error_uncertainty"].max()) + _worst_load(manifest, row, own)
         if pd.notna(row["plateau_width"]):
             text += f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
-        yield _prefixed(row, _settings_factors(manifest), text)
+        yield prefixed(row, settings_factors(manifest.factors), text)
 
 
 def _worst_load(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> str:
@@ -104,42 +104,21 @@ def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
     return text
 
 
-def _limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
-    """Where a second-order optimizer beats a first-order one's plateau."""
-    first_order = {
-        cell.axes.optimizer
-        for cell in manifest.cells
-        if all(not TRAITS[stage.method].descends for stage in cell.settings.stages)
-    }
-    factors = _settings_factors(manifest)
-    for _, group in tables["sizes"].groupby(others(factors), sort=False):
-        is_first = group["optimizer"].isin(first_order)
-        for best in group[~is_first].nsmallest(1, "least_median_error").to_dict("records"):
-            for row in group[is_first & group["plateau_width"].notna()].to_dict("records"):
-                if best["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]:
-                    text = (
-                        f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near "
-                        f"{short(row['plateau_error'])}, and {best['optimizer']} reaches "
-                        f"{short(best['least_median_error'])}."
-                    )
-                    yield _prefixed(row, factors, text)
-
-
 def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:
     table = tables["generalization"]
     if len(table) <= MOST_SENTENCES:
         for row in table.to_dict("records"):
-            yield _prefixed(row, manifest.factors, _reach(manifest, row, tables["reach"]) + ".")
+            yield prefixed(row, manifest.factors, _reach(manifest, row, tables["reach"]) + ".")
         return
     for _, group in table.groupby(["problem", "epsilon"], sort=False):
         row = group.sort_values("distance", ascending=False, kind="stable").iloc[0]
         if row["distance"] > 0:
             text = _reach(manifest, row, tables["reach"])
             text += f", the furthest of {len(group)} cells." if len(group) > 1 else "."
-            yield _prefixed(row, manifest.factors, text)
+            yield prefixed(row, manifest.factors, text)
         else:
             text = _reach(manifest, row, tables["reach"]).partition(":")[0] + ", in every cell."
-            yield _prefixed(row, [factor for factor in manifest.factors if factor == "problem"], text)
+            yield prefixed(row, [factor for factor in manifest.factors if factor == "problem"], text)
 
 
 def _reach(manifest: Manifest, row: Row, reach: pd.DataFrame) -> str:
@@ -175,7 +154,7 @@ def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     runs = tables["runs"]
     if diverged := int((runs["status"] != "ok").sum()):
         yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
-    failed = runs[(runs["status"] == "ok") & ~runs["meets_tolerance"]]
+    failed = runs[(runs["status"] == "ok") & ~runs["meets_tolerance"] & has_reference(runs)]
     if stalled := int(((failed["stop_reason"] == "stalled") & (failed["error"] > manifest.tolerance)).sum()):
         yield f"{stalled} of {len(runs)} networks stalled short of the tolerance; they count as failures."
     if "zero_solution" in runs and runs["zero_solution"].eq(True).any():

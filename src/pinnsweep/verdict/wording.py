@@ -55,6 +55,15 @@ def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)
 
 
+def prefixed(row: Mapping[str, object], factors: Sequence[str], sentence: str) -> str:
+    return f"For {levels(row, factors)}: {sentence}" if factors else sentence[0].upper() + sentence[1:]
+
+
+def settings_factors(factors: Sequence[str]) -> list[str]:
+    """Those that a sentence on size does not name by itself."""
+    return [factor for factor in factors if factor not in ("width", "optimizer")]
+
+
 def past(distance: float, coordinates: Sequence[str], training: Window, region: Window) -> str:
     """`0.14 past t = 1`. Nothing was measured beyond the domain, which on some side may end sooner."""
     shortest = min(abs(each.end - each.at) for each in cut_faces(training, region))

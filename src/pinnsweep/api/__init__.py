@@ -1,0 +1,1 @@
+"""What Python callers use in place of the workflow."""

@@ -1,0 +1,70 @@
+"""A problem's reference, as its user meets it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+
+from pinnsweep.api.given import given
+from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.errors import InputError
+from pinnsweep.plan.goal import reference_goal
+from pinnsweep.plan.inspection import checked_problem
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.records.reference import DEFAULT_GOAL, ReferenceRecord
+from pinnsweep.reference import build_reference, reference_class, reference_kind
+from pinnsweep.reference.base import Reference
+from pinnsweep.solution.query import Query
+
+
+class Truth:
+    def __init__(self, reference: Reference, record: ReferenceRecord) -> None:
+        self._reference, self._record, self.problem = reference, record, reference.problem
+        self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
+        self.kind, self.description, self.notes = record.kind, record.description, record.notes
+        self.error = record.accuracy.relative
+        """The estimated relative L2 error."""
+
+    @classmethod
+    def solve(cls, written: object, tolerance: float | None) -> Self:
+        source, study = given(written) if tolerance is None else given(written, tolerance=tolerance)
+        problem = checked_problem(source)
+        if (first := reference_kind(problem)) == "none":
+            raise InputError("reference: `none` leaves nothing to solve; leave the key out")
+        reference_class(first).check(problem, [problem.domain])
+        kind, reference = build_reference(problem, reference_goal(study, first) or DEFAULT_GOAL)
+        return cls(reference, ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Parsed formulas belong to one process, so a copy parses its own."""
+        return _restored, (self.problem.source, self._reference.arrays, self._record)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{field}({', '.join(self.coordinates)})" for field in self.fields)
+        return f"<Truth {fields}: {self.description}" + (f", estimated error {self.error:.1e}>" if self.error else ">")
+
+    def evaluate(self, expression: str, /, **coordinates: ArrayLike) -> np.ndarray:
+        """As a model's `evaluate`, and NaN outside the region."""
+        if not self._reference.has_fields:
+            raise InputError(f"this reference is {self.description}; it has `quantities`, and no fields")
+        return Query(self.problem, expression, coordinates, "nothing was solved").answer(self._inside)
+
+    def _inside(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
+        values, inside = np.full((len(expressions), len(points)), np.nan), np.isfinite(points).all(axis=1)
+        inside[inside] = self.problem.domain.contains(points[inside])
+        if inside.any():
+            values[:, inside] = self._reference.evaluate(expressions, points[inside], load)
+        return values
+
+    @cached_property
+    def quantities(self) -> dict[str, float | np.ndarray]:
+        """Those of the problem's that it can give. With a load, each is an array over the loads."""
+        found = self._reference.integrals(self.problem.domain)
+        return {name: each.value if self.problem.load_name else float(each.value[0]) for name, each in found.items()}
+
+
+def _restored(source: ProblemConfig, arrays: dict[str, np.ndarray], record: ReferenceRecord) -> Truth:
+    return Truth(reference_class(record.kind)(parse_problem(source), arrays), record)

@@ -1,0 +1,71 @@
+"""Why no width suffices: the size, the training or the reference."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pinnsweep.config.vocabulary import AXES, NETWORK_AXES
+from pinnsweep.records.fit import Fits
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.statistics.columns import FITS
+
+WELL_UNDER = 10
+"""The factor by which one error must be less than another to play no part in it."""
+Row = Mapping[str, Any]
+
+
+def fits_table(manifest: Manifest, fits: Mapping[str, Fits]) -> pd.DataFrame:
+    """`fits` are by their sweep's key."""
+    rows = [each.axes.columns() | vars(fit) for each in manifest.sweeps for fit in fits[each.key].widths]
+    return pd.DataFrame(rows, columns=list(FITS))
+
+
+def alike(table: pd.DataFrame, row: Row, axes: tuple[str, ...] = NETWORK_AXES) -> pd.DataFrame:
+    return table[np.all([table[axis] == row[axis] for axis in axes], axis=0)]
+
+
+def own_runs(runs: pd.DataFrame, row: Row) -> pd.DataFrame:
+    """Those behind a row of `sizes`."""
+    return alike(runs, row, tuple(axis for axis in AXES if axis != "width"))
+
+
+def with_limits(manifest: Manifest, sizes: pd.DataFrame, runs: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    widths, limits = [], []
+    for row in sizes.to_dict("records"):
+        own = alike(fits, row)
+        widths.append(own.loc[own["outcome"] == "met", "width"].min())
+        is_open = pd.isna(row["smallest_width"]) and pd.notna(row["shown_width"])
+        limits.append(_limit(manifest, row, runs, own) if is_open else None)
+    return sizes.assign(fit_width=pd.array(widths, "Int64"), limited_by=limits)
+
+
+def _limit(manifest: Manifest, row: Row, runs: pd.DataFrame, fits: pd.DataFrame) -> str | None:
+    """None where nothing shows which it is."""
+    if is_within_doubt(manifest, own_runs(runs, row)):
+        return "reference"
+    if alike(runs, row)["meets_tolerance"].any():
+        return "training"
+    if outvote_their_file(manifest, alike(runs, row)):
+        return "reference"
+    outcome = fits["outcome"].iloc[-1] if len(fits) else "unfinished"
+    return {"met": "training", "levelled": "size", "coarse": "reference"}.get(outcome)
+
+
+def is_within_doubt(manifest: Manifest, runs: pd.DataFrame) -> bool:
+    """Whether the reference's own error is over the tolerance, or could be all that keeps a width from sufficing."""
+    doubt, tolerance = runs["error_uncertainty"].max(), manifest.tolerance
+    near = (runs["error"] <= tolerance + doubt).groupby(runs["width"]).mean().max() >= manifest.share - 1e-9
+    return bool(doubt > tolerance or (near and doubt * WELL_UNDER > tolerance))
+
+
+def outvote_their_file(manifest: Manifest, runs: pd.DataFrame) -> bool:
+    """Whether some cell's seeds agree with the equations, and with each other, far better than with a data file."""
+    if runs["reference_kind"].iloc[0] != "data" or not manifest.cells[runs["cell"].iloc[0]].settings.scale:
+        return False
+    if manifest.problems[runs["problem"].iloc[0]].energy is not None:  # Its loss is no measure of a residual.
+        return False
+    cells = runs.groupby("cell")[["spread", UNSEEN_LOSS, "rel_l2_centred"]].median()
+    return bool((WELL_UNDER * np.maximum(cells["spread"], cells[UNSEEN_LOSS] ** 0.5) < cells["rel_l2_centred"]).any())

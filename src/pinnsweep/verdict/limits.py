@@ -1,0 +1,123 @@
+"""Why no width suffices, and what to do next."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from pinnsweep.config.vocabulary import AXES
+from pinnsweep.optimizers.traits import TRAITS
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.statistics.limits import Row, alike, is_within_doubt, outvote_their_file, own_runs
+from pinnsweep.statistics.sizes import PLATEAU_FACTOR
+from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short, stated
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+def limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
+    """What holds for several optimizers alike is said once."""
+    said = set()
+    for row in tables["sizes"].dropna(subset="shown_width").to_dict("records"):
+        text = _limit(manifest, tables, row)
+        if text and (sentence := prefixed(row, settings_factors(manifest.factors), text)) not in said:
+            said.add(sentence)
+            yield sentence
+
+
+def _limit(manifest: Manifest, tables: Tables, row: Row) -> str | None:
+    if row["limited_by"] == "size":
+        return _size(manifest, row, alike(tables["fits"], row).iloc[-1])
+    if row["limited_by"] == "reference":
+        return _reference(manifest, row, tables["runs"])
+    beaten = _beaten(manifest, tables["sizes"], row)
+    if row["limited_by"] == "training":
+        lead = beaten or f"the training, not the size, is the limit under {row['optimizer']}."
+        return f"{lead} {_witness(tables, row)} {_other_training(manifest, tables, row)}"
+    return beaten or (_undecided(manifest, tables, row) if pd.isna(row["smallest_width"]) else None)
+
+
+def _first_order(manifest: Manifest) -> set[str]:
+    return {
+        cell.axes.optimizer
+        for cell in manifest.cells
+        if all(not TRAITS[stage.method].descends for stage in cell.settings.stages)
+    }
+
+
+def _beaten(manifest: Manifest, sizes: pd.DataFrame, row: Row) -> str | None:
+    """Where a second-order optimizer beats a first-order one's plateau."""
+    first_order = _first_order(manifest)
+    if row["optimizer"] not in first_order or pd.isna(row["plateau_width"]):
+        return None
+    rivals = alike(sizes, row, tuple(axis for axis in AXES if axis not in ("width", "optimizer")))
+    for best in rivals[~rivals["optimizer"].isin(first_order)].nsmallest(1, "least_median_error").to_dict("records"):
+        if best["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]:
+            return (
+                f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near "
+                f"{short(row['plateau_error'])}, and {best['optimizer']} reaches {short(best['least_median_error'])}."
+            )
+    return None
+
+
+def _witness(tables: Tables, row: Row) -> str:
+    fits, runs = alike(tables["fits"], row), alike(tables["runs"], row)
+    for fit in fits[fits["outcome"] == "met"].head(1).to_dict("records"):
+        if fit["error"] < fit["trained_error"]:
+            which = "it" if fit["fitted_width"] == fit["width"] else f"even width {fit['fitted_width']}"
+            return (
+                f"Width {fit['width']} can represent the solution: fitted directly to the reference, {which} "
+                f"reaches {short(fit['error'])}."
+            )
+    run = runs[runs["meets_tolerance"]].sort_values(["width", "error"]).iloc[0]
+    return f"Width {run['width']} can represent the solution: a trained network of it reaches {short(run['error'])}."
+
+
+def _other_training(manifest: Manifest, tables: Tables, row: Row) -> str:
+    for other in (
+        alike(tables["sizes"], row).dropna(subset="smallest_width").nsmallest(1, "smallest_width").to_dict("records")
+    ):
+        unlike = [axis for axis in ("optimizer", "points", "sampler") if other[axis] != row[axis]]
+        return f"Train with {levels(other, unlike)}, where width {other['smallest_width']} suffices."
+    runs = own_runs(tables["runs"], row)
+    failed = runs[(runs["width"] == row["shown_width"]) & ~runs["meets_tolerance"]]
+    if (failed["overfit"] & (failed["status"] == "ok")).mean() > 0.5:
+        return f"Try more `points`, such as {4 * row['points']}."
+    if "auto" not in set(alike(tables["sizes"], row)["optimizer"]):
+        return "Try `optimizer: auto`."
+    if not manifest.cells[runs["cell"].iloc[0]].settings.scale:
+        return "Try `scale: true`."
+    if row["passed"]:
+        return "Train several seeds and keep the best, or try a wider network, which trains more reliably."
+    return "Try more steps of `ssbroyden`, more `points`, or a wider network, which is easier to train."
+
+
+def _size(manifest: Manifest, row: Row, fit: Row) -> str:
+    wider = f"`max_width: {2 * fit['width']}`" if manifest.search else f"width {2 * fit['width']} or more"
+    return (
+        f"the size is the limit: even fitted directly to the reference, width {fit['width']} levels off near "
+        f"{short(fit['error'])}, from {fit['starts']} starts. Try a wider network: {wider}."
+    )
+
+
+def _reference(manifest: Manifest, row: Row, runs: pd.DataFrame) -> str:
+    own = own_runs(runs, row)
+    if is_within_doubt(manifest, own):
+        cause = f"its own error is about {short(own['error_uncertainty'].max())}"
+    elif outvote_their_file(manifest, alike(runs, row)):
+        cause = "the networks agree with the equations, and with each other, far better than with its file"
+    else:
+        cause = "its file is too noisy, or has too few points, to tell what a network can represent"
+    finer = "a finer file" if own["reference_kind"].iloc[0] == "data" else "`exact`, or a file from a finer solver"
+    return f"the reference is the limit: {cause}. Give {finer}, or a tolerance above {stated(manifest.tolerance)}."
+
+
+def _undecided(manifest: Manifest, tables: Tables, row: Row) -> str | None:
+    if len(fits := alike(tables["fits"], row)):
+        fit = fits.iloc[-1]
+        return (
+            f"whether the size or the training is the limit is open: fits up to width {fit['width']} "
+            f"had reached {short(fit['error'])} when their time ran out. Raise `fit_effort` to find out."
+        )
+    if own_runs(tables["runs"], row).reindex(columns=["zero_solution"]).isna().all(axis=None):
+        return "whether the size or the training is the limit is open: the reference has no fields to fit."
+    return None

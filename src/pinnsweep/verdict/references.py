@@ -1,0 +1,58 @@
+"""What a reader must know of the references, and what can be said without one."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.records.reference import ReferenceRecord
+from pinnsweep.statistics.collect import has_reference, scores
+from pinnsweep.statistics.limits import WELL_UNDER
+from pinnsweep.verdict.wording import prefixed, seeds, short
+
+CAVEATS = {
+    "network": "The reference is itself a network. It may fail where the study's networks do, so its estimated error "
+    "is no bound.",
+    "none": "There is no reference, so nothing is known of the error: a small loss and seeds that agree do not show "
+    "that the networks are right.",
+}
+
+
+def caveats(reference: ReferenceRecord) -> list[str]:
+    return [*([CAVEATS[reference.kind]] if reference.kind in CAVEATS else []), *reference.notes]
+
+
+def on_references(
+    manifest: Manifest, tables: Mapping[str, pd.DataFrame], references: Mapping[str, ReferenceRecord]
+) -> Iterator[str]:
+    runs, sizes = tables["runs"], tables["sizes"]
+    for problem, reference in references.items():
+        sentences, doubt = caveats(reference), runs.loc[runs["problem"] == problem, "error_uncertainty"].max()
+        is_said = (sizes.loc[sizes["problem"] == problem, "limited_by"] == "reference").any()
+        if doubt * WELL_UNDER > manifest.tolerance and not is_said:
+            sentences.append(
+                f"The reference is good to about {short(doubt)} only, which is not well under the tolerance, "
+                "so a network near that may be misjudged."
+            )
+        if sentences:
+            yield prefixed({"problem": problem}, ["problem"] * (len(references) > 1), " ".join(sentences))
+
+
+def without_reference(manifest: Manifest, runs: pd.DataFrame) -> Iterator[str]:
+    for _, cell in runs[~has_reference(runs)].groupby("cell", sort=False):
+        row, trained = cell.iloc[0], cell[cell["status"] == "ok"]
+        if trained.empty:
+            continue
+        loss = "loss" if manifest.problems[row["problem"]].energy is None else "energy"
+        text = (
+            f"the median {loss} on unseen points is {scores(cell, UNSEEN_LOSS).median():.3g} over {seeds(len(cell))}."
+        )
+        if len(trained) > 1:
+            text += (
+                f" They differ from their median by {short(trained['spread'].median())} of its variation, "
+                f"and at most by {short(trained['spread'].max())}."
+            )
+        if overfit := int(trained["overfit"].sum()):
+            text += f" In {seeds(overfit)}, it is much better on the training points; more `points` may help."
+        yield prefixed(row, manifest.factors, text)
