@@ -19,6 +19,30 @@ def test_the_verdict_on_size():
     assert "The optimizer, not the size, was the limit" in text and "4 of 120 networks diverged" in text
 
 
+def test_the_optimizer_is_not_blamed_where_the_size_is_the_limit():
+    errors = {("adam", width): [error] * 5 for width, error in ((4, 0.3), (8, 0.03), (16, 0.02))}
+    errors |= {("lm", width): [error] * 5 for width, error in ((4, 0.1), (8, 0.01), (16, 3e-3))}
+    text = study(errors, fits=[(16, 2e-3, "levelled")])[1]
+    assert "The size is the limit" in text and "not the size" not in text
+    text = study(errors, fits=[(8, 5e-4, "met"), (16, 5e-5, "met")])[1]
+    assert "reaches 3e-3. Width 8 can represent the solution" in text and "is the limit under lm" in text
+
+
+@pytest.mark.parametrize(("error", "limit"), [(0.5, "training"), (0.01, None)])
+def test_an_unfinished_fit_never_blames_the_size(error, limit):
+    tables, text = study({("lm", 4): [error] * 5}, fits=[(4, 5e-3, "unfinished")])
+    assert tables["sizes"]["limited_by"].tolist() == [limit] and "a larger `fit_effort`" in text
+
+
+def test_the_verdict_says_what_the_reference_is_worth():
+    errors = {("lm", 4): [1e-5] * 5}
+    text = study(errors, reference_error=3e-4, kind="network", notes=("No solver took it.",))[1]
+    assert "is no bound. No solver took it. The reference is good to about 3e-4 only" in text
+    assert "reference" not in study(errors, reference_error=3e-5)[1]
+    tables, text = study({("lm", 4): [1.2e-3] * 5}, reference_error=3e-4, fits=[(4, 1e-4, "met")])
+    assert tables["sizes"]["limited_by"].item() == "reference" and text.count("3e-4") == 1
+
+
 def test_a_stalled_seed_is_named_only_where_it_misses_the_tolerance():
     assert "1 of 10 networks stalled" in study({("lm", 4): [1e-5] * 9 + [0.1]}, stop_reason="stalled")[1]
     assert "stalled" not in study({("lm", 4): [1e-5] * 10}, stop_reason="stalled")[1]

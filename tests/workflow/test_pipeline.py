@@ -138,6 +138,7 @@ def test_a_whole_run_with_a_search_and_divergence(project):
     assert project.table("wild", "generalization")["level"].tolist() == [0, 0]
     runs, width = project.table("search"), project.table("search", "sizes")["smallest_width"].item()
     assert runs.loc[runs["width"] == width, "seed"].tolist() == list(range(8)) and "4 of 4 fresh seeds" in output
+    assert project.table("search", "sizes")["fit_width"].item() <= width and set(runs["reference_kind"]) == {"exact"}
     assert (runs.loc[runs["width"] == width - 1, "rel_l2"] > 1e-5).any()
     for name in ("error", "solution", "loss", "generalization"):
         for kind in ("png", "pdf"):

@@ -16,8 +16,8 @@ from pinnsweep.verdict.wording import METRIC_NAMES, levels
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
 FITS = (
-    " Dotted is the least error found for a size by fitting networks directly to the reference. Fits stop once they"
-    " meet the tolerance, so below it they show only that the size is enough."
+    " Dotted is the least error found for a size once networks are also fitted directly to the reference. Fits stop"
+    " soon after they meet the tolerance, so below it they show only that the size is enough."
 )
 
 

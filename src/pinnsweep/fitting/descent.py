@@ -22,7 +22,7 @@ DOUBLINGS = 4
 BY_HEART = 9
 """A fit has learnt its points by heart when its loss elsewhere is this many times as large."""
 SMALL = 150
-"""Up to so many parameters, Levenberg-Marquardt's steps are cheap enough to go all the way."""
+"""Up to so many parameters, Levenberg-Marquardt's steps are cheap."""
 
 
 class Mark(NamedTuple):
@@ -37,10 +37,13 @@ class Descent:
         """A `brief` one does without the methods that take most of a second to load."""
         self.target, self.net, self.weights, self.aim = target, net, weights.copy(), aim
         self.loads = target.problem.loads
-        self.stages: tuple[Stage, ...] = (LM._replace(steps=40), SSBROYDEN)
+        self.stages: tuple[Stage, ...] = (
+            LM._replace(steps=300 if net.parameters <= SMALL else 40),
+            SSBROYDEN._replace(steps=10_000),
+        )
         if net.parameters > DENSE_UP_TO:
             self.stages = (LBFGS,)
-        elif brief or net.parameters <= SMALL:
+        elif brief:
             self.stages = (LM,)
         self.steps, self.seconds = 0, 0.0
         self.scores = [self._score(i) for i in range(len(self.loads))]
@@ -73,9 +76,8 @@ class Descent:
     @property
     def _judging_seconds(self) -> float:
         points, fields = self.target.judging_points(self.loads[-1]), len(self.target.problem.fields)
-        return (1e-4 + pass_seconds(self.net, points, 1, 10 * fields)) * (
-            4 if self.target.metric == "curve_error" else 1
-        )
+        seconds = 1e-4 + pass_seconds(self.net, points, 1, 10 * fields)
+        return 10 * seconds if self.target.metric == "curve_error" else seconds
 
     @property
     def _stretch(self) -> int:

@@ -13,11 +13,11 @@ from pinnsweep.records.fit import Fit, Outcome
 
 STEPPING_STONES = (8, 16, 32)
 """Widths that are fitted on the way to one at least twice as wide. If they can represent the solution, so can it."""
-LEAST_STARTS, MOST_STARTS = 2, 4
-"""No width is called too narrow on fewer than the first."""
+LEAST_STARTS, USUAL_STARTS, MOST_STARTS = 2, 4, 16
+"""No width is called too narrow on fewer than the first. The last is for one that misses narrowly."""
 BRIEF_SECONDS = 2
-BEYOND = 10
-"""Where nothing is left to decide, a fit stops at the tolerance over this."""
+MARGIN = 10
+"""The factor, either way, within which an error is near the tolerance."""
 
 
 class Trained(NamedTuple):
@@ -51,9 +51,7 @@ class Ladder:
             rungs += [each for each in STEPPING_STONES if 2 * max(rungs, default=0) <= each <= width / 2] + [width]
         for i, width in enumerate(rungs):
             if not self._represents(width):
-                allowed, descent = self._left / (len(rungs) - i + 1), self._start(width, self.tolerance)
-                while self._may_go_on(descent, allowed - descent.seconds) and not descent.has_levelled(self.tolerance):
-                    descent.advance()
+                self._try(width, self.tolerance, self._left / (len(rungs) - i + 1))
 
     def _settle(self) -> None:
         """The answer hangs on the widest width that has failed so far, so that gets the rest."""
@@ -61,7 +59,8 @@ class Ladder:
             own = sorted(self._at(self._open[-1]), key=lambda each: each.error)
             able = [each for each in own if self._may_go_on(each, self._left)]
             hopeful = [each for each in able if not each.has_levelled(self.tolerance)]
-            if not hopeful and len(own) < MOST_STARTS and all(each.steps for each in own) and self._left > 0:
+            starts = MOST_STARTS if self._best(self._open[-1])[0] < MARGIN * self.tolerance else USUAL_STARTS
+            if not hopeful and len(own) < starts and all(each.steps for each in own) and self._left > 0:
                 self._start(self._open[-1], self.tolerance)
             elif able:
                 (hopeful or able)[0].advance()
@@ -76,13 +75,16 @@ class Ladder:
         return bool(hopeful)
 
     def _complete(self) -> None:
-        """The wider ones are fitted only to be drawn."""
+        """The wider ones are fitted only to be drawn, until clearly under the tolerance and the trained ones."""
         rest = [width for width in self.widths if not self._at(width)]
         for i, width in enumerate(rest):
-            if (allowed := self._left / (len(rest) - i)) > 0 and self._best(width)[0] > self.tolerance / BEYOND:
-                descent = self._start(width, self.tolerance / BEYOND)
-                while self._may_go_on(descent, allowed - descent.seconds):
-                    descent.advance()
+            if (allowed := self._left / (len(rest) - i)) > 0:
+                self._try(width, min(self.tolerance / MARGIN, self.trained[width].error / 2), allowed)
+
+    def _try(self, width: int, aim: float, seconds: float) -> None:
+        descent = self._start(width, aim)
+        while self._may_go_on(descent, seconds - descent.seconds) and not descent.has_levelled(aim):
+            descent.advance()
 
     def _start(self, width: int, aim: float) -> Descent:
         """The first is from the best trained network."""

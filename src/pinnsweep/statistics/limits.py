@@ -50,8 +50,12 @@ def _limit(manifest: Manifest, row: Row, runs: pd.DataFrame, fits: pd.DataFrame)
         return "training"
     if outvote_their_file(manifest, alike(runs, row)):
         return "reference"
-    outcome = fits["outcome"].iloc[-1] if len(fits) else "unfinished"
-    return {"met": "training", "levelled": "size", "coarse": "reference"}.get(outcome)
+    if fits.empty:
+        return None
+    widest = fits.iloc[-1]
+    if widest["outcome"] == "unfinished":  # What it reached may still show that training is far from the size's limit.
+        return "training" if widest["error"] * WELL_UNDER < row["least_median_error"] else None
+    return {"met": "training", "levelled": "size", "coarse": "reference"}[widest["outcome"]]
 
 
 def is_within_doubt(manifest: Manifest, runs: pd.DataFrame) -> bool:

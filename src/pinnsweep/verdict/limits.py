@@ -11,6 +11,7 @@ from pinnsweep.statistics.limits import Row, alike, is_within_doubt, outvote_the
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR
 from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short, stated
 
+UNDECIDED = "whether the size or the training is the limit is open"
 Tables = Mapping[str, pd.DataFrame]
 
 
@@ -68,8 +69,18 @@ def _witness(tables: Tables, row: Row) -> str:
                 f"Width {fit['width']} can represent the solution: fitted directly to the reference, {which} "
                 f"reaches {short(fit['error'])}."
             )
+    if not runs["meets_tolerance"].any():
+        return f"Fitted directly to the reference, {_so_far(fits)}."
     run = runs[runs["meets_tolerance"]].sort_values(["width", "error"]).iloc[0]
     return f"Width {run['width']} can represent the solution: a trained network of it reaches {short(run['error'])}."
+
+
+def _so_far(fits: pd.DataFrame) -> str:
+    fit = fits.iloc[-1]
+    return (
+        f"networks up to width {fit['width']} had reached {short(fit['error'])} when their time ran out; "
+        "a larger `fit_effort` shows whether they can meet the tolerance"
+    )
 
 
 def _other_training(manifest: Manifest, tables: Tables, row: Row) -> str:
@@ -113,11 +124,7 @@ def _reference(manifest: Manifest, row: Row, runs: pd.DataFrame) -> str:
 
 def _undecided(manifest: Manifest, tables: Tables, row: Row) -> str | None:
     if len(fits := alike(tables["fits"], row)):
-        fit = fits.iloc[-1]
-        return (
-            f"whether the size or the training is the limit is open: fits up to width {fit['width']} "
-            f"had reached {short(fit['error'])} when their time ran out. Raise `fit_effort` to find out."
-        )
+        return f"{UNDECIDED}. Fitted directly to the reference, {_so_far(fits)}."
     if own_runs(tables["runs"], row).reindex(columns=["zero_solution"]).isna().all(axis=None):
-        return "whether the size or the training is the limit is open: the reference has no fields to fit."
+        return f"{UNDECIDED}: the reference has no fields to fit."
     return None
