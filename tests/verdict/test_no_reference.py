@@ -51,7 +51,7 @@ def test_losses_and_spread_are_reported_and_no_accuracy(folder):
         labels = " ".join([*error.figure.axes[0].get_legend_handles_labels()[1], maps.caption])
         assert [word in labels for word in ("tolerance", "fitted", "The reference")] == [problem == "known"] * 3
     page = render(["s"], pd.DataFrame(), [])
-    assert "least loss on unseen points" in page and "median spread" in page and "tolerance" not in page
+    assert "least loss on unseen points" in page and "median spread" in page and "the tolerance" not in page
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pinnsweep.config.settings import Architecture, Stage
 from pinnsweep.fitting.target import Score, Target
 from pinnsweep.optimizers import optimizer
 from pinnsweep.optimizers.presets import DENSE_UP_TO, LBFGS, LM, SSBROYDEN
-from pinnsweep.optimizers.state import RUNNING, State
+from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
 
 FIRST_STRETCH = {"lm": 8, "ssbroyden": 200, "lbfgs": 200}
@@ -57,17 +57,20 @@ class Descent:
     def _turn_to_worst(self) -> None:
         self._step = int(np.argmax([each.error for each in self.scores]))
         self._visited.append(self._step)
-        self._stage, self._done, self._depth = 0, 0, 0.0
+        self._stage, self._done = 0, 0
+        self._depth = 0.0  # From 1 on, it has been thorough at this load.
         self._state: State = {}
         self._marks: list[Mark] = []
 
     @property
     def error(self) -> float:
-        """While one load misses the aim, those that have not had their turn do not count."""
-        errors = [each.error for each in self.scores]
-        if (seen := self.target.overall([e * (i in self._visited) for i, e in enumerate(errors)])) > self.aim:
-            return seen
-        return self.target.overall(errors)
+        """While the tolerance is missed anyway, loads that have not had their turn do not count."""
+        seen = self.target.overall([each.error if i in self._visited else 0 for i, each in enumerate(self.scores)])
+        return seen if seen > self.target.tolerance else self._overall
+
+    @property
+    def _overall(self) -> float:
+        return self.target.overall([each.error for each in self.scores])
 
     @property
     def is_over(self) -> bool:
@@ -114,8 +117,8 @@ class Descent:
             self.scores[step], self.weights[step] = self._latest, self._current
         if state["stop"][0] != RUNNING or self._done == stage.steps:
             self._stage, self._done, self._state = self._stage + 1, 0, {}
-            self._depth += self.is_over
-        if self.scores[step].error <= self.aim < self.target.overall([each.error for each in self.scores]):
+            self._depth += self.is_over and state["stop"][0] != DIVERGED
+        if self.scores[step].error <= self.aim < self._overall:
             self._turn_to_worst()
 
     @property
@@ -127,8 +130,9 @@ class Descent:
         unlearnt = math.sqrt(now.loss / self._latest.loss) if now.loss < self._latest.loss else 1
         return min(self.error, self._latest.error * unlearnt) * pace**DOUBLINGS
 
-    def has_levelled(self, tolerance: float) -> bool:
-        return self._depth >= 1 and self._prospect > tolerance
+    @property
+    def has_levelled(self) -> bool:
+        return self._depth >= 1 and self._prospect > self.aim
 
     @property
     def outruns_its_file(self) -> bool:

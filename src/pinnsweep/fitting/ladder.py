@@ -30,10 +30,8 @@ class Trained(NamedTuple):
 
 
 class Ladder:
-    def __init__(
-        self, target: Target, trained: Mapping[int, Trained], wavenumbers: np.ndarray, tolerance: float, seconds: float
-    ) -> None:
-        self.target, self.trained, self.wavenumbers, self.tolerance = target, trained, wavenumbers, tolerance
+    def __init__(self, target: Target, trained: Mapping[int, Trained], wavenumbers: np.ndarray, seconds: float) -> None:
+        self.target, self.trained, self.wavenumbers, self.tolerance = target, trained, wavenumbers, target.tolerance
         self.seconds, self.widths = seconds, sorted(trained)
         self.descents: list[Descent] = []
 
@@ -58,9 +56,9 @@ class Ladder:
         while self._open:
             own = sorted(self._at(self._open[-1]), key=lambda each: each.error)
             able = [each for each in own if self._may_go_on(each, self._left)]
-            hopeful = [each for each in able if not each.has_levelled(self.tolerance)]
+            hopeful = [each for each in able if not each.has_levelled]
             starts = MOST_STARTS if self._best(self._open[-1])[0] < MARGIN * self.tolerance else USUAL_STARTS
-            if not hopeful and len(own) < starts and all(each.steps for each in own) and self._left > 0:
+            if not hopeful and len(own) < starts and all(each.steps or each.is_over for each in own) and self._left > 0:
                 self._start(self._open[-1], self.tolerance)
             elif able:
                 (hopeful or able)[0].advance()
@@ -70,7 +68,7 @@ class Ladder:
     def _help(self, width: int) -> bool:
         """Where a width is too costly to fit, a narrower one that is still improving may answer for it."""
         able = [each for each in self.descents if each.net.width < width and self._may_go_on(each, self._left)]
-        if hopeful := [each for each in able if not each.has_levelled(self.tolerance)]:
+        if hopeful := [each for each in able if not each.has_levelled]:
             min(hopeful, key=lambda each: each.error).advance()
         return bool(hopeful)
 
@@ -78,12 +76,12 @@ class Ladder:
         """The wider ones are fitted only to be drawn, until clearly under the tolerance and the trained ones."""
         rest = [width for width in self.widths if not self._at(width)]
         for i, width in enumerate(rest):
-            if (allowed := self._left / (len(rest) - i)) > 0:
+            if (allowed := self._left / (len(rest) - i + 2)) > 0:
                 self._try(width, min(self.tolerance / MARGIN, self.trained[width].error / 2), allowed)
 
     def _try(self, width: int, aim: float, seconds: float) -> None:
         descent = self._start(width, aim)
-        while self._may_go_on(descent, seconds - descent.seconds) and not descent.has_levelled(aim):
+        while self._may_go_on(descent, seconds - descent.seconds) and not descent.has_levelled:
             descent.advance()
 
     def _start(self, width: int, aim: float) -> Descent:
@@ -127,7 +125,7 @@ class Ladder:
         fitted = [each for each in self.descents if each.net.width <= width and each.steps]
         if self.target.is_sparse or (fitted and min(fitted, key=lambda each: each.error).outruns_its_file):
             return "coarse"
-        levelled = [each.has_levelled(self.tolerance) for each in own]
+        levelled = [each.has_levelled for each in own]
         if sum(levelled) >= LEAST_STARTS and levelled[0]:
             return "levelled"
         # What a wider network cannot do, this one cannot.

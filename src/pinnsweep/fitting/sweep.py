@@ -6,11 +6,9 @@ from typing import NamedTuple
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.fitting.ladder import Ladder, Trained
 from pinnsweep.fitting.target import Target
+from pinnsweep.measure.cell import Truths
 from pinnsweep.measure.passing import counted
-from pinnsweep.objective.loss import Loss
-from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.fit import Fits, Sweep
-from pinnsweep.reference import read_reference
 from pinnsweep.store import STORE
 from pinnsweep.store.measured import read_measurement
 
@@ -20,10 +18,9 @@ class _Network(NamedTuple):
     checkpoint: Path
 
 
-def fit_sweep(sweep: Sweep) -> Fits:
+def fit_sweep(sweep: Sweep, truths: Truths) -> Fits:
     best: dict[int, _Network] = {}
     seconds = 0.0
-    problem = parse_problem(sweep.problem)
     for cell in sweep.cells:
         width, planned = cell.settings.architecture.width, sum(stage.steps for stage in cell.settings.stages)
         for seed in cell.seeds:
@@ -33,7 +30,7 @@ def fit_sweep(sweep: Sweep) -> Fits:
                 return Fits([])
             network = _Network(judged.error, STORE.checkpoint(cell.key, seed))
             best[width] = min(best.get(width, network), network, key=lambda each: each.error)
-            seconds += cell.seconds * measured.steps / (planned * len(problem.loads))
+            seconds += cell.seconds * measured.steps / (planned * len(truths.problem.loads))
     checkpoints = {width: read_result(each.checkpoint) for width, each in best.items()}
     trained = {
         width: Trained(
@@ -41,7 +38,9 @@ def fit_sweep(sweep: Sweep) -> Fits:
         )
         for width, each in checkpoints.items()
     }
-    reference, any_one = read_reference(sweep.reference, problem), checkpoints[min(checkpoints)]
-    target = Target(reference, any_one, sweep.metric, sweep.points)
-    wavenumbers = Loss.of(problem, any_one.settings, reference.jet).wavenumbers
-    return Fits(Ladder(target, trained, wavenumbers, sweep.tolerance, sweep.budget(seconds)).climb())
+    any_one = checkpoints[min(checkpoints)]
+    target = Target(truths, any_one, sweep)
+    wavenumbers = truths.loss(
+        target.region, any_one.settings.scale, any_one.settings.architecture.features > 0
+    ).wavenumbers
+    return Fits(Ladder(target, trained, wavenumbers, sweep.budget(seconds)).climb())

@@ -9,14 +9,15 @@ import numpy as np
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.engine import KernelEngine
-from pinnsweep.measure.curves import Curves
+from pinnsweep.measure.cell import Truths
 from pinnsweep.measure.errors import Comparison, gaps
 from pinnsweep.measure.integrals import Integrals
 from pinnsweep.objective.moved_faces import of_reference
 from pinnsweep.objective.parts import pointwise
 from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.functions import number
-from pinnsweep.reference.base import Reference, norm
+from pinnsweep.records.fit import Sweep
+from pinnsweep.reference.base import norm
 from pinnsweep.solution.network import Predictor
 
 HELD_OUT = 4
@@ -37,14 +38,10 @@ class Score(NamedTuple):
 
 
 class Target:
-    def __init__(self, reference: Reference, trained: Checkpoint, metric: str, least_points: int) -> None:
+    def __init__(self, truths: Truths, trained: Checkpoint, sweep: Sweep) -> None:
         """Fits have the scaling, features and training region of `trained`."""
-        self.reference, self.problem, self.metric, self.least_points = (
-            reference,
-            reference.problem,
-            metric,
-            least_points,
-        )
+        self.truths, self.reference, self.problem = truths, truths.reference, truths.problem
+        self.metric, self.tolerance, self.least_points = sweep.metric, sweep.tolerance, sweep.points
         self.region = self.problem.domain.within(trained.settings.box)
         self._network = replace(trained.solution, problem=self.problem)
         self._comparison, self._values = cache(self._compare), lru_cache(64)(self._sample)
@@ -76,7 +73,9 @@ class Target:
         return len(self._comparison(load).points)
 
     def _compare(self, load: float) -> Comparison:
-        unseen = (self.file[0][: self._held_out], self.file[1][:, : self._held_out]) if self.file else None
+        if not self.file:
+            return self.truths.comparison(self.region, None, load, 0)
+        unseen = self.file[0][: self._held_out], self.file[1][:, : self._held_out]
         return Comparison(self.reference, self.region, None, load, own=unseen)
 
     def _sizes(self, load: float) -> np.ndarray:
@@ -121,16 +120,16 @@ class Target:
         """The metric, from each load's error."""
         return float(norm(np.array([errors]))[0]) if self.metric == "curve_error" else max(errors)
 
-    @cached_property
-    def _curves(self) -> Curves:
-        return Curves(self.reference, self.region)
-
     def _integrate(self, net: Architecture) -> Integrals:
         return Integrals(self.problem, self.region, replace(self._network, architecture=net).prepare)
 
     def _curve_error(self, net: Architecture, load: float, weights: np.ndarray) -> float:
         """Of curves that miss at every load by as much as this network does at its own."""
-        curves, found, step = self._curves, self._integrals(net).at(load, weights), self.problem.loads.index(load)
+        curves, found, step = (
+            self.truths.curves(self.region),
+            self._integrals(net).at(load, weights),
+            self.problem.loads.index(load),
+        )
         moved = {name: truth + found[name][0] - truth[step] for name, truth in zip(curves.names, curves.truth)}
         return curves.errors(moved)["curve_error"]
 

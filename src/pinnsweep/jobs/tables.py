@@ -23,8 +23,9 @@ def run(spec: TablesSpec, job: str) -> None:
     manifest, study = spec.manifest, spec.manifest.study
     paths = {cell.axes.problem: cell.reference for cell in manifest.cells}
     references = {problem: read_stored(path)[1] for problem, path in paths.items()}
+    fits = {each.key: found for each in manifest.sweeps if (found := read_if_whole(STORE.fits(each.key), Fits))}
     # Fits that take less time than a job needs to start are left to this one.
-    fits = {each.key: read_if_whole(STORE.fits(each.key), Fits) or fit_and_store(each) for each in manifest.sweeps}
+    fits |= fit_and_store([each for each in manifest.sweeps if each.key not in fits])
     tables = study_tables(manifest, references, fits)
     for name in TABLES:
         write_table(STORE.table(study, name), tables[name])

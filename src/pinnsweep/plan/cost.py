@@ -16,6 +16,8 @@ BASE_BYTES = 500e6
 TORCH_BYTES = {"cpu": 1e9, "cuda": 4e9}
 DATA_BYTES, DATA_SECONDS = 100, 2e-6
 """For each number of a data file: to hold it while it is used, and to prepare it once in a job."""
+FIT_BYTES = 2.5e9
+"""For the dense matrices of several fits, which take turns."""
 GPU_SPEED_UP = 20
 MOST_STACKED = {"cpu": 16, "cuda": 256}
 

@@ -130,10 +130,10 @@ class Schedule:
             job.append(missing[key])
             total = sum(seconds[each.key] for each in job)
             if total >= LEAST_JOB_SECONDS[self.cluster] or key == waiting[-1]:
-                used = [(cells[cell.measure_key], cell.seeds) for each in job for cell in each.sweep.cells]
-                needs = [*sorted({each.sweep.reference for each in job}), *self.markers([*used])]
+                used: Requests = [(cells[cell.measure_key], cell.seeds) for each in job for cell in each.sweep.cells]
+                needs = [*sorted({each.sweep.reference for each in job}), *self.markers(used)]
                 total += sum(cost.data_seconds(cells[each.sweep.cells[0].measure_key].facts) for each in job)
-                memory = 1e9 + max(cost.data_bytes(cell.facts) for cell, _ in used)
+                memory = cost.FIT_BYTES + max(cost.data_bytes(cell.facts) for cell, _ in used)
                 marker = new_marker(FitSpec(job, needs, total, self._request(total, memory, gpu=False)))
                 self._fitting |= {each.key: marker for each in job}
                 job = []

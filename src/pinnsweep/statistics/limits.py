@@ -1,7 +1,6 @@
 """Why no width suffices: the size, the training or the reference."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from pinnsweep.statistics.columns import FITS
 
 WELL_UNDER = 10
 """The factor by which one error must be less than another to play no part in it."""
-Row = Mapping[str, Any]
 
 
 def fits_table(manifest: Manifest, fits: Mapping[str, Fits]) -> pd.DataFrame:
@@ -23,18 +21,18 @@ def fits_table(manifest: Manifest, fits: Mapping[str, Fits]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(FITS))
 
 
-def alike(table: pd.DataFrame, row: Row, axes: tuple[str, ...] = NETWORK_AXES) -> pd.DataFrame:
+def alike(table: pd.DataFrame, row: pd.Series, axes: tuple[str, ...] = NETWORK_AXES) -> pd.DataFrame:
     return table[np.all([table[axis] == row[axis] for axis in axes], axis=0)]
 
 
-def own_runs(runs: pd.DataFrame, row: Row) -> pd.DataFrame:
+def own_runs(runs: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
     """Those behind a row of `sizes`."""
     return alike(runs, row, tuple(axis for axis in AXES if axis != "width"))
 
 
 def with_limits(manifest: Manifest, sizes: pd.DataFrame, runs: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
     widths, limits = [], []
-    for row in sizes.to_dict("records"):
+    for _, row in sizes.iterrows():
         own = alike(fits, row)
         widths.append(own.loc[own["outcome"] == "met", "width"].min())
         is_open = pd.isna(row["smallest_width"]) and pd.notna(row["shown_width"])
@@ -42,7 +40,7 @@ def with_limits(manifest: Manifest, sizes: pd.DataFrame, runs: pd.DataFrame, fit
     return sizes.assign(fit_width=pd.array(widths, "Int64"), limited_by=limits)
 
 
-def _limit(manifest: Manifest, row: Row, runs: pd.DataFrame, fits: pd.DataFrame) -> str | None:
+def _limit(manifest: Manifest, row: pd.Series, runs: pd.DataFrame, fits: pd.DataFrame) -> str | None:
     """None where nothing shows which it is."""
     if is_within_doubt(manifest, own_runs(runs, row)):
         return "reference"

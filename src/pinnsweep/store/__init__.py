@@ -67,7 +67,7 @@ class Store:
     @staticmethod
     def fits_key(sweep: Sweep) -> str:
         """Its measurements' keys cover the problem and the reference."""
-        return digest([plain(sweep, exclude={"problem", "reference"}), code_digest("fitting.sweep")])
+        return digest([plain(sweep, exclude={"problem", "reference"}), code_digest("jobs.fit")])
 
     @staticmethod
     def job_key(rule: str, spec: str) -> str:

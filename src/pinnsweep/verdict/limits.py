@@ -7,7 +7,7 @@ import pandas as pd
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.limits import Row, alike, is_within_doubt, outvote_their_file, own_runs
+from pinnsweep.statistics.limits import alike, is_within_doubt, outvote_their_file, own_runs
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR
 from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short, stated
 
@@ -18,14 +18,14 @@ Tables = Mapping[str, pd.DataFrame]
 def limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
     """What holds for several optimizers alike is said once."""
     said = set()
-    for row in tables["sizes"].dropna(subset="shown_width").to_dict("records"):
+    for _, row in tables["sizes"].dropna(subset="shown_width").iterrows():
         text = _limit(manifest, tables, row)
         if text and (sentence := prefixed(row, settings_factors(manifest.factors), text)) not in said:
             said.add(sentence)
             yield sentence
 
 
-def _limit(manifest: Manifest, tables: Tables, row: Row) -> str | None:
+def _limit(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
     if row["limited_by"] == "size":
         return _size(manifest, row, alike(tables["fits"], row).iloc[-1])
     if row["limited_by"] == "reference":
@@ -45,7 +45,7 @@ def _first_order(manifest: Manifest) -> set[str]:
     }
 
 
-def _beaten(manifest: Manifest, sizes: pd.DataFrame, row: Row) -> str | None:
+def _beaten(manifest: Manifest, sizes: pd.DataFrame, row: pd.Series) -> str | None:
     """Where a second-order optimizer beats a first-order one's plateau."""
     first_order = _first_order(manifest)
     if row["optimizer"] not in first_order or pd.isna(row["plateau_width"]):
@@ -60,7 +60,7 @@ def _beaten(manifest: Manifest, sizes: pd.DataFrame, row: Row) -> str | None:
     return None
 
 
-def _witness(tables: Tables, row: Row) -> str:
+def _witness(tables: Tables, row: pd.Series) -> str:
     fits, runs = alike(tables["fits"], row), alike(tables["runs"], row)
     for fit in fits[fits["outcome"] == "met"].head(1).to_dict("records"):
         if fit["error"] < fit["trained_error"]:
@@ -83,7 +83,7 @@ def _so_far(fits: pd.DataFrame) -> str:
     )
 
 
-def _other_training(manifest: Manifest, tables: Tables, row: Row) -> str:
+def _other_training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
     for other in (
         alike(tables["sizes"], row).dropna(subset="smallest_width").nsmallest(1, "smallest_width").to_dict("records")
     ):
@@ -102,7 +102,7 @@ def _other_training(manifest: Manifest, tables: Tables, row: Row) -> str:
     return "Try more steps of `ssbroyden`, more `points`, or a wider network, which is easier to train."
 
 
-def _size(manifest: Manifest, row: Row, fit: Row) -> str:
+def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
     wider = f"`max_width: {2 * fit['width']}`" if manifest.search else f"width {2 * fit['width']} or more"
     return (
         f"the size is the limit: even fitted directly to the reference, width {fit['width']} levels off near "
@@ -110,7 +110,7 @@ def _size(manifest: Manifest, row: Row, fit: Row) -> str:
     )
 
 
-def _reference(manifest: Manifest, row: Row, runs: pd.DataFrame) -> str:
+def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
     own = own_runs(runs, row)
     if is_within_doubt(manifest, own):
         cause = f"its own error is about {short(own['error_uncertainty'].max())}"
@@ -122,7 +122,7 @@ def _reference(manifest: Manifest, row: Row, runs: pd.DataFrame) -> str:
     return f"the reference is the limit: {cause}. Give {finer}, or a tolerance above {stated(manifest.tolerance)}."
 
 
-def _undecided(manifest: Manifest, tables: Tables, row: Row) -> str | None:
+def _undecided(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
     if len(fits := alike(tables["fits"], row)):
         return f"{UNDECIDED}. Fitted directly to the reference, {_so_far(fits)}."
     if own_runs(tables["runs"], row).reindex(columns=["zero_solution"]).isna().all(axis=None):
