@@ -137,7 +137,7 @@ class Descent:
     @property
     def outruns_its_file(self) -> bool:
         """Whether what it misses of a data file is noise, or lies between the file's points."""
-        if not self.target.file or self._depth < 1:
+        if not self.target.file:
             return False
-        load, weights = self.loads[self._step], self.weights[self._step]
-        return self._latest.loss > BY_HEART * self._marks[-1].loss or self.target.is_rough(self.net, load, weights)
+        by_heart = self.target.uses_whole_file(self.net) and self._latest.loss > BY_HEART * self._marks[-1].loss
+        return by_heart or self.target.is_rough(self.net, self.loads[self._step], self.weights[self._step])

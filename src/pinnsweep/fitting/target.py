@@ -69,6 +69,9 @@ class Target:
         wanted = max(self.least_points, POINTS_PER_PARAMETER * net.parameters // len(self.problem.fields))
         return min(wanted, len(self.file[0]) - self._held_out) if self.file else wanted
 
+    def uses_whole_file(self, net: Architecture) -> bool:
+        return self.file is not None and self.points(net) + self._held_out == len(self.file[0])
+
     def judging_points(self, load: float) -> int:
         return len(self._comparison(load).points)
 
@@ -134,9 +137,7 @@ class Target:
         return curves.errors(moved)["curve_error"]
 
     def is_rough(self, net: Architecture, load: float, weights: np.ndarray) -> bool:
-        """Whether a file differs from this network by noise, or by detail that its points do not resolve."""
-        if not self.file:
-            return False
+        """Whether the file differs from this network by noise, or by detail that its points do not resolve."""
         from scipy.spatial import KDTree
 
         comparison = self._comparison(load)

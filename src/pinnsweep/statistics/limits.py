@@ -42,6 +42,8 @@ def with_limits(manifest: Manifest, sizes: pd.DataFrame, runs: pd.DataFrame, fit
 
 def _limit(manifest: Manifest, row: pd.Series, runs: pd.DataFrame, fits: pd.DataFrame) -> str | None:
     """None where nothing shows which it is."""
+    if manifest.metric.endswith("_largest"):  # The largest network meets it, however wrong it is.
+        return None
     if is_within_doubt(manifest, own_runs(runs, row)):
         return "reference"
     if alike(runs, row)["meets_tolerance"].any():

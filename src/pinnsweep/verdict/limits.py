@@ -9,7 +9,7 @@ from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.statistics.limits import alike, is_within_doubt, outvote_their_file, own_runs
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR
-from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short, stated
+from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short
 
 UNDECIDED = "whether the size or the training is the limit is open"
 Tables = Mapping[str, pd.DataFrame]
@@ -119,7 +119,7 @@ def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
     else:
         cause = "its file is too noisy, or has too few points, to tell what a network can represent"
     finer = "a finer file" if own["reference_kind"].iloc[0] == "data" else "`exact`, or a file from a finer solver"
-    return f"the reference is the limit: {cause}. Give {finer}, or a tolerance above {stated(manifest.tolerance)}."
+    return f"the reference is the limit: {cause}. Give {finer}, or loosen the tolerance."
 
 
 def _undecided(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
