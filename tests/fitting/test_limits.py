@@ -77,6 +77,13 @@ def test_a_coarse_file_is_the_limit_and_a_fine_one_is_not(folder, rows, wrong, s
     assert set(folder.table("s")["reference_kind"]) == {"data"}
 
 
+def test_a_file_of_few_exact_points_still_shows_a_narrow_network_for_what_it_is(folder):
+    x = np.linspace(0, 2, 41)
+    np.savetxt("u.csv", np.column_stack([x, np.sin(9 * x)]), delimiter=",", header="x,u", comments="")
+    folder.tables(config_of(WAVY | {"exact": {}, "reference": "u.csv"}, width=2, fit_effort=0.3))
+    assert limits(folder) == [["", "size"]]
+
+
 def test_a_width_must_represent_every_load_in_the_training_region(folder):
     problem = ode("u = sin(k*x)", span=(0, 2), exact="sin(k*x)", load={"k": [1, 9, 2]})
     folder.tables(config_of(problem, width=3, optimizer="few", train_on=[{"x": [0, 2]}, {"x": [0, 0.2]}]))

@@ -15,6 +15,9 @@ from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
 FIRST_STRETCH = {"lm": 8, "ssbroyden": 200, "lbfgs": 200}
 THOROUGH = {"lm": 100, "ssbroyden": 1000, "lbfgs": 3000}
 """Steps before which a fit's pace says nothing: many rest on a plateau at first."""
+PATIENCE = 10
+"""One that has levelled off ends after this many times those steps."""
+ENDLESS = 10**9
 GROWTH = 0.4
 """A stretch, as a share of the steps so far."""
 DOUBLINGS = 4
@@ -39,12 +42,12 @@ class Descent:
         self.loads = target.problem.loads
         self.stages: tuple[Stage, ...] = (
             LM._replace(steps=300 if net.parameters <= SMALL else 40),
-            SSBROYDEN._replace(steps=10_000),
+            SSBROYDEN._replace(steps=ENDLESS),
         )
         if net.parameters > DENSE_UP_TO:
-            self.stages = (LBFGS,)
+            self.stages = (LBFGS._replace(steps=ENDLESS),)
         elif brief:
-            self.stages = (LM,)
+            self.stages = (LM._replace(steps=ENDLESS),)
         self.steps, self.seconds = 0, 0.0
         self.scores = [self._score(i) for i in range(len(self.loads))]
         self._visited: list[int] = []
@@ -74,6 +77,10 @@ class Descent:
 
     @property
     def is_over(self) -> bool:
+        return self._has_stopped or (self._depth >= PATIENCE and self.has_levelled)
+
+    @property
+    def _has_stopped(self) -> bool:
         return self._stage == len(self.stages)
 
     @property
@@ -117,7 +124,7 @@ class Descent:
             self.scores[step], self.weights[step] = self._latest, self._current
         if state["stop"][0] != RUNNING or self._done == stage.steps:
             self._stage, self._done, self._state = self._stage + 1, 0, {}
-            self._depth += self.is_over and state["stop"][0] != DIVERGED
+            self._depth += self._has_stopped and state["stop"][0] != DIVERGED
         if self.scores[step].error <= self.aim < self._overall:
             self._turn_to_worst()
 
@@ -126,7 +133,7 @@ class Descent:
         """The error that more effort might reach, and more points."""
         now = self._marks[-1]
         half = next(each for each in reversed(self._marks) if each.seconds <= now.seconds / 2)
-        pace = math.sqrt(now.loss / half.loss) if now.loss < half.loss else 1
+        pace = math.sqrt(now.loss / half.loss) if now.loss < half.loss and not self._has_stopped else 1
         unlearnt = math.sqrt(now.loss / self._latest.loss) if now.loss < self._latest.loss else 1
         return min(self.error, self._latest.error * unlearnt) * pace**DOUBLINGS
 

@@ -140,8 +140,10 @@ class Target:
         """Whether the file differs from this network by noise, or by detail that its points do not resolve."""
         from scipy.spatial import KDTree
 
-        comparison = self._comparison(load)
-        misfit = (self._predictor(net, load)(weights) - comparison.truth) / self._sizes(load)[:, None]
-        signs, points = np.sign(misfit[np.argmax(norm(misfit))]), comparison.points / self.region.lengths
-        neighbours = KDTree(points).query(points, k=2)[1][:, 1]
+        assert self.file
+        points, values = self.file[0][:JUDGING_POINTS], self.file[1][:, :JUDGING_POINTS]
+        predicted = replace(self._network, architecture=net).prepare(self.problem.field_symbols, points, load)(weights)
+        misfit = (predicted - values) / self._sizes(load)[:, None]
+        signs, unit = np.sign(misfit[np.argmax(norm(misfit))]), points / self.region.lengths
+        neighbours = KDTree(unit).query(unit, k=2)[1][:, 1]
         return bool(np.mean(signs == signs[neighbours]) < SMOOTH)
