@@ -23,7 +23,7 @@ def test_the_optimizer_is_not_blamed_where_the_size_is_the_limit():
     errors = {("adam", width): [error] * 5 for width, error in ((4, 0.3), (8, 0.03), (16, 0.02))}
     errors |= {("lm", width): [error] * 5 for width, error in ((4, 0.1), (8, 0.01), (16, 3e-3))}
     text = study(errors, fits=[(16, 2e-3, "levelled")])[1]
-    assert "The size is the limit" in text and "not the size" not in text
+    assert "The size is the limit" in text and "not the size" not in text and "That is close" in text
     text = study(errors, fits=[(8, 5e-4, "met"), (16, 5e-5, "met")])[1]
     assert "reaches 3e-3. Width 8 can represent the solution" in text and "is the limit under lm" in text
 

@@ -10,7 +10,7 @@ from pinnsweep.plan.cost import train_seconds
 from pinnsweep.records.fit import PlannedSweep, Sweep, TrainedCell
 from pinnsweep.store import STORE
 
-SHARE = 0.12
+SHARE = 0.1
 """Of the time that the study's training took."""
 LEAST_SECONDS = 0.6
 """For a whole study, however short its training. Its jobs take over ten times as long to start."""

@@ -104,9 +104,12 @@ def _other_training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
 
 def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
     wider = f"`max_width: {2 * fit['width']}`" if manifest.search else f"width {2 * fit['width']} or more"
+    close = " That is close: a luckier start might just meet the tolerance." * int(
+        fit["error"] < 3 * manifest.tolerance
+    )
     return (
         f"the size is the limit: even fitted directly to the reference, width {fit['width']} levels off near "
-        f"{short(fit['error'])}, from {fit['starts']} starts. Try a wider network: {wider}."
+        f"{short(fit['error'])}, from {fit['starts']} starts.{close} Try a wider network: {wider}."
     )
 
 
