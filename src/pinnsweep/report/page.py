@@ -62,9 +62,9 @@ def _study(name: str) -> dict[str, Any]:
     ]
     shown = {
         "Smallest sufficient width": (read["sizes"].dropna(subset="shown_width"), "sizes"),
-        "Fits to the reference, a diagnosis only": (read["fits"], "fits"),
         "Each cell": (_cells(runs[judged], manifest.metric), "runs"),
         "Each cell, without a reference": (_unjudged_cells(runs[~judged]), "runs"),
+        "Fits to the reference, a diagnosis only": (read["fits"], "fits"),
         "Generalization level": (read["generalization"], "generalization"),
         "Tests": (read["tests"].drop(columns=["first", "second"]).sort_values("test", kind="stable"), "tests"),
         "Seeds that diverged or miss the tolerance": (failed.sort_values("status", kind="stable"), "runs"),
