@@ -6,7 +6,7 @@ from helpers import ode, problem_of
 
 from pinnsweep.reference.base import Unsuited, relative_norms
 from pinnsweep.reference.exact import Exact
-from pinnsweep.reference.ode import Ode
+from pinnsweep.reference.odes.solver import Ode
 
 LAYERS = {"k": "1.38 if x < 0.5 else 400"}
 KINETICS = ["A' = -0.04*A + 1e4*B*C", "B' = 0.04*A - 1e4*B*C - 3e7*B^2", "C' = 3e7*B^2"]

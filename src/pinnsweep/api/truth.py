@@ -15,7 +15,7 @@ from pinnsweep.plan.goal import reference_goal
 from pinnsweep.plan.inspection import checked_problem
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.reference import DEFAULT_GOAL, ReferenceRecord
-from pinnsweep.reference import build_reference, reference_class, reference_kind
+from pinnsweep.reference import build_reference, checked_kind, reference_class
 from pinnsweep.reference.base import Reference
 from pinnsweep.solution.query import Query
 
@@ -32,9 +32,8 @@ class Truth:
     def solve(cls, written: object, tolerance: float | None) -> Self:
         source, study = given(written) if tolerance is None else given(written, tolerance=tolerance)
         problem = checked_problem(source)
-        if (first := reference_kind(problem)) == "none":
+        if (first := checked_kind(problem, [problem.domain])) == "none":
             raise InputError("reference: `none` leaves nothing to solve; leave the key out")
-        reference_class(first).check(problem, [problem.domain])
         kind, reference = build_reference(problem, reference_goal(study, first) or DEFAULT_GOAL)
         return cls(reference, ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes))
 

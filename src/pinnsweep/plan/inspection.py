@@ -18,7 +18,7 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import nodes, places_in
 from pinnsweep.problem.wellposed import require_determined
 from pinnsweep.records.facts import Facts
-from pinnsweep.reference import reference_class, reference_kind
+from pinnsweep.reference import checked_kind, reference_class
 from pinnsweep.reference.base import Reference
 
 MOST_REACH_DIMENSIONS = 4
@@ -44,9 +44,8 @@ def inspect(
     for study, intervals in train_on:
         with under(f"studies.{study}.train_on"):
             regions.append(problem.narrowed(intervals))
-    kind = reference_kind(problem)
     try:
-        reference_class(kind).check(problem, regions)
+        kind = checked_kind(problem, regions)
         data = reference_class(kind).solve(problem) if kind == "data" else None
     except InputError as error:
         raise InputError(f"problems.{name}.{error}") from None

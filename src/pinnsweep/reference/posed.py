@@ -9,6 +9,7 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import face
 from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
+from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
@@ -55,7 +56,7 @@ class Evolution:
             raise Unsuited("it needs a time and a coordinate in space, and initial conditions at one time")
         if not (index := problem.structure.indices[time.axis]):
             raise Unsuited("it needs one equation per field, which give the fields' rates of change")
-        initial = _initial_values(problem, time.axis, time.start, index.orders)
+        initial = initial_values(problem, time.axis, time.start, index.orders)
         return cls(problem, time.axis, time.start, index.orders, index.raises, initial)
 
     @property
@@ -70,7 +71,7 @@ class Evolution:
         return np.unique(np.concatenate([[self.start], *pieces]))
 
 
-def _initial_values(problem: Problem, axis: int, start: float, orders: list[int]) -> dict[tuple[int, int], sp.Expr]:
+def initial_values(problem: Problem, axis: int, start: float, orders: list[int]) -> dict[tuple[int, int], sp.Expr]:
     """One by one, each from the conditions in which all else is known. Several may share the domain between them."""
     site = face(axis, start, problem.dimensions)
     conditions = [unplaced(c.expression) for c in all_conditions(problem) if c.sites == (site,) and not c.on]
@@ -107,3 +108,32 @@ def _solved_for(jet: Jet, conditions: list[sp.Expr]) -> sp.Expr | None:
 def distinct_loads(problem: Problem) -> list[float]:
     """Those at which the breakpoints may differ."""
     return loads_for(problem.formulas, problem.loads)
+
+
+def slopes_at(statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
+    """[jets, points], in no special state."""
+    jets, random = jets_in(statement.expression), np.random.default_rng(0)
+    state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets}
+    return on_points([partial(statement.expression, jet.symbol) for jet in jets], points, load, state)
+
+
+def onto_faces(problem: Problem, points: np.ndarray) -> np.ndarray:
+    """Those that are within rounding of one: only an exact value is on a face."""
+    for end in np.array(problem.domain.window).T:
+        points = np.where(
+            np.abs(points - end) < 1e-11 * problem.domain.lengths + 4 * np.spacing(np.abs(end)), end, points
+        )
+    return points
+
+
+def is_degenerate(problem: Problem, points: np.ndarray, load: float) -> np.ndarray:
+    """As on an axis of symmetry: a coefficient is infinite, or one of a highest derivative vanishes only there."""
+    points = onto_faces(problem, points)
+    found, inside = np.zeros(len(points), bool), problem.domain.survey(64).points
+    for equation in problem.equations:
+        orders = np.array([sum(jet.orders) for jet in jets_in(equation.expression)])
+        there, within = (np.abs(slopes_at(equation, at, load)) for at in (points, inside))
+        vanishes = there < 1e-12 * within.min(axis=1, keepdims=True)
+        found |= np.isinf(there).any(axis=0) & np.isfinite(within).all()
+        found |= vanishes[orders == orders.max()].any(axis=0)
+    return found

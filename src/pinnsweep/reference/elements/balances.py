@@ -1,21 +1,22 @@
-"""Equations and energies of second order as balances: div(flux) + source = 0."""
+"""Equations and energies as balances: div(div(moments)) + div(flux) + source = 0."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import partial, substitute, total_derivative, with_fields
+from pinnsweep.problem.calculus import differentiate, partial, substitute, total_derivative, with_fields
 from pinnsweep.problem.interfaces import equation_sheets
 from pinnsweep.problem.jumps import jumps
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import rounded_on_points
 from pinnsweep.problem.sheets import Sheet
-from pinnsweep.problem.symbols import along, jets_in
+from pinnsweep.problem.symbols import Index, along, axes_in, jets_in
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 
@@ -24,6 +25,8 @@ class Balance(NamedTuple):
     flux: list[sp.Expr]
     """Per axis in space."""
     source: sp.Expr
+    moments: dict[Index, sp.Expr]
+    """By the second derivative that is taken of each. Only a problem of fourth order has any."""
 
 
 def order_in_space(unknowns: Unknowns, *expressions: sp.Expr) -> int:
@@ -49,7 +52,8 @@ def _definition(unknowns: Unknowns) -> tuple[int, dict[int, sp.Expr]] | None:
         residual, symbol = unknowns.residuals[i], unknowns.problem.field(field).symbol
         is_plain = all(sum(j.orders) == 1 and j.component != field and not unknowns.in_time(j) for j in slopes[i])
         if slopes[i] and is_plain and not unknowns.orders[field] and unknowns.problem.structure.orders[field].max() < 2:
-            if (factor := partial(residual, symbol)) != 0 and symbol not in {jet.symbol for jet in jets_in(factor)}:
+            factor = partial(residual, symbol)
+            if factor != 0 and symbol not in {jet.symbol for jet in jets_in(factor)}:
                 return i, {field: -substitute(residual, {symbol: sp.S.Zero}) / factor}
     return None
 
@@ -58,21 +62,57 @@ def _definition(unknowns: Unknowns) -> tuple[int, dict[int, sp.Expr]] | None:
 def balances(unknowns: Unknowns) -> dict[int, Balance]:
     """By field."""
     problem = unknowns.problem
-    if order_in_space(unknowns, *unknowns.residuals.values()) > 2 or (
-        order_in_space(unknowns, *(each.expression for each in problem.energies)) > 1
-    ):
-        raise Unsuited("it needs equations of at most second order in space, or an energy of first order")
-    if problem.equations:
+    if order_in_space(unknowns, *(each.expression for each in problem.energies)) > 2:
+        raise Unsuited("it needs an energy of at most second order")
+    if problem.energies:
+        found = {field: _of_energy(problem, field) for field in unknowns.fields}
+    else:
         sheets = equation_sheets(problem)
-        return {field: _of_equation(unknowns, i, sheets[i]) for field, i in unknowns.equations.items()}
-    energy, slopes = problem.energies[0].expression, [along(axis, problem.dimensions) for axis in unknowns.space]
-    return {
-        field: Balance(
-            [-partial(energy, problem.field(field, orders).symbol) for orders in slopes],
-            partial(energy, problem.field(field).symbol),
-        )
-        for field in unknowns.fields
-    }
+        found = {
+            field: _of_higher_order(unknowns, i)
+            if order_in_space(unknowns, unknowns.residuals[i]) > 2
+            else _of_equation(unknowns, i, sheets[i])
+            for field, i in unknowns.equations.items()
+        }
+    for moment in (each for balance in found.values() for each in balance.moments.values()):
+        slopes = [partial(moment, jet.symbol) for jet in jets_in(moment)]
+        varies = unknowns.evolution and unknowns.evolution.axis in axes_in(moment)
+        if jets_in(*slopes) or varies or substitute(moment, {j.symbol: sp.S.Zero for j in jets_in(moment)}) != 0:
+            raise Unsuited("it needs terms of fourth order that are linear, with fixed coefficients")
+    return found
+
+
+def bending(unknowns: Unknowns) -> list[int]:
+    """The fields of fourth order."""
+    return [field for field, balance in balances(unknowns).items() if balance.moments]
+
+
+def _of_energy(problem: Problem, field: int) -> Balance:
+    energy, own = problem.energies[0].expression, problem.field(field)
+    slopes = [own._replace(orders=along(axis, problem.dimensions)) for axis in range(problem.dimensions)]
+    bends = [jet for jet in jets_in(energy) if jet.component == field and sum(jet.orders) == 2]
+    moments = {jet.orders: partial(energy, jet.symbol) for jet in bends}
+    return Balance([-partial(energy, jet.symbol) for jet in slopes], partial(energy, own.symbol), moments)
+
+
+def _of_higher_order(unknowns: Unknowns, index: int) -> Balance:
+    """Each high derivative is shared evenly among the ways to take two, and then one, outside."""
+    residual, taken = unknowns.residuals[index], list[dict[Index, sp.Expr]]()
+    for order in (4, 3):
+        parts: dict[Index, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for jet in (jet for jet in jets_in(residual) if sum(unknowns.in_space(jet)) == order):
+            axes = [axis for axis in unknowns.space for _ in range(jet.orders[axis])]
+            for outside in (ways := list(combinations(axes, order - 2))):
+                outer = tuple(map(outside.count, range(len(jet.orders))))
+                inner = jet._replace(orders=tuple(a - b for a, b in zip(jet.orders, outer)))
+                parts[outer] += partial(residual, jet.symbol) * inner.symbol / len(ways)
+        residual = _pruned(unknowns.problem, residual - sp.Add(*map(differentiate, parts.values(), parts)))
+        taken.append({tuple(outer[axis] for axis in unknowns.space): each for outer, each in parts.items()})
+    moments, flux = taken
+    if not moments or order_in_space(unknowns, residual, *flux.values()) > 2:
+        raise Unsuited("it needs equations of first, second or fourth order, linear in their higher derivatives")
+    count = len(unknowns.space)
+    return Balance([flux.get(along(axis, count), sp.S.Zero) for axis in range(count)], residual, moments)
 
 
 def _of_equation(unknowns: Unknowns, index: int, sheets: tuple[Sheet, ...]) -> Balance:
@@ -92,7 +132,7 @@ def _of_equation(unknowns: Unknowns, index: int, sheets: tuple[Sheet, ...]) -> B
     if order_in_space(unknowns, *flux) > 1:
         raise Unsuited("it needs equations that are linear in their second derivatives")
     divergence = sp.Add(*map(total_derivative, flux, unknowns.space))
-    return Balance(flux, _pruned(problem, residual / divisor - divergence))
+    return Balance(flux, _pruned(problem, residual / divisor - divergence), {})
 
 
 def _jumps(unknowns: Unknowns, factor: sp.Expr) -> bool:

@@ -10,11 +10,12 @@ import numpy as np
 import sympy as sp
 from scipy import sparse
 
-from pinnsweep.problem.calculus import partial, rebuilt
-from pinnsweep.problem.functions import Select
+from pinnsweep.problem.calculus import partial, rebuilt, substitute
 from pinnsweep.problem.evaluate import evaluate, on_points
+from pinnsweep.problem.functions import Select
 from pinnsweep.problem.symbols import LOAD, Index, Jet, coordinate, jets_in, nodes, normal
-from pinnsweep.reference.elements.walls import HEIGHT
+from pinnsweep.reference.elements.plates import MEAN
+from pinnsweep.reference.elements.walls import SPACING
 from pinnsweep.reference.galerkin.system import Block, Coefficients
 from pinnsweep.reference.galerkin.unknowns import Piece
 
@@ -54,7 +55,7 @@ class MeshForm:
         outward = [each / unit for each, unit in zip(ng.specialcf.normal(len(outline.units)), outline.units)]
         self.stretch = ng.sqrt(sum(each * each for each in outward))
         """A wall's true measure over the mesh's, in units of the same ratio for volumes."""
-        self.known = {LOAD: ng.CF(load), HEIGHT: ng.specialcf.mesh_size / self.stretch}
+        self.known = {LOAD: ng.CF(load), SPACING: ng.specialcf.mesh_size / self.stretch / grid.degree**2}
         for axis, own, centre, unit, n in zip(
             unknowns.space, (ng.x, ng.y, ng.z), outline.centre, outline.units, outward
         ):
@@ -73,23 +74,39 @@ class MeshForm:
         found = ng.grad(function)[axes[0]] if len(axes) == 1 else function.Operator("hesse")[axes]
         return found * float(1 / np.prod(self.grid.outline.units**orders))
 
-    def _integral(self, piece: Piece, expression: sp.Expr, trial: Any = 1) -> tuple[Any, float]:
-        """And the work of evaluating its integrand."""
-        renamed = rebuilt(expression, lambda node, args: IfPos(*args) if isinstance(node, Select) else None)
-        grid, (value,) = self.grid, evaluate([renamed], self.known, _library)
-        test = self._derivative(grid.spaces[piece.row].TestFunction(), piece.test)
-        extra = grid.degree // 2 if jets_in(expression) else 2
+    def _function(self, expression: sp.Expr, side: int = 0) -> Any:
+        """On a facet, `side` says in which of its elements a test on the coordinates is taken."""
+        steps = {coordinate(a): coordinate(a) + side * normal(a) * SPACING / 10 for a in self.grid.unknowns.space}
+
+        def renamed(node: sp.Expr, args: tuple[sp.Expr, ...]) -> sp.Expr | None:
+            return IfPos(substitute(args[0], steps), *args[1:]) if isinstance(node, Select) else None
+
+        return ng.CF(evaluate([rebuilt(expression, renamed)], self.known, _library)[0]).Compile()
+
+    def _integral(self, piece: Piece, jet: Jet | None = None) -> tuple[Any, float]:
+        """Of the piece, or of its slope by a jet; and the work of evaluating the integrand."""
+        grid, expression = self.grid, partial(piece.expression, jet.symbol) if jet else piece.expression
+        test, extra = grid.spaces[piece.row].TestFunction(), grid.degree // 2 if jets_in(expression) else 2
         work = (len(nodes([expression])) + 4 + grid.per_element * (len(jets_in(expression)) + 1) / 2) * 2e-9
+        tested, trials = self._derivative(test, piece.test), [1.0]
+        if jet:
+            trial = grid.spaces[jet.component].TrialFunction()
+            trials = [self._derivative(each, grid.unknowns.in_space(jet)) for each in (trial, trial.Other())]
+        if piece.where is None:
+            return self._function(expression) * trials[0] * tested * ng.dx(bonus_intorder=extra), work * grid.points
         if isinstance(piece.where, frozenset):
             measure = ng.ds(skeleton=True, definedon=grid.walls(piece.where), bonus_intorder=extra)
-            return (ng.CF(value) * self.stretch).Compile() * trial * test * measure, work * grid.points**0.8
-        return ng.CF(value).Compile() * trial * test * ng.dx(bonus_intorder=extra), work * grid.points
+            return self._function(expression) * self.stretch * trials[0] * tested * measure, work * grid.points**0.8
+        own, other = (self._function(expression, side) / 2 for side in (-1, 1))
+        across = own * trials[0] + other * trials[1] if piece.where == MEAN else (own + other) * (trials[0] - trials[1])
+        jump = tested - self._derivative(test.Other(), piece.test)
+        return across * self.stretch * jump * ng.dx(skeleton=True, bonus_intorder=extra), 2 * work * grid.points
 
     @cached_property
     def _linear(self) -> tuple[dict[int, Any], float]:
         forms, seconds = {row: ng.LinearForm(self.grid.spaces[row]) for row in {p.row for p in self.pieces}}, 1e-4
         for piece in self.pieces:
-            integral, work = self._integral(piece, piece.expression)
+            integral, work = self._integral(piece)
             forms[piece.row] += integral
             seconds += work
         return forms, seconds
@@ -99,8 +116,7 @@ class MeshForm:
         integrals, seconds, grid = defaultdict(list), 1e-3, self.grid
         for piece in self.pieces:
             for jet in jets_in(piece.expression):
-                trial = self._derivative(grid.spaces[jet.component].TrialFunction(), grid.unknowns.in_space(jet))
-                integral, work = self._integral(piece, partial(piece.expression, jet.symbol), trial)
+                integral, work = self._integral(piece, jet)
                 integrals[piece.row, self._block(jet)].append(integral)
                 seconds += 3 * work
         forms = {}

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.reference.elements import meshing
+from pinnsweep.reference.elements.balances import bending
 from pinnsweep.reference.elements.form import MeshForm, assembled
 from pinnsweep.reference.elements.outline import Outline
 from pinnsweep.reference.elements.polynomials import Simplices, monomials
 from pinnsweep.reference.elements.statement import Point, RegionStatement, Spot, curved_tests
+from pinnsweep.reference.galerkin.levels import Function
 from pinnsweep.reference.galerkin.linear import MOST_ENTRIES, Factors
-from pinnsweep.reference.galerkin.solver import Function
 from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.refinement import Budget, Exhausted
 
@@ -40,10 +41,10 @@ class MeshGrid:
             raise Exhausted
         budget.spend(0.03 + self.points * self.per_element * 6e-8)
         mesh.Curve(degree + 1)
-        self.spaces = dict.fromkeys(unknowns.fields, ng.H1(mesh, order=degree))
+        self.spaces = dict.fromkeys(unknowns.fields, self._continuous(degree))
         if unknowns.pressures:  # Taylor and Hood's pair; or, since a pressure jumps between fluids, a broken one.
             is_broken = any(each.carries_flux for each in problem.interfaces)
-            space = ng.L2(mesh, order=degree - mesh.dim) if is_broken else ng.H1(mesh, order=degree - 1)
+            space = ng.L2(mesh, order=degree - mesh.dim) if is_broken else self._continuous(degree - 1)
             self.spaces |= dict.fromkeys(unknowns.pressures, space)
         self.counts = [self.spaces[i].ndof if i in self.spaces else 0 for i in range(len(problem.fields))]
         self.description = f"{mesh.ne:,} finite elements of degree {degree}"
@@ -59,8 +60,16 @@ class MeshGrid:
         ng.SetNumThreads(1)
         ng.SetHeapSize(100_000_000)
         mesh = meshing.first_mesh(outline := Outline(statement.unknowns))
-        degree = _FIRST_DEGREE[mesh.dim] + bool(statement.unknowns.pressures and mesh.dim == 3)
+        degree = (
+            _FIRST_DEGREE[mesh.dim]
+            + bool(statement.unknowns.pressures and mesh.dim == 3)
+            + 2 * bool(bending(statement.unknowns))
+        )
         return cls(statement, outline, meshing.spots(mesh, outline), mesh, degree, budget)
+
+    def _continuous(self, degree: int) -> Any:
+        space = ng.H1(self.mesh, order=degree, dgjumps=bool(bending(self.unknowns)))
+        return ng.Compress(ng.Periodic(space)) if self.unknowns.periodic else space
 
     def walls(self, chosen: frozenset[int]) -> Any:
         return ng.Region(self.mesh, ng.BND, ng.BitArray([i in chosen for i in range(len(self.mesh.GetBoundaries()))]))
@@ -130,7 +139,7 @@ class MeshGrid:
         self.budget.spend(3e-9 * q.size * len(weights))
         values = (self._to_points(is_pressure) @ coefficients).reshape(*sizes.shape, -1)
         orthogonal = q.mT @ (values / np.sqrt(np.abs(sizes))[..., None])
-        squares, degree = orthogonal**2 @ weights, self.spaces[field].globalorder
+        squares, degree = orthogonal**2 @ weights, self.degree - is_pressure
         # The monomials rise in degree, so the last of their orthogonal parts are what a lower degree would miss.
         ends = [comb(max(degree - lower, 0) + self.mesh.dim, self.mesh.dim) for lower in (0, 1, 2)]
         tails = np.sqrt([squares[:, low:high].sum(axis=1) for high, low in zip(ends, ends[1:])])
@@ -152,7 +161,7 @@ class MeshGrid:
             # What a corner misses spreads over the region, as the square of its amplitude.
             is_rough = (np.maximum(tail, tail**2 / volumes) > target / 3) & (decay > 0.25) & is_large
             singular = np.intersect1d(self._elements[is_rough], meshing.corners_of(mesh))
-        meshing.split(mesh, chosen | np.isin(self._elements, singular).any(axis=1))
+        meshing.split(mesh, chosen | np.any(np.isin(self._elements, singular), axis=1))
         for _ in range(_CORNER_SPLITS - 1 if len(singular) else 0):
             meshing.split(mesh, np.isin(meshing.simplices(mesh)[1], singular).any(axis=1))
         return MeshGrid(self.statement, self.outline, self.spots, mesh, degree, self.budget)

@@ -10,6 +10,7 @@ from netgen import meshing, occ
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.elements.outline import Outline
 from pinnsweep.reference.elements.statement import Spot
+from pinnsweep.reference.posed import onto_faces
 
 _SIZE = {2: 0.25, 3: 0.5}
 _MOST_SPOTS = 2000
@@ -57,11 +58,15 @@ def spots(mesh: Any, outline: Outline) -> list[Spot]:
         corners, inner = (np.array([mesh[each].point for each in own.vertices]) for own in (element, mesh[owners[0]]))
         outward = np.linalg.svd(corners[1:] - corners[0])[2][-1]
         outward *= np.sign(outward @ (corners[0] - inner.mean(axis=0))) / outline.units
-        curved = middles[element.nr]
-        point = outline.placed(curved[None])[0]
-        if abs(outward * outline.units @ (curved - corners[0])) > 1e-12:
-            point = min(_onto_balls(outline, point), key=lambda moved: np.linalg.norm(moved - point), default=point)
-        found[element.index] = Spot(element.index, point, outward / np.linalg.norm(outward))
+        point = outline.placed(corners.mean(axis=0, keepdims=True))[0]
+        if outline.is_joined(corners.mean(axis=0)):
+            continue
+        if abs((outward * outline.units) @ (middles[element.nr] - corners[0])) > 1e-6 * np.ptp(corners, axis=0).max():
+            curved = outline.placed(middles[element.nr, None])[0]
+            point = min(_onto_balls(outline, curved), key=lambda moved: np.linalg.norm(moved - curved), default=curved)
+        found[element.index] = Spot(
+            element.index, onto_faces(outline.problem, point), outward / np.linalg.norm(outward)
+        )
     return list(found.values())
 
 

@@ -19,6 +19,7 @@ from pinnsweep.problem.jumps import loads_for, switch_points
 from pinnsweep.problem.solids import MAX_INSIDE_CORNERS, inside
 from pinnsweep.problem.statement import Edge
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate
+from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.elements.statement import switches
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 
@@ -49,6 +50,29 @@ class Outline:
         parts = [self._solid(each) if isinstance(each, Shape) else each() for each in tools]
         parts += [occ.Compound(each.edges if len(self.space) == 2 else each.faces) for each in flat]
         self.shape = occ.Glue([body, *(each * body for each in parts)])
+        self.periodic = [self.space.index(axis) for axis in unknowns.periodic]
+        for axis in self.periodic:
+            self._join(axis)
+
+    def _join(self, axis: int) -> None:
+        """So that the two ends get the same mesh, and share their unknowns."""
+        length = self.problem.domain.lengths[self.space[axis]] / self.units[axis]
+        walls = self.shape.edges if len(self.space) == 2 else self.shape.faces
+        low, high = (
+            occ.ListOfShapes([w for w in walls if abs(w.center[axis] - end) < 1e-9])
+            for end in (-length / 2, length / 2)
+        )
+        shift = occ.Translation(occ.Vec(*length * np.eye(3)[axis]))
+        if (
+            not low.Identify(high, f"axis {axis}", occ.IdentificationType.PERIODIC, shift)
+            == len(set(low))
+            == len(set(high))
+        ):
+            raise Unsuited("it needs a periodic region whose ends are alike")
+
+    def is_joined(self, scaled: np.ndarray) -> bool:
+        halves = self.problem.domain.lengths[self.space] / self.units / 2
+        return bool((np.abs(np.abs(scaled) - halves)[self.periodic] < 1e-9).any())
 
     @property
     def _frame(self) -> Block:
@@ -149,7 +173,7 @@ class Outline:
         grid = np.meshgrid(*(np.linspace(-half, half, 2 * _TRACE) for half in halves))
         values = on_points([test], self.placed(np.stack(grid, -1).reshape(-1, 2)))[0].reshape(grid[0].shape)
         curves = []
-        for line in contour_generator(*grid, np.ma.masked_invalid(values)).lines(0):
+        for line in map(np.asarray, contour_generator(grid[0], grid[1], np.ma.masked_invalid(values)).lines(0)):
             walked = np.append(0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum())
             points = np.column_stack([np.interp(np.linspace(0, walked[-1], _TRACE), walked, each) for each in line.T])
             for _ in range(4):

@@ -1,4 +1,4 @@
-"""A polynomial in the true coordinates on each element. It holds a little beyond the straight sides, up to a curved wall."""
+"""A polynomial in the true coordinates on each element, which holds past its straight sides to a curved wall."""
 
 from functools import cache, cached_property
 from itertools import product

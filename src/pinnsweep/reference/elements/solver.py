@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from math import comb
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -14,10 +15,12 @@ from pinnsweep.problem.symbols import Index
 from pinnsweep.reference.elements.balances import without_fluxes
 from pinnsweep.reference.elements.polynomials import Simplices, monomials
 from pinnsweep.reference.elements.statement import RegionStatement, curved_tests
-from pinnsweep.reference.galerkin.linear import by_rows
-from pinnsweep.reference.galerkin.solver import Galerkin, Grid
+from pinnsweep.reference.galerkin.solver import Galerkin, by_rows
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget
+
+if TYPE_CHECKING:
+    from pinnsweep.reference.galerkin.levels import Grid
 
 
 class Elements(Galerkin):
@@ -32,7 +35,7 @@ class Elements(Galerkin):
         RegionStatement(cls.unknowns(problem))
 
     @classmethod
-    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> Grid:
+    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> "Grid":
         from pinnsweep.reference.elements.grid import MeshGrid
 
         return MeshGrid.first(RegionStatement(unknowns), budget)

@@ -18,10 +18,11 @@ from pinnsweep.problem.interfaces import surfaces_in
 from pinnsweep.problem.statement import Statement, outward_normal
 from pinnsweep.problem.symbols import along, axes_in, coordinate, jets_in, normal
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.elements.balances import balances
+from pinnsweep.reference.elements.balances import balances, bending
+from pinnsweep.reference.elements.plates import facet_pieces, rim_pieces
 from pinnsweep.reference.elements.walls import Wall
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
-from pinnsweep.reference.posed import all_conditions, side_conditions, unplaced
+from pinnsweep.reference.posed import all_conditions, is_degenerate, unplaced
 
 Point = tuple[float, ...]
 
@@ -73,8 +74,8 @@ class RegionStatement:
         if unknowns.evolution and problem.domain.solid and unknowns.evolution.axis in problem.boundary.space:
             raise Unsuited("it needs walls that stay put")
         balances(unknowns)
-        self.conditions = [each for each in side_conditions(problem) if self._free(each)]
-        self.at_points = [each for each in side_conditions(problem) if not self._free(each)]
+        self.conditions = [each for each in unknowns.conditions if self._free(each)]
+        self.at_points = [each for each in unknowns.conditions if not self._free(each)]
         for statement in (*self.conditions, *self.at_points, *problem.energies[1:]):
             if len(statement.sites) > 1:
                 raise Unsuited(f"it cannot tie two places together, as {problem.quoted(statement.key)} does")
@@ -101,12 +102,12 @@ class RegionStatement:
 
     def posed(self, spots: list[Spot], load: float, time: float) -> Posed:
         """A condition may hold at some times or loads only."""
-        points = np.array([spot.point for spot in spots])
+        points = np.reshape([spot.point for spot in spots], (-1, self.problem.dimensions))
         if self.unknowns.evolution:
             points[:, self.unknowns.evolution.axis] = time
         self._at = [spot._replace(point=point) for spot, point in zip(spots, points)], load
         holds = [self._holds(each, points, load) for each in (*self._on_walls, *self.problem.energies[1:])]
-        return self._posed(tuple(map(tuple, np.reshape(holds, (-1, len(spots))).T.tolist())))
+        return self._posed(tuple(map(tuple, np.reshape(holds, (len(holds), len(spots))).T.tolist())))
 
     @property
     def _on_walls(self) -> list[Statement]:
@@ -140,15 +141,19 @@ class RegionStatement:
             own = [each for each, does in zip(conditions, holds) if does]
             energy = sp.Add(*(each for each, does in zip(energies, holds[len(conditions) :]) if does))
             wall = Wall(unknowns, spot.point, spot.outward, load, own, energy)
-            for piece in wall.pieces:
+            rim = [piece for field in bending(unknowns) for piece in rim_pieces(wall, field, own)]
+            for piece in (*wall.pieces, *rim):
                 where[piece].add(spot.wall)
-            lacking += [spot.point] if wall.missing and self.problem.equations else []
+            if wall.missing and self.problem.equations and not is_degenerate(self.problem, spot.point[None], load)[0]:
+                lacking.append(spot.point)
             replaced, is_open = replaced | wall.replaced, is_open or wall.sets_pressure
         pieces = [replace(piece, where=frozenset(walls)) for piece, walls in where.items()]
-        for field, (flux, source) in balances(unknowns).items():
+        for field, (flux, source, moments) in balances(unknowns).items():
             raises = unknowns.raises_of(field) if self.problem.equations else 0
             pieces.append(Piece(field, plain, source, raises=raises))
             pieces += [Piece(field, along(i, len(plain)), -each, raises=raises) for i, each in enumerate(flux)]
+            pieces += [Piece(field, orders, each, raises=raises) for orders, each in moments.items()]
+        pieces += [piece for field in bending(unknowns) for piece in facet_pieces(unknowns, field)]
         for row, (condition, point) in enumerate(self._constraints(is_open), len(self.problem.fields)):
             # At a point, the least leak through the walls would raise a spike of pressure.
             spread = next((j.component for j in jets_in(condition) if j.component in unknowns.pressures), None)
@@ -157,7 +162,7 @@ class RegionStatement:
         return Posed(tuple(scaled), self._notes(lacking, replaced), frozenset(replaced))
 
     def _constraints(self, is_open: bool) -> list[tuple[sp.Expr, Point]]:
-        """A pressure takes one, unless a wall sets its level. Where it is given along a wall, a point of that serves."""
+        """A pressure takes one, unless a wall sets its level. One given along a wall is taken at a point."""
         unknowns, found, levelled = self.unknowns, [], set(self.unknowns.pressures if is_open else ())
         for statement in (*self.at_points, *self.conditions):
             condition = self._loose(statement).expression
@@ -174,8 +179,11 @@ class RegionStatement:
     def _notes(self, lacking: list[np.ndarray], replaced: set[str]) -> tuple[str, ...]:
         problem, notes = self.problem, []
         if lacking:
-            names, space = problem.coordinates, self.unknowns.space
-            place = ", ".join(f"{names[axis]} = {lacking[0][axis]:.3g}" for axis in space)
+            names, space, lengths = problem.coordinates, self.unknowns.space, problem.domain.lengths
+            place = ", ".join(
+                f"{names[axis]} = {round(lacking[0][axis] / lengths[axis], 9) * lengths[axis] + 0:.3g}"
+                for axis in space
+            )
             walls = f"the wall through {place}" + (f" and {len(lacking) - 1} more" if len(lacking) > 1 else "")
             notes.append(
                 f"There are too few conditions on {walls}. The reference completes them as a finite element code "

@@ -17,12 +17,13 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Group, number
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import Jet, jets_in, normal
-from pinnsweep.reference.elements.balances import balances, order_in_space
+from pinnsweep.reference.elements.balances import balances, bending, order_in_space
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
 
-HEIGHT = sp.Symbol("height")
-"""Of the element on the wall."""
-STIFFNESS = 1e7
+SPACING = sp.Symbol("spacing")
+"""The height of the element on the wall, over its degree squared."""
+STIFF, FIRM = 2e5, 10
+"""Springs, in units of what the element resists by itself. One that turns with the wall would lock if it were stiff."""
 Vector = list[sp.Expr]
 """An entry per field that has a flux."""
 
@@ -47,7 +48,7 @@ class Wall:
         self.unknowns, self.point, self.load, self.energy = unknowns, point, load, energy
         self.normal = {normal(axis): each for axis, each in zip(unknowns.space, outward)}
         through = {field: _dot(own.flux, list(self.normal)) for field, own in balances(unknowns).items()}
-        self.fields = [field for field, flux in through.items() if flux != 0]
+        self.fields = [field for field, flux in through.items() if flux != 0 and field not in bending(unknowns)]
         self.flux = [through[field] for field in self.fields]
         self.stiffness = [self._by_slopes(flux) for flux in self.flux]
         self.held: list[tuple[Vector, sp.Expr]] = []
@@ -56,7 +57,7 @@ class Wall:
         self.replaced: set[str] = set()
         self.inflows: list[Piece] = []
         usable = [each for each in conditions if order_in_space(unknowns, each.expression) < 2]
-        sloped = [each.expression for each in usable if self._size(self._by_slopes(each.expression))]
+        sloped = [each.expression for each in usable if self.size(self._by_slopes(each.expression))]
         plain = [each for each in usable if not order_in_space(unknowns, each.expression)]
         for expression in (each.expression for each in plain):
             self._add(self.held, self._by_values(expression), expression)
@@ -67,8 +68,8 @@ class Wall:
 
     @property
     def missing(self) -> int:
-        """How many conditions are not given. A wall through which nothing can flow, as an axis, takes none."""
-        count = sum(self._size(row) > 1e-9 * self._size(row, inside=True) for row in self.stiffness)
+        """How many conditions are not given. A wall through which nothing can flow takes none."""
+        count = sum(self.size(row) > 1e-9 * self.size(row, inside=True) for row in self.stiffness)
         return max(0, count - len(self.held) - len(self.natural))
 
     @property
@@ -77,7 +78,7 @@ class Wall:
         for symbol in (self.unknowns.problem.field(field).symbol for field in self.unknowns.pressures):
             pushes = [partial(each, symbol) for each in self.flux]
             changes = [sp.Add(*(partial(p.expression, symbol) for p in self.pieces if p.row == f)) for f in self.fields]
-            if self._size([a - b for a, b in zip(pushes, changes)]) > 1e-7 * self._size(pushes):
+            if self.size([a - b for a, b in zip(pushes, changes)]) > 1e-7 * self.size(pushes):
                 return True
         return False
 
@@ -92,18 +93,18 @@ class Wall:
         jets = [jet for jet in jets_in(expression) if values_too or any(jet.orders)]
         return substitute(expression, {jet.symbol: self._typical(jet) for jet in jets})
 
-    def _size(self, vector: Vector, inside: bool = False) -> float:
+    def size(self, vector: Vector, inside: bool = False) -> float:
         points = self.unknowns.problem.domain.survey().points[:8] if inside else self.point[None]
         return float(
             np.nan_to_num(np.linalg.norm(on_points([*map(self._frozen, vector)], points, self.load, self.normal)))
         )
 
-    def _response(self, expression: sp.Expr, field: int, order: int) -> sp.Expr:
-        """To a change of the field's value or of its normal derivative, at the pace of the whole duration."""
+    def response(self, expression: sp.Expr, field: int, order: int) -> sp.Expr:
+        """To a change of the field's value or of a normal derivative, at the pace of the whole duration."""
         unknowns, terms = self.unknowns, []
         for jet in jets_in(expression):
             if jet.component == field and sum(in_space := unknowns.in_space(jet)) == order:
-                direction = list(self.normal)[in_space.index(1)] if order else 1
+                direction = sp.Mul(*(n**power for n, power in zip(self.normal, in_space)))
                 terms.append(partial(expression, jet.symbol) * direction / self._duration ** unknowns.in_time(jet))
         return self._frozen(sp.Add(*terms), values_too=False)
 
@@ -113,23 +114,23 @@ class Wall:
         return number(self.unknowns.problem.domain.lengths[evolution.axis] if evolution else 1)
 
     def _by_slopes(self, expression: sp.Expr) -> Vector:
-        return [self._response(expression, field, 1) for field in self.fields]
+        return [self.response(expression, field, 1) for field in self.fields]
 
     def _by_values(self, expression: sp.Expr) -> Vector:
-        return [self._frozen(self._response(expression, field, 0)) for field in self.fields]
+        return [self._frozen(self.response(expression, field, 0)) for field in self.fields]
 
     def _new_part(
         self, known: list[tuple[Vector, sp.Expr]], direction: Vector, expression: sp.Expr = sp.S.Zero
     ) -> tuple[Vector, sp.Expr] | None:
         """By Gram and Schmidt's process."""
-        size = self._size(direction)
+        size = self.size(direction)
         for other, combination in known:
             share = _dot(direction, other) / _dot(other, other)
             direction, expression = (
                 [Group(a - share * b) for a, b in zip(direction, other)],
                 expression - share * combination,
             )
-        return (direction, expression) if self._size(direction) > 1e-7 * size else None
+        return (direction, expression) if self.size(direction) > 1e-7 * size else None
 
     def _add(self, known: list[tuple[Vector, sp.Expr]], direction: Vector, expression: sp.Expr) -> None:
         if len(self.held) + len(self.natural) < len(self.fields) and (
@@ -141,15 +142,15 @@ class Wall:
         """A value of a field that has no flux: one that is carried in, or a pressure."""
         unknowns, condition = self.unknowns, statement.expression
         fields = {jet.component for jet in jets_in(condition)}
-        if not fields.isdisjoint(self.fields):
+        if not fields.isdisjoint([*self.fields, *bending(unknowns)]):
             return
         if carried := [field for field in fields if field not in unknowns.pressures]:
             rows = [balances(unknowns)[field].source for field in carried]
             for field, source in zip(carried, rows):
                 speeds = [partial(source, j.symbol) for j in jets_in(source) if any(unknowns.in_space(j))]
-                slope = sp.Add(*(self._frozen(self._response(condition, f, 0)) ** 2 for f in carried))
-                spring = self._frozen(_dot(speeds, speeds) ** sp.S.Half * self._response(condition, field, 0)) / slope
-                self.inflows.append(self._spring(field, spring, condition))
+                slope = sp.Add(*(self._frozen(self.response(condition, f, 0)) ** 2 for f in carried))
+                spring = self._frozen(_dot(speeds, speeds) ** sp.S.Half * self.response(condition, field, 0)) / slope
+                self.inflows.append(self.spring(field, spring, condition))
             return
         pressure = unknowns.problem.field(min(fields)).symbol
         divergence = balances(unknowns)[min(fields)].source
@@ -166,9 +167,9 @@ class Wall:
             self.replaced.add(statement.key)
         self._add(self.natural, self._by_slopes(stated), stated)
 
-    def _spring(self, field: int, stiffness: sp.Expr, condition: sp.Expr) -> Piece:
+    def spring(self, field: int, stiffness: sp.Expr, condition: sp.Expr) -> Piece:
         raises, plain = self.unknowns.raises_for(condition), (0,) * len(self.unknowns.space)
-        return Piece(field, plain, STIFFNESS * self._duration**raises * stiffness * condition, raises=raises)
+        return Piece(field, plain, STIFF * self._duration**raises * stiffness * condition, raises=raises)
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -186,21 +187,21 @@ class Wall:
             Piece(field, plain, each + load, raises=self.unknowns.raises_of(field) if problem.equations else 0)
             for field, each, load in zip(self.fields, flux, loads)
         ]
-        found += [
-            Piece(j.component, j.orders, partial(self.energy, j.symbol)) for j in jets_in(self.energy) if any(j.orders)
-        ]
+        others = [jet for jet in jets_in(self.energy) if any(jet.orders) or jet.component not in self.fields]
+        found += [Piece(jet.component, jet.orders, partial(self.energy, jet.symbol)) for jet in others]
         return [each for each in (*found, *self._springs(), *self.inflows) if each.expression != 0]
 
     def _springs(self) -> list[Piece]:
-        """Each pushes as the flux could, with the conditions on slopes kept. That may be in another field's equation."""
+        """Each pushes as the flux could, with the conditions on slopes kept. It may be on another field."""
         known, found = list(self.natural), []
         units = [[sp.Integer(i == j) for j in self.fields] for i in self.fields]
         for direction, condition in self.held:
             free = next(new[0] for each in (direction, *units) if (new := self._new_part(known, each)))
             known.append((free, sp.S.Zero))
-            scale = (_dot(free, free) * _dot(direction, direction)) ** sp.S.Half * HEIGHT
-            found += [
-                self._spring(f, -self._frozen(_dot(row, free) / scale), condition)
-                for f, row in zip(self.fields, self.stiffness)
-            ]
+            scale = (_dot(free, free) * _dot(direction, direction)) ** sp.S.Half * SPACING
+            turns = len([each for each in direction if each != 0]) > 1 and not all(each.is_Number for each in direction)
+            for field, row in zip(self.fields, self.stiffness):
+                stiffness, plain = -self._frozen(_dot(row, free) / scale), (0,) * len(self.normal)
+                firm = Piece(field, plain, FIRM * stiffness * condition)
+                found.append(firm if turns else self.spring(field, stiffness, condition))
         return found

@@ -11,7 +11,7 @@ from pinnsweep.reference.galerkin.linear import Factors
 from pinnsweep.reference.galerkin.newton import Newton
 from pinnsweep.reference.galerkin.system import System
 
-_KEPT_ENTRIES = 4e7
+_KEPT_ENTRIES, _NUDGE = 4e7, 1e-7
 
 
 class Flow:
@@ -51,22 +51,22 @@ class Flow:
         self._move(0, self.vector[: system.state])
         mass = self._mass(self.vector[system.state :])
         mass.require_regular()
-        for lowered in np.repeat(range(max(orders), 0, -1), 4):
+        for lowered in (n for n in range(max(orders), 0, -1) for _ in range(4)):
             change = np.append(np.zeros(system.state), mass(system.misses(self.vector, self.time, lowered)))
-            for field in np.flatnonzero(np.array(orders) >= lowered):
+            for field in (field for field, order in enumerate(orders) if order >= lowered):
                 self.vector[system.blocks[field, orders[field] - lowered]] -= change[
                     system.blocks[field, orders[field]]
                 ]
         return self.vector[: system.state].copy()
 
-    def fastest(self, state: np.ndarray) -> float:
-        """The largest rate of change of a disturbance, by the power method."""
-        base, direction, logarithms = self.rates(0, state), np.random.default_rng(0).normal(size=len(state)), []
-        for _ in range(16):
-            direction *= 1e-7 / (np.abs(direction).max() or 1)
-            direction = self.rates(0, state + direction) - base
-            logarithms.append(np.log(np.abs(direction).max() / 1e-7))
-        return float(np.exp(np.mean(logarithms[4:])))
+    def fastest(self, state: np.ndarray) -> tuple[float, float]:
+        """The largest rate of change of a disturbance, by the power method; and the work of one evaluation."""
+        base, direction = self.rates(0, state), np.random.default_rng(0).normal(size=len(state))
+        before, growths = self.system.budget.spent, np.empty(16)
+        for i in range(len(growths)):
+            direction = self.rates(0, state + direction * _NUDGE / (np.abs(direction).max() or 1)) - base
+            growths[i] = np.abs(direction).max() / _NUDGE
+        return float(np.exp(np.log(growths[4:]).mean())), (self.system.budget.spent - before) / len(growths)
 
 
 class Shifted:
@@ -95,6 +95,8 @@ class Shifted:
 class Stiff(Radau):
     """Radau takes no mass matrix. So its identity and Jacobian stand as 1 and 0, and it hands over the bare shift."""
 
+    h_abs: float
+
     def __init__(self, flow: Flow, state: np.ndarray, span: float, **options: Any) -> None:
         super().__init__(flow.rates, 0, state, span, jac=sparse.csc_array((len(state), len(state))), **options)
         self.flow, self.newton_tol = flow, 0.03
@@ -111,7 +113,7 @@ class Stiff(Radau):
 
     def _factorise(self, shift: complex) -> Shifted:
         # To the nearest single: a step's length comes back from the sum of times with its last digits changed.
-        return self._shifted(complex(np.complex64(shift)) if shift.imag else float(np.float32(shift)))
+        return self._shifted(complex(np.complex64(shift)) if shift.imag else float(np.float32(shift.real)))
 
     def step(self) -> str | None:
         """On steps that are powers of two times the longest, so that their factors serve many."""

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import SuperLU, splu
 
 from pinnsweep.reference.refinement import Budget, Exhausted
@@ -32,11 +33,12 @@ class Factors:
         if not np.isfinite(self.matrix.data).all():
             raise Failed("the equations have no finite slope at the values that it tried")
         self.rows, self.columns = _equilibrate(self.matrix)
-        self._probe, self._sweeps = np.random.default_rng(0).uniform(0, 1, count), 0
+        self._probe, self._sweeps, before = np.random.default_rng(0).uniform(0, 1, count), 0, budget.spent
         try:
             if count < 100 or matrix.nnz > 0.25 * count**2:
                 self._dense()
             elif not self._without_pivots(accuracy):
+                budget.spend(20 * (budget.spent - before))
                 self._use(_sparse_factors(self.matrix, budget, 1e-3))
         except (RuntimeError, linalg.LinAlgWarning):
             raise Singular from None
@@ -52,13 +54,13 @@ class Factors:
         self._solve, self._entries = factors.solve, factors.nnz
 
     def _without_pivots(self, accuracy: float) -> bool:
-        """Pivots off the diagonal would fill the factors tenfold. So its zeros are nudged, and sweeps make up for that."""
+        """Pivots off the diagonal would fill the factors tenfold. Its zeros are nudged, and sweeps make up for that."""
         nudges = sparse.diags_array(_NUDGE * (np.abs(self.matrix.diagonal()) < _NUDGE))
         self._use(_sparse_factors(sparse.csc_array(self.matrix + nudges), self.budget, 0))
         # One vector has a solution of size one; the other has none if the matrix is singular.
         wanted = np.column_stack([self.matrix @ self._probe, self._probe])
         found = self._solve(wanted)
-        for self._sweeps in range(_MOST_SWEEPS + 1):  # noqa: B020
+        for self._sweeps in range(_MOST_SWEEPS + 1):
             misses = wanted - self.matrix @ found
             if (np.abs(misses).max(axis=0) < [accuracy, 1e-2]).all():
                 return True
@@ -104,17 +106,17 @@ def is_definite(matrix: sparse.sparray, budget: Budget) -> bool:
     return bool((factors.U.diagonal() > 0).all() and (factors.perm_r == factors.perm_c).all())
 
 
-def independent_rows(matrix: sparse.csr_array) -> np.ndarray:
+def independent_rows(matrix: sparse.csr_array, budget: Budget) -> np.ndarray:
     """Conditions repeat each other where their faces meet."""
-    dense = matrix[:, np.unique(matrix.indices)].toarray()
-    if not dense.size:
-        return np.zeros(0, int)
-    sizes = np.linalg.norm(dense, axis=1, keepdims=True)
-    upper, order = linalg.qr((dense / np.where(sizes > 0, sizes, 1)).T, mode="r", pivoting=True)
-    return np.sort(order[: (np.abs(upper.diagonal()) > 1e-9).sum()])
-
-
-def by_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
-    """A matrix with as many entries in each row."""
-    starts = np.arange(len(values) + 1) * values.shape[1]
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+    sizes = abs(matrix)
+    groups = connected_components(sizes @ sizes.T, directed=False)[1]
+    alone = np.bincount(groups)[groups] == 1
+    found = [np.flatnonzero(alone & (sizes.sum(axis=1) > 0))]
+    for rows in (np.flatnonzero(groups == group) for group in np.unique(groups[~alone])):
+        own = matrix[rows]
+        columns = np.unique(own.indices)
+        budget.spend(3e-4 + 4e-10 * len(rows) ** 2 * len(columns))
+        dense = own[:, columns].toarray()
+        upper, order = linalg.qr(dense.T / np.linalg.norm(dense, axis=1), mode="r", pivoting=True)
+        found.append(rows[order[: (np.abs(upper.diagonal()) > 1e-9).sum()]])
+    return np.sort(np.concatenate(found))

@@ -18,6 +18,7 @@ MOST_VALUES = 60_000_000
 """That one piece of time holds before it is thinned."""
 _EVALUATIONS_PER_RATE = 2.3
 """What stability alone asks of DOP853, per unit of the fastest rate times the duration."""
+_FEW_EVALUATIONS = 2000
 
 
 class BlowsUp(Failed):
@@ -31,7 +32,7 @@ class Marcher:
     def __init__(self, evolution: Evolution) -> None:
         self.evolution = evolution
         self._stiff_cost: dict[float, float] = {}
-        """By the piece's end: seconds for one unknown at a tolerance of 1."""
+        """By the piece's end: in evaluations of the rates, for one unknown at a tolerance of 1."""
 
     def march(
         self, system_at: Callable[[float], System], vector: np.ndarray, load: float, tolerance: float
@@ -55,8 +56,12 @@ class Marcher:
     def _piece(self, flow: Flow, stop: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         system, state, budget = flow.system, flow.consistent(), flow.system.budget
         fields = [system.blocks[field, 0] for field in range(len(self.evolution.orders))]
-        places, sizes, scale = np.r_[tuple(fields)], self._least_sizes(system), system.size ** (0.6 + 0.6 * len(self.evolution.space)) / tolerance**0.2
-        solver, before = self._solver(flow, state, stop, tolerance, self._stiff_cost.get(stop, 0) * scale), budget.spent
+        places, sizes = np.r_[tuple(fields)], self._least_sizes(system)
+        if not np.isfinite(flow.rates(0, state)).all():
+            raise Failed("the equations give no finite rate of change at the start")
+        fastest, evaluation = flow.fastest(state)
+        scale, before = system.size ** (0.25 * (len(self.evolution.space) - 1)) / tolerance**0.2, budget.spent
+        solver = _solver(flow, state, stop - flow.origin, tolerance, fastest, self._stiff_cost.get(stop, 0) * scale)
         steps: list[float] = []
         values, first = [], max(np.abs(state).max(), 1)
         while True:
@@ -79,7 +84,7 @@ class Marcher:
                 name = self.evolution.problem.coordinates[self.evolution.axis]
                 raise Failed(f"it could not integrate past {name} = {flow.origin + solver.t:.4g}")
         if isinstance(solver, Stiff):
-            self._stiff_cost[stop] = (budget.spent - before) / scale
+            self._stiff_cost[stop] = (budget.spent - before) / evaluation / scale
         history = np.array(values)
         ranges = np.abs(history).max(axis=0)
         for own in np.split(ranges, np.cumsum([each.stop - each.start for each in fields])):
@@ -93,18 +98,14 @@ class Marcher:
             sizes[place] = 1e-2 * rate**order
         return sizes[: system.state]
 
-    def _solver(self, flow: Flow, state: np.ndarray, stop: float, tolerance: float, stiff_cost: float) -> OdeSolver:
-        """The explicit one, where the steps that keep it stable cost less than the stiff one is expected to."""
-        budget, span = flow.system.budget, stop - flow.origin
-        if not np.isfinite(flow.rates(0, state)).all():
-            raise Failed("the equations give no finite rate of change at the start")
-        before, fastest = budget.spent, flow.fastest(state)
-        options = {
-            "max_step": abs(span) / (2 * WINDOW),
-            "first_step": min(abs(span) / 1024, np.nan_to_num(1 / fastest, nan=np.inf)),
-        }
-        if (budget.spent - before) / 17 * _EVALUATIONS_PER_RATE * fastest * abs(span) < stiff_cost:
-            # Its steps are long, and would be too far apart to interpolate.
-            return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
-        # It controls an error of lower order than its own.
-        return Stiff(flow, state, span, rtol=tolerance**0.8, **options)
+
+def _solver(
+    flow: Flow, state: np.ndarray, span: float, tolerance: float, fastest: float, stiff_cost: float
+) -> OdeSolver:
+    """The explicit one, where the steps that keep it stable cost less than the stiff one is expected to."""
+    options = {"max_step": abs(span) / (2 * WINDOW), "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
+    if _EVALUATIONS_PER_RATE * fastest * abs(span) < max(stiff_cost, _FEW_EVALUATIONS):
+        # Its steps are long, and would be too far apart to interpolate.
+        return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
+    # It controls an error of lower order than its own.
+    return Stiff(flow, state, span, rtol=tolerance**0.8, **options)

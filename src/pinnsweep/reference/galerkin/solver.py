@@ -1,58 +1,24 @@
-"""Solves on one grid after another, and evaluates the stored polynomials."""
+"""A solution as a polynomial on each element, at each of some times."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Protocol, Self
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy import sparse
 
-from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.calculus import differentiate
-from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index, Jet
-from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.history import WINDOW, windows
-from pinnsweep.reference.galerkin.linear import Failed, Singular
-from pinnsweep.reference.galerkin.marching import BlowsUp, Marcher
-from pinnsweep.reference.galerkin.newton import steady_state
-from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.galerkin.unknowns import Unknowns
-from pinnsweep.reference.refinement import Budget, Exhausted, Refined
+from pinnsweep.reference.refinement import Budget, Refined
 
-MOST_STORED = 15_000_000
-_MOST_FAILURES = 3
+if TYPE_CHECKING:
+    from pinnsweep.reference.galerkin.levels import Grid
+
 _CHUNK = 2**21
 """Entries of one design matrix."""
-Function = Callable[[np.ndarray], np.ndarray]
-"""Of points [n, coordinates]."""
-
-
-class Grid(Protocol):
-    unknowns: Unknowns
-    description: str
-    notes: tuple[str, ...]
-    replaced: frozenset[str]
-    counts: list[int]
-    """Of coefficients, per field."""
-    arrays: dict[str, np.ndarray]
-    """What `design` needs."""
-
-    def system(self, load: float, time: float) -> System: ...
-
-    def fitted(self, field: int, function: Function) -> np.ndarray: ...
-
-    def modes(self, field: int, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each element's polynomial [modes, times]. The grid notes where they are rough, with these weights in time."""
-
-    @property
-    def roughness(self) -> float:
-        """The share of the highest modes in what it has seen; 1 if it has seen nothing."""
-
-    def finer(self, noise: float) -> "Grid":
-        """Of a higher degree, and split where it was rougher than `noise` or, if it has seen no solution, everywhere."""
 
 
 class Galerkin(Refined):
@@ -63,7 +29,7 @@ class Galerkin(Refined):
         return Unknowns.of(problem)
 
     @classmethod
-    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> Grid:
+    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> "Grid":
         raise NotImplementedError
 
     def design(self, points: np.ndarray, orders: Index) -> sparse.csr_array:
@@ -76,27 +42,9 @@ class Galerkin(Refined):
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
-        unknowns = cls.unknowns(problem)
-        grid, marcher = cls.first_grid(unknowns, budget), unknowns.evolution and Marcher(unknowns.evolution)
-        last, tolerance, failures = None, 1e-5, list[Failed]()
-        while True:
-            try:
-                with np.errstate(all="ignore"):
-                    solved = _marched(grid, marcher, tolerance) if marcher else _steady(grid, problem, last)
-                    last = cls(problem, grid.arrays | _stored(grid, problem, solved))
-            except Failed as failure:
-                failures.append(failure)
-                if len(failures) == _MOST_FAILURES:
-                    raise _explained(unknowns, failures) from None
-            except Exhausted:
-                if failures and last is None:
-                    raise _explained(unknowns, failures) from None
-                raise
-            else:
-                last.description, last.notes, last.replaced = grid.description, grid.notes, grid.replaced
-                yield last
-            grid, roughness = grid.finer(tolerance if marcher else 1e-14), grid.roughness
-            tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 10), 1e-13)
+        from pinnsweep.reference.galerkin.levels import solutions  # A job that only evaluates is spared its imports.
+
+        return solutions(cls, problem, budget)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         if (formula := self.unknowns(self.problem).defined.get(jet.component)) is not None:
@@ -124,79 +72,7 @@ class Galerkin(Refined):
         return values
 
 
-Solved = Iterator[tuple[np.ndarray, np.ndarray]]
-"""Per load: times, and all fields' coefficients at each."""
-
-
-def _steady(grid: Grid, problem: Problem, coarser: Galerkin | None) -> Solved:
-    levels, sizes, _ = field_scales(problem)
-    tilt = (1 + np.arange(problem.dimensions)) / problem.domain.lengths / problem.dimensions / 4
-
-    def fitted(function: Callable[[int, np.ndarray], np.ndarray]) -> np.ndarray:
-        return np.concatenate([grid.fitted(field, partial(function, field)) for field in grid.unknowns.fields])
-
-    def starts(system: System, load: float, before: np.ndarray | None) -> Iterator[np.ndarray]:
-        if not system.is_linear:
-            if coarser:
-                yield fitted(lambda field, points: coarser.scaled(problem.field(field), load, points))
-            if before is not None:
-                yield before
-        yield np.zeros(system.end)
-        if not coarser:  # Some equations, such as a power law's, say nothing at a constant.
-            yield fitted(lambda field, points: 0.5 + (points - problem.domain.centre) @ tilt)
-            if levels.any():
-                yield fitted(lambda field, points: np.full(len(points), -levels[field] / sizes[field]))
-
-    found = None
-    for load in problem.loads:
-        system = grid.system(load, 0)
-        found = steady_state(system, starts(system, load, found), bool(problem.energies))[: system.end]
-        yield np.zeros(1), found[None]
-
-
-def _marched(grid: Grid, marcher: Marcher, tolerance: float) -> Solved:
-    evolution = marcher.evolution
-    levels, sizes, _ = field_scales(evolution.problem)
-
-    def initial(field: int, order: int, load: float, points: np.ndarray) -> np.ndarray:
-        values = on_points([evolution.initial[field, order]], points, load)[0]
-        return (values - (0 if order else levels[field])) / sizes[field]
-
-    for load in evolution.problem.loads:
-        state = [
-            grid.fitted(field, partial(initial, field, order, load))
-            for field in grid.unknowns.fields
-            for order in range(evolution.orders[field])
-        ]
-        vector = np.concatenate([*state, np.zeros(sum(grid.counts))])
-        yield marcher.march(partial(grid.system, load), vector, load, tolerance)
-
-
-def _stored(grid: Grid, problem: Problem, solved: Solved) -> dict[str, np.ndarray]:
-    arrays, ends = {}, np.cumsum(grid.counts)[:-1]
-    for step, (times, coefficients) in enumerate(solved):
-        if coefficients.size * len(problem.loads) > MOST_STORED:
-            raise Exhausted
-        weights = np.gradient(times) / np.ptp(times) if len(times) > 1 else np.ones(1)
-        own = {
-            field: grid.modes(field, each, weights)
-            for field, each in enumerate(np.split(coefficients.T, ends))
-            if len(each)
-        }
-        absent = np.zeros_like(own[min(own)])
-        arrays[f"modes.{step}"] = np.array([own.get(field, absent) for field in range(len(problem.fields))])
-        arrays[f"times.{step}"] = times
-    return arrays
-
-
-def _explained(unknowns: Unknowns, failures: list[Failed]) -> InputError:
-    last, times = failures[-1], [each.time for each in failures if isinstance(each, BlowsUp)]
-    if isinstance(last, Singular):
-        return Unsuited("the equations and conditions do not determine one solution; a condition may be missing")
-    if not isinstance(last, BlowsUp):
-        return Unsuited(str(last))
-    assert unknowns.evolution
-    place = f"{unknowns.problem.coordinates[unknowns.evolution.axis]} = {last.time:.4g}"
-    if len(times) > 1 and abs(times[-1] - times[-2]) < 0.01 * abs(last.time - unknowns.evolution.start):
-        return InputError(f"equations: the solution blows up near {place}; shorten the domain")
-    return Unsuited(f"its solution blows up near {place}, and at other times on other grids; it may be ill-posed")
+def by_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    """A matrix with as many entries in each row."""
+    starts = np.arange(len(values) + 1) * values.shape[1]
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))

@@ -68,7 +68,7 @@ class System:
         ]:
             matrix = matrix + self._matrix(self.form(nonlinear), np.zeros(self.end), time)
         slopes = matrix[count:, self.state :]
-        chosen = independent_rows(slopes)
+        chosen = independent_rows(slopes, self.budget)
         self._kept, self.size = np.append(np.arange(count), count + chosen), self.end + len(chosen)
         self.constraints = slopes[chosen]
         # Their multipliers take the test functions that break them out of the equations.
@@ -137,9 +137,9 @@ def _varies(unknowns: Unknowns, expression: sp.Expr) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _split(unknowns: Unknowns, pieces: tuple[Piece, ...]) -> tuple[list[Piece], list[Piece], list[Piece]]:
+def _split(unknowns: Unknowns, pieces: tuple[Piece, ...]) -> list[list[Piece]]:
     """Into what is linear with fixed coefficients, what holds no unknown, and the rest, which alone costs much."""
-    fixed, data, rest = [], [], []
+    fixed, data, rest = list[Piece](), list[Piece](), list[Piece]()
     for piece in pieces:
         expression = unknowns.raised(piece.expression, piece.raises)
         slopes = {jet.symbol: partial(expression, jet.symbol) for jet in jets_in(expression)}
@@ -147,4 +147,4 @@ def _split(unknowns: Unknowns, pieces: tuple[Piece, ...]) -> tuple[list[Piece], 
         fixed.append(piece.saying(sp.Add(*(jet * slope for jet, slope in linear.items()))))
         left = substitute(expression, dict.fromkeys(linear, sp.S.Zero))
         (rest if jets_in(left) else data).append(piece.saying(left))
-    return tuple([each for each in group if each.expression != 0] for group in (fixed, data, rest))  # type: ignore[return-value]
+    return [[each for each in group if each.expression != 0] for group in (fixed, data, rest)]

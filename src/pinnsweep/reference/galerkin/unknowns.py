@@ -7,13 +7,15 @@ from typing import Self
 import numpy as np
 import sympy as sp
 
+from pinnsweep.geometry.sites import free_axes
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.calculus import differentiate, partial, substitute
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import Index, Jet, along, jets_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import Evolution
+from pinnsweep.reference.posed import Evolution, side_conditions
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,33 @@ class Unknowns:
 
     def raises_of(self, field: int) -> int:
         return self.evolution.raises[self.equations[field]] if self.evolution else 0
+
+    def conditions_along(self, axis: int) -> list[Statement]:
+        others = [other for other in range(self.problem.dimensions) if other != axis]
+        return [each for each in side_conditions(self.problem) if free_axes(each.sites[0]) == others and not each.on]
+
+    @cached_property
+    def periodic(self) -> list[int]:
+        """The axes whose conditions only say that both ends are alike. All derivatives are then taken to be."""
+        return [axis for axis in self.space if self._is_periodic(axis)]
+
+    def _is_periodic(self, axis: int) -> bool:
+        ends, paired = set(self.problem.domain.interval(axis)), set[int]()
+        for expression in (each.expression for each in self.conditions_along(axis)):
+            jets = jets_in(expression)
+            if len(jets) != 2 or jets[0][:3] != jets[1][:3] or {jet.site[axis] for jet in jets} != ends:
+                return False
+            if substitute(expression, {jets[0].symbol: jets[1].symbol}) != 0:
+                return False
+            paired |= set() if any(jets[0].orders) else {jets[0].component}
+        varying = {field for field in self.fields if self.problem.structure.orders[field, axis]}
+        return bool(paired) and varying - set(self.pressures) <= paired
+
+    @cached_property
+    def conditions(self) -> list[Statement]:
+        """Those that hold at all times, less what periodic functions meet by themselves."""
+        met = {each for axis in self.periodic for each in self.conditions_along(axis)}
+        return [each for each in side_conditions(self.problem) if each not in met]
 
     @cached_property
     def pressures(self) -> list[int]:

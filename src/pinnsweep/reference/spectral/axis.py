@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy import linalg, sparse
+from scipy import sparse
 
-from pinnsweep.reference.galerkin.linear import by_rows
+from pinnsweep.reference.galerkin.solver import by_rows
 
 
 @cache
@@ -26,7 +26,10 @@ def _shapes(degree: int, smoothness: int) -> np.ndarray:
         return np.eye(degree + 1)
     sizes = np.linalg.norm(np.vstack(ends), axis=1)
     unit = np.vstack(ends) / sizes[:, None]
-    return np.hstack([np.linalg.pinv(unit) / sizes, linalg.null_space(unit)])
+    inner = np.linalg.svd(unit)[2][len(unit) :].T
+    # With orthogonal slopes too, they make a Laplacian's matrix nearly diagonal.
+    slopes = _derivative(degree, 1) @ inner / np.sqrt(2 * np.arange(degree + 1) + 1)[:, None]
+    return np.hstack([np.linalg.pinv(unit) / sizes, inner @ np.linalg.eigh(slopes.T @ slopes)[1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ class Axis:
         return by_rows(*self.local(points, order), self.modes)
 
     def basis(self, smoothness: int, lower: int = 0) -> sparse.csr_array:
-        """The modes [modes, functions] of functions whose first `smoothness` derivatives, from the 0th, are continuous."""
+        """[modes, functions], for functions whose derivatives below the order `smoothness` are continuous."""
         shapes, count = _shapes(self.degree - lower, smoothness), len(self.edges) - 1
         starts = np.cumsum([0, *(1 + np.isin(self.edges[1:-1], self.broken))])
         stops = np.append(starts[:-1] + 1, 0 if self.is_periodic else starts[-1] + 1)
@@ -75,13 +78,13 @@ class Axis:
         matrix = sparse.csr_array((values.ravel(), places), shape=(self.modes, shared + count * inner))
         return sparse.csr_array(matrix / np.sqrt(matrix.power(2).sum(axis=0)))
 
-    def split(self, chosen: np.ndarray, severely: np.ndarray) -> Self:
-        """In halves; or in quarters, and closer still to a fixed edge."""
+    def split(self, chosen: np.ndarray | bool = True, severely: np.ndarray | bool = False) -> Self:
+        """In halves; and where that is far too little, ever closer to a fixed edge or else in quarters."""
         low, high, width = self.edges[:-1], self.edges[1:], np.diff(self.edges)
         chosen = chosen & (width > 1e-7 * (high[-1] - low[0]))
-        severely = severely & chosen
-        new = [(low + width / 2)[chosen], (low + width / 4)[severely], (high - width / 4)[severely]]
-        new += [
-            (at + step)[severely & np.isin(at, self.fixed)] for at, step in ((low, width / 16), (high, -width / 16))
-        ]
+        new, is_few = [(low + width / 2)[chosen]], chosen.sum() <= len(chosen) / 2
+        for at, inward in ((low, width), (high, -width)):
+            is_fixed = np.isin(at, self.fixed[1:-1] if self.is_periodic and not is_few else self.fixed)
+            new += [(at + inward / each)[chosen & severely & is_fixed] for each in (8, 32)]
+            new.append((at + inward / 4)[chosen & severely & ~is_fixed & is_few & ~np.isin(at + inward, self.fixed)])
         return replace(self, edges=np.sort(np.concatenate([self.edges, *new])))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -20,7 +20,7 @@ from pinnsweep.reference.refinement import Exhausted
 if TYPE_CHECKING:
     from pinnsweep.reference.spectral.grid import BoxGrid
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Tables = list[sparse.csr_array]
 """Per axis, functions at points [points, functions]."""
 
@@ -129,5 +129,5 @@ def _products(
     if count > 1:
         return rows, columns, _quickest(sparse.csr_array(test.T * weights)[rows] * sparse.csr_array(trial.T)[columns])
     integrals = sparse.csr_array((test.T * weights) @ trial)[rows, columns]
-    kept = np.abs(integrals) > 1e-13 * overlap.data  # Most pairs are orthogonal.
+    kept = np.abs(integrals) > 1e-12 * overlap.data  # Most pairs are orthogonal.
     return rows[kept], columns[kept], integrals[kept, None]

@@ -1,5 +1,6 @@
 """A box as a product of axes, and how it is refined."""
 
+import math
 from dataclasses import replace
 from functools import cache, partial
 from typing import Self
@@ -10,7 +11,7 @@ from scipy.sparse.linalg import splu
 
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.symbols import jets_in
-from pinnsweep.reference.galerkin.solver import Function
+from pinnsweep.reference.galerkin.levels import Function
 from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.galerkin.unknowns import Piece
 from pinnsweep.reference.posed import distinct_loads
@@ -27,7 +28,8 @@ _GAIN = 30
 
 
 class BoxGrid:
-    notes, replaced = (), frozenset[str]()
+    notes: tuple[str, ...] = ()
+    replaced = frozenset[str]()
 
     def __init__(self, statement: BoxStatement, axes: list[Axis], budget: Budget, before: float = 1) -> None:
         """`before` is the roughness of the last grid's solution."""
@@ -48,7 +50,7 @@ class BoxGrid:
         elements = " \u00d7 ".join(str(len(axis.edges) - 1) for axis in axes)
         method = "the method of lines on " if self.unknowns.evolution else ""
         self.description = f"{method}{elements} spectral element{'s' * (elements != '1')} of degree {axes[0].degree}"
-        self.table = cache(self._table)
+        self.table, self.dual = cache(self._table), cache(self._dual)
         self._spectra: list[np.ndarray] = []
         """Per axis: each mode's share [elements, modes] of the variation, for the worst field."""
 
@@ -67,7 +69,13 @@ class BoxGrid:
             waves = field_scales(problem).wavenumbers[axis] * (high - low)
             even = np.linspace(low, high, 1 + int(np.clip(waves / degree, 1, _FIRST_ELEMENTS[len(space)])))
             axes.append(
-                Axis(_merged(edges, even, 0.3 / len(even)), degree, axis in statement.periodic, tuple(edges), broken)
+                Axis(
+                    _merged(edges, even, 0.3 / len(even)),
+                    degree,
+                    axis in statement.unknowns.periodic,
+                    tuple(edges),
+                    broken,
+                )
             )
         return cls(statement, axes, budget)
 
@@ -75,18 +83,28 @@ class BoxGrid:
         return self.axes[axis].quadrature() if at is None else (np.array([at]), np.ones(1))
 
     def _table(self, field: int, axis: int, at: float | None, order: int) -> sparse.csr_array:
-        return self.axes[axis].design(self.rule(axis, at)[0], order) @ self.bases[field][axis]
+        table = self.axes[axis].design(self.rule(axis, at)[0], order) @ self.bases[field][axis]
+        if at is not None:  # On an edge, all but a few functions are zero but for rounding.
+            table.data[np.abs(table.data) < 1e-12 * np.abs(table.data).max()] = 0
+            table.eliminate_zeros()
+        return table
 
     def tests(self, piece: Piece) -> list[sparse.csr_array]:
-        """A constraint has those of its first field along its face, and a single one across."""
-        site, is_constraint = piece.where, piece.row >= len(self.bases)
+        """A constraint's give its residual's coefficients along its face, so that each ties few unknowns together."""
+        site, space = piece.where, self.unknowns.space
         assert isinstance(site, tuple)
-        stated = next(each for each in self.statement.pieces if each.row == piece.row)
-        field = jets_in(stated.expression)[0].component if is_constraint else piece.row
-        return [
-            sparse.csr_array([[1.0]]) if is_constraint and site[own] is not None else self.table(field, i, site[own], n)
-            for i, (own, n) in enumerate(zip(self.unknowns.space, piece.test))
-        ]
+        if piece.row < len(self.bases):
+            return [self.table(piece.row, i, site[own], n) for i, (own, n) in enumerate(zip(space, piece.test))]
+        field = jets_in(next(each for each in self.statement.pieces if each.row == piece.row).expression)[0].component
+        return [self.dual(field, i) if site[own] is None else sparse.csr_array([[1.0]]) for i, own in enumerate(space)]
+
+    def _dual(self, field: int, axis: int) -> sparse.csr_array:
+        table = self.table(field, axis, None, 0)
+        return sparse.csr_array(np.linalg.solve(self._mass(field, axis).toarray(), table.T.toarray()).T)
+
+    def _mass(self, field: int, axis: int) -> sparse.csc_array:
+        table = self.table(field, axis, None, 0)
+        return sparse.csc_array((table.T * self.rule(axis, None)[1]) @ table)
 
     def system(self, load: float, time: float) -> System:
         pieces = self.statement.pieces
@@ -96,13 +114,13 @@ class BoxGrid:
 
     def fitted(self, field: int, function: Function) -> np.ndarray:
         points, weights = zip(*(axis.quadrature() for axis in self.axes))
-        everywhere = np.tile(self.statement.problem.domain.centre, (np.prod([*map(len, points)]), 1))
+        everywhere = np.tile(self.statement.problem.domain.centre, (math.prod(map(len, points)), 1))
         everywhere[:, self.unknowns.space] = np.stack(np.meshgrid(*points, indexing="ij"), -1).reshape(-1, len(points))
         values = function(everywhere)
         for i, own in enumerate(weights):
             table = self.table(field, i, None, 0)
             moments = (table.T * own) @ values.reshape(len(own), -1)
-            values = splu(sparse.csc_array((table.T * own) @ table)).solve(moments).T
+            values = splu(self._mass(field, i)).solve(moments).T
         return values.ravel()
 
     def modes(self, field: int, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -127,7 +145,7 @@ class BoxGrid:
         step, degree = _DEGREE_STEP[len(self.axes)], self.axes[0].degree
         if not self._spectra or degree + step > MOST_DEGREE:
             lower = 0 if degree + step <= MOST_DEGREE else degree // 3
-            axes = [replace(axis, degree=degree - lower).split(np.True_, np.False_) for axis in self.axes]
+            axes = [replace(axis, degree=degree - lower).split() for axis in self.axes]
             return BoxGrid(self.statement, axes, self.budget)
         # Two modes at a time, since symmetry may leave out every other.
         tails = [np.linalg.norm(each[:, -2:], axis=1) for each in self._spectra]
@@ -136,9 +154,9 @@ class BoxGrid:
             decay = np.minimum(tail / (np.linalg.norm(spectrum[:, -4:-2], axis=1) + 1e-300), 1)
             # Where a higher degree gained little last time, it will again, whatever the modes promise.
             expected = tail * np.maximum(decay ** (step / 2), min(self.roughness / self.before, 0.5))
-            chosen = expected > 3 * target
-            severely = (decay > 0.6) & (expected > 10 * target) & (chosen.sum() <= len(chosen) / 2)
-            axes.append(replace(axis, degree=degree + step).split(chosen, severely))
+            # A solution that is not resolved at all decays no faster than a singular one.
+            severely = (decay > 0.6) & (expected > 10 * target) & (tail < 0.03)
+            axes.append(replace(axis, degree=degree + step).split(expected > 3 * target, severely))
         return BoxGrid(self.statement, axes, self.budget, self.roughness + 1e-300)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -10,13 +11,14 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.galerkin.linear import by_rows
-from pinnsweep.reference.galerkin.solver import Galerkin, Grid
+from pinnsweep.reference.galerkin.solver import Galerkin, by_rows
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget
 from pinnsweep.reference.spectral.axis import Axis
-from pinnsweep.reference.spectral.grid import BoxGrid
 from pinnsweep.reference.spectral.statement import BoxStatement
+
+if TYPE_CHECKING:
+    from pinnsweep.reference.galerkin.levels import Grid
 
 
 class Spectral(Galerkin):
@@ -30,7 +32,9 @@ class Spectral(Galerkin):
         BoxStatement(Unknowns.of(problem))
 
     @classmethod
-    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> Grid:
+    def first_grid(cls, unknowns: Unknowns, budget: Budget) -> "Grid":
+        from pinnsweep.reference.spectral.grid import BoxGrid
+
         return BoxGrid.first(BoxStatement(unknowns), budget)
 
     @cached_property

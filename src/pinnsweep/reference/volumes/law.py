@@ -7,12 +7,12 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.problem.calculus import partial, substitute, with_fields
-from pinnsweep.problem.interfaces import _sheets
+from pinnsweep.problem.interfaces import equation_sheets
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.sheets import Sheet
 from pinnsweep.problem.symbols import along, coordinate, depends_on, jets_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import Evolution, _initial_values, all_conditions
+from pinnsweep.reference.posed import Evolution, all_conditions, initial_values
 from pinnsweep.reference.volumes.potentials import potentials
 
 
@@ -28,13 +28,13 @@ class Law:
             [int(field in self.fields) for field in range(len(problem.fields))],
             problem.domain.interval(time)[0],
         )
-        self.evolution = Evolution(problem, time, start, orders, [], _initial_values(problem, time, start, orders))
+        self.evolution = Evolution(problem, time, start, orders, [], initial_values(problem, time, start, orders))
         self.space, self.duration = self.evolution.space, problem.domain.lengths[time]
         self.initial = [self.evolution.initial[field, 0] for field in self.fields]
         self.recovered: list[str] = []
         """The keys of the equations whose flux the user did not write."""
         rows, self.sources, self.equations = [], [], []
-        for equation, written in zip(problem.equations, _sheets(problem)):
+        for equation, written in zip(problem.equations, equation_sheets(problem)):
             if not any(any(jet.orders) for jet in jets_in(equation.expression)):
                 continue
             sheets = [Sheet(self.reduced(factor), self.reduced(inner), axes) for factor, inner, axes in written]

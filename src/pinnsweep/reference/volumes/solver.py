@@ -1,7 +1,6 @@
 """Finite volumes, on grids that end with the finest which the budget allows."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import count
 from typing import Self
 
@@ -120,7 +119,6 @@ class Volumes(Refined):
         table, offset = self.arrays[f"states{i}"][row], 0 if any(jet.orders) else self.arrays[f"offsets{i}"][row]
         lines = [self.arrays[f"times{i}"], *(law.centres(axis, self.cells) for axis in law.space)]
         return offset + interpolate(table, lines, points[:, axes], [jet.orders[axis] for axis in axes])
-
 
 
 def _most_snapshots(law: Law, cells: int) -> int:

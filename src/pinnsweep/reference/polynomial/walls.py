@@ -8,14 +8,11 @@ import numpy as np
 
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.breakpoints import cut
-from pinnsweep.problem.calculus import partial
-from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import along, jets_in
+from pinnsweep.problem.symbols import along
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.polynomials import Basis, Polynomial
-from pinnsweep.reference.posed import distinct_loads
+from pinnsweep.reference.polynomial.basis import Basis, Polynomial
+from pinnsweep.reference.posed import distinct_loads, is_degenerate, onto_faces, slopes_at
 
 
 def require_conditions_on_walls(problem: Problem) -> None:
@@ -25,13 +22,11 @@ def require_conditions_on_walls(problem: Problem) -> None:
     halves[[structure.time.axis] if structure.time else []] = 0
     for load in distinct_loads(problem):
         walls = cut(problem.boundary.whole.within(domain), [each.expression for each in problem.conditions], load)
-        points = walls.survey(2048).points
-        for end in np.array(domain.window).T:  # Only an exact value is on a face.
-            points = np.where(np.abs(points - end) < 1e-12 * domain.lengths, end, points)
+        points = onto_faces(problem, walls.survey(2048).points)
         normals = walls.normals(points)
         across = np.abs(normals).argmax(axis=1)
         given = _stated(problem, points, load) + _pinned(problem, points, across, load)
-        for i in np.flatnonzero((given < halves[across]) & ~_is_degenerate(problem, points, load))[:1]:
+        for i in np.flatnonzero((given < halves[across]) & ~is_degenerate(problem, points, load))[:1]:
             raise Unsuited(
                 f"it needs {halves[across[i]]} condition(s) on the boundary at {problem.place_name(points[i])}, "
                 f"and finds {given[i]}"
@@ -51,19 +46,12 @@ def _require_values_unless_convex(problem: Problem, points: np.ndarray, normals:
         raise Unsuited("it needs a convex region, or else equations of second order with values on every wall")
 
 
-def _slopes(statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
-    """[jets, points], in no special state."""
-    jets, random = jets_in(statement.expression), np.random.default_rng(0)
-    state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets}
-    return on_points([partial(statement.expression, jet.symbol) for jet in jets], points, load, state)
-
-
 def _stated(problem: Problem, points: np.ndarray, load: float, highest: float = np.inf) -> np.ndarray:
     """How many conditions hold at each point. Only those count that have a derivative of at most that order."""
     count = np.zeros(len(points), int)
     for term in (each for each in loss_terms(problem, problem.domain) if each.role == "condition"):
         regions = [term.bare_region(problem.domain, load), *map(problem.domain.at, term.sites[1:])]
-        slopes = _slopes(term, points, load)[[sum(jet.orders) <= highest for jet in term.unknowns]]
+        slopes = slopes_at(term, points, load)[[sum(jet.orders) <= highest for jet in term.unknowns]]
         count += np.any([each.contains(points) for each in regions], axis=0) & slopes.any(axis=0)
     return count
 
@@ -81,15 +69,3 @@ def _pinned(problem: Problem, points: np.ndarray, across: np.ndarray, load: floa
             there, within = (np.abs(one.jet(jet, at, load) - other.jet(jet, at, load)) for at in (points, inside))
             count += (across == axis) & (there <= 1e-9 * within.max())
     return count
-
-
-def _is_degenerate(problem: Problem, points: np.ndarray, load: float) -> np.ndarray:
-    """As on an axis of symmetry: a coefficient is infinite, or one of a highest derivative vanishes only there."""
-    found, inside = np.zeros(len(points), bool), problem.domain.survey(64).points
-    for equation in problem.equations:
-        orders = np.array([sum(jet.orders) for jet in jets_in(equation.expression)])
-        there, within = (np.abs(_slopes(equation, at, load)) for at in (points, inside))
-        vanishes = there < 1e-12 * within.min(axis=1, keepdims=True)
-        found |= np.isinf(there).any(axis=0) & np.isfinite(within).all()
-        found |= vanishes[orders == orders.max()].any(axis=0)
-    return found

@@ -20,10 +20,10 @@ from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Unsuited, norm
-from pinnsweep.reference.gauss_newton import Fit, Fitter, Scaled
-from pinnsweep.reference.polynomials import Basis, Polynomial
-from pinnsweep.reference.refinement import CHEAP_SECONDS, Budget, Exhausted, Refined
-from pinnsweep.reference.walls import require_conditions_on_walls
+from pinnsweep.reference.polynomial.basis import Basis, Polynomial
+from pinnsweep.reference.polynomial.gauss_newton import Fit, Fitter, Scaled
+from pinnsweep.reference.polynomial.walls import require_conditions_on_walls
+from pinnsweep.reference.refinement import Budget, Exhausted, Refined
 
 log = logging.getLogger("pinnsweep")
 MOST_DEGREE, MOST_UNKNOWNS = 400, 3200
@@ -142,8 +142,8 @@ def _is_enough(levels: Sequence[LeastSquares], goal: float, spent: float) -> boo
         return True
     is_slow = not new.error < old.error / 4
     if not new.error < goal:
-        return is_slow and spent > CHEAP_SECONDS
-    is_worth_more = spent < CHEAP_SECONDS / 2 and not is_slow and new.error > 1e-4 * goal
+        return is_slow and spent > new.cheap_seconds
+    is_worth_more = spent < new.cheap_seconds / 2 and not is_slow and new.error > 1e-4 * goal
     return _is_stable(levels) and _resolves_modes(new) and not is_worth_more
 
 

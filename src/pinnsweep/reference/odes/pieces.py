@@ -12,8 +12,8 @@ from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.symbols import axes_in, sites_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.collocation import TwoPoint
-from pinnsweep.reference.first_order import FirstOrder
+from pinnsweep.reference.odes.collocation import TwoPoint
+from pinnsweep.reference.odes.first_order import FirstOrder
 
 MOST_EVALUATIONS = 2_000_000
 STUCK_AFTER = 20_000

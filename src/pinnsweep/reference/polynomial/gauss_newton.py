@@ -16,7 +16,7 @@ from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points, points_at
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import jets_in
-from pinnsweep.reference.polynomials import Basis
+from pinnsweep.reference.polynomial.basis import Basis
 from pinnsweep.reference.refinement import Budget
 
 FIRMNESS = 100

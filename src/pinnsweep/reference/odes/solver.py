@@ -1,6 +1,7 @@
 """Initial and boundary value problems in one coordinate, by SciPy."""
 
 import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations, islice
 from typing import Any, Self
@@ -9,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
@@ -16,8 +18,8 @@ from pinnsweep.problem.symbols import Jet, jets_in, sites_in
 from pinnsweep.problem.wellposed import ode_conditions
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
-from pinnsweep.reference.first_order import FirstOrder
-from pinnsweep.reference.ode_solver import Effort, Solver
+from pinnsweep.reference.odes.first_order import FirstOrder
+from pinnsweep.reference.odes.pieces import Effort, Solver
 
 SPARE_MISS = 1e-2
 """How far off a condition beyond those that the order takes may be, as a rounded value is. It counts as error."""
@@ -31,6 +33,10 @@ class Ode(Reference):
     """Per load, the state on a fine mesh, with cubic Hermite pieces between."""
 
     description = "SciPy's solution"
+
+    @classmethod
+    def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
+        FirstOrder(problem)
 
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:

@@ -18,7 +18,7 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.polynomials import Basis, Polynomial
+from pinnsweep.reference.polynomial.basis import Basis, Polynomial
 
 DEGREES = {1: (48, 32), 2: (20, 14), 3: (8, 6)}
 """By dimension: the reference's degree, and that of the solution which gives its error."""

@@ -1,0 +1,100 @@
+"""Which solvers a problem is given to, and in what order."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pinnsweep.geometry.region import Region
+from pinnsweep.problem.breakpoints import switch_tests
+from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import jets_in
+from pinnsweep.records.reference import DEFAULT_GOAL
+from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.kinds import reference_class
+from pinnsweep.reference.posed import side_conditions
+
+log = logging.getLogger("pinnsweep")
+GOOD_ENOUGH = 1e-3
+"""With a larger error, the next solver is tried too."""
+
+
+def _stated_kind(problem: Problem) -> str | None:
+    if chosen := problem.source.reference:
+        return chosen.solver or "data"
+    return "exact" if problem.exact else None
+
+
+def _suited(problem: Problem, refusals: list[str]) -> Iterator[str]:
+    """The classical solvers that take the problem, the most promising first. The others' causes go in `refusals`."""
+    for kind in _by_structure(problem):
+        try:
+            reference_class(kind).check(problem, [problem.domain])
+        except Unsuited as error:
+            refusals.append(f"{kind}: {error}")
+        else:
+            yield kind
+
+
+def _by_structure(problem: Problem) -> list[str]:
+    time = problem.structure.time
+    if problem.dimensions == 1:
+        return ["scipy", "spectral_elements", "least_squares"]
+    kinds = ["method_of_lines" if time else "spectral_elements", "finite_elements"]
+    if _wants_a_mesh(problem):
+        kinds.reverse()
+    if time:
+        from pinnsweep.reference.volumes.solver import Volumes
+
+        kinds.insert(0 if Volumes.expects_shocks(problem) else 1, "finite_volumes")
+    return [*kinds, "least_squares"]
+
+
+def _wants_a_mesh(problem: Problem) -> bool:
+    """Even on a box: a mesh follows curves, and closes in on single points, where a product of axes cannot."""
+    if problem.pieces_of(problem.domain, problem.loads[-1]).cuts.curves:
+        return True
+    conditions = [each.expression for each in side_conditions(problem)]
+    is_mixed = switch_tests(partial(each, jet.symbol) for each in conditions for jet in jets_in(each))
+    # Such as a pressure, which is singular in most corners.
+    has_lower_order = problem.equations and len({*problem.structure.orders.max(axis=1)}) > 1
+    return bool(is_mixed or (has_lower_order and not problem.structure.time))
+
+
+@contextmanager
+def _naming(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Unsuited as error:
+        raise Unsuited(f"reference: {kind} cannot solve this problem: {error}") from None
+
+
+def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
+    """The kind that is tried first. One that the problem states is refused here if it cannot serve."""
+    if not (kind := _stated_kind(problem)):
+        return next(_suited(problem, []), "network")
+    with _naming(kind):
+        reference_class(kind).check(problem, regions)
+    return kind
+
+
+def build_reference(problem: Problem, goal: float = DEFAULT_GOAL) -> tuple[str, Reference]:
+    if kind := _stated_kind(problem):
+        with _naming(kind):
+            return kind, reference_class(kind).solve(problem, goal)
+    solved, refusals, causes = {}, list[str](), []
+    for kind in _suited(problem, refusals):
+        try:
+            solved[kind] = reference_class(kind).solve(problem, goal)
+        except Unsuited as error:
+            log.info("%s: %s", kind, error)
+            causes.append(f"{kind}: {error}")
+            continue
+        # What finite volumes resolve badly has shocks, which no other solver takes.
+        if solved[kind].accuracy.relative <= GOOD_ENOUGH or kind == "finite_volumes":
+            break
+    if solved:
+        return min(solved.items(), key=lambda each: each[1].accuracy.relative)
+    reference = reference_class("network").solve(problem, goal)
+    reference.notes = (f"No classical solver gives the reference ({'; '.join(causes or refusals)}).",)
+    return "network", reference

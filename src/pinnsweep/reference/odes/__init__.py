@@ -1,0 +1,1 @@
+"""Equations in one coordinate, by SciPy."""

@@ -1,0 +1,1 @@
+"""Solutions that are one polynomial over the whole domain."""
