@@ -9,6 +9,9 @@ from helpers import Project
 from hypothesis import settings
 from in_process import Folder
 
+from pinnsweep.config.schema import REFINABLE
+from pinnsweep.reference import reference_class
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -29,3 +32,10 @@ def folder(tmp_path, monkeypatch):
     made = Folder(tmp_path / "work")
     monkeypatch.chdir(made.folder)
     return made
+
+
+@pytest.fixture
+def no_needless_refining(monkeypatch):
+    """A classical solver stops at its goal, however cheap more would be."""
+    for kind in REFINABLE:
+        monkeypatch.setattr(reference_class(kind), "cheap_seconds", 0)

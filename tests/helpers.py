@@ -19,7 +19,8 @@ from pinnsweep.measure.passing import counted, meets
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
-from pinnsweep.reference import build_reference
+from pinnsweep.reference import build_reference, reference_class
+from pinnsweep.reference.base import relative_norms
 from pinnsweep.solution.network import TimeWindow
 from pinnsweep.training.run import Run
 
@@ -110,6 +111,21 @@ def refusal(problem, **study):
 
 def reference_of(source):
     return build_reference(problem_of(source))[1]
+
+
+def solved_without_exact(source, goal, solver=None):
+    """The kind, the solution and the closed form. The solution must meet the goal, and know its error."""
+    exact = reference_class("exact").solve(problem_of(source))
+    kind, solved = build_reference(problem_of(source | {"exact": {}} | ({"reference": solver} if solver else {})), goal)
+    load = exact.problem.loads[-1]
+    points, weights = exact.problem.pieces_of(exact.problem.domain, load).quadrature(-1)
+    truth = exact.fields(points, load)
+    assert (
+        relative_norms(solved.fields(points, load) - truth, truth, weights).max()
+        <= 3 * solved.accuracy.relative + 1e-15
+    )
+    assert solved.accuracy.relative <= goal
+    return kind, solved, exact
 
 
 def plain_loss(problem):

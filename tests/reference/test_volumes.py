@@ -4,7 +4,6 @@ from helpers import problem_of
 from scipy.optimize import brentq
 
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.volumes import solver
 from pinnsweep.reference.volumes.law import law_of
 from pinnsweep.reference.volumes.solver import Volumes
 
@@ -25,7 +24,7 @@ def law(fields, equations, *conditions, x=(0, 1), t=(0, 1), **more):
 @pytest.fixture(autouse=True)
 def small_budget(monkeypatch):
     monkeypatch.setattr(Volumes, "seconds", 0.5)
-    monkeypatch.setattr(solver, "_OVERVIEW_POINTS", 2**14)
+    monkeypatch.setattr(Volumes, "overview_points", 2**14)
 
 
 def solved(problem, exact, most):

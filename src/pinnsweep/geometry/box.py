@@ -110,7 +110,7 @@ class BoxRegion:
 
     def survey(self, count: int = 512) -> Rule:
         """Fixed scattered points, for a rough look at a function's size."""
-        count = min(max(count, 16 * self.pieces), 2**15)
+        count = max(count, min(16 * self.pieces, 2**15))
         return self.scatter(np.random.default_rng(0).random((count, self.dimensions)))
 
     def probes(self) -> np.ndarray:

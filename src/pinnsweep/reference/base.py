@@ -114,15 +114,20 @@ class Reference(Solution):
 
     @classmethod
     def overview_rule(cls, problem: Problem, load: float) -> tuple[np.ndarray, np.ndarray]:
-        return problem.pieces_of(problem.domain, load).survey(cls.overview_points)
+        return problem.pieces_of(problem.domain, load).survey(
+            max(512, cls.overview_points // (1 + len(problem.loads) // 4))
+        )
 
     @cached_property
     def _overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Some points, their weights, and the fields there at the last load."""
+        return self._overview_at(self.problem.loads[-1])
+
+    def _overview_at(self, load: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some points, their weights, and the fields there."""
         if own := self.own_points():
             return own[0], np.full(len(own[0]), 1 / len(own[0])), own[1]
-        points, weights = self.overview_rule(self.problem, self.problem.loads[-1])
-        return points, weights, self.fields(points, self.problem.loads[-1])
+        points, weights = self.overview_rule(self.problem, load)
+        return points, weights, self.fields(points, load)
 
     @property
     def least_error(self) -> float:
@@ -132,15 +137,23 @@ class Reference(Solution):
         _, weights, values = self._overview
         return float(self.arrays["floor"].max() / (norm(values, weights)[np.argmax(self.arrays["floor"])] or 1))
 
-    @property
+    @cached_property
     def accuracy(self) -> Accuracy:
+        """At the worst load."""
         if not self.cruder and "floor" not in self.arrays:
             return Accuracy(0.0, 0.0)
-        points, weights, values = self._overview
-        errors = self.uncertainty(points, self.problem.loads[-1])
-        # A field that is zero but for this error is measured against the others.
-        values = np.where((norm(values, weights) > 2 * norm(errors, weights))[:, None] | (len(values) == 1), values, 0)
-        return Accuracy(float(relative_norms(errors, values, weights).max()), float(errors.max()))
+        return Accuracy(*np.max([self._errors_at(load) for load in set(self.problem.loads)], axis=0).tolist())
+
+    def _errors_at(self, load: float) -> tuple[float, float]:
+        points, weights, values = self._overview_at(load)
+        errors, sizes = self.uncertainty(points, load), norm(values, weights)
+        # A field that is zero but for this error is measured against the others, or against its size at the last load.
+        is_zero = sizes <= 2 * norm(errors, weights)
+        if is_zero.all() and load != self.problem.loads[-1]:
+            errors_there, (_, shares, last) = norm(errors, weights), self._overview
+            return float(errors_there.max() / (norm(last, shares).max() or 1)), float(errors.max())
+        values = np.where(~is_zero[:, None] | (len(values) == 1), values, 0)
+        return float(relative_norms(errors, values, weights).max()), float(errors.max())
 
 
 def norm(values: np.ndarray, weights: np.ndarray | None = None, power: int = 2) -> np.ndarray:

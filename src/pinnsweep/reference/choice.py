@@ -8,7 +8,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import jets_in
+from pinnsweep.problem.symbols import axes_in, jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.kinds import reference_class
@@ -53,6 +53,8 @@ def _by_structure(problem: Problem) -> list[str]:
 def _wants_a_mesh(problem: Problem) -> bool:
     """Even on a box: a mesh follows curves, and closes in on single points, where a product of axes cannot."""
     if problem.pieces_of(problem.domain, problem.loads[-1]).cuts.curves:
+        return True
+    if len({axis for each in problem.interfaces if each.order < 2 for axis in axes_in(each.test)}) > 1:
         return True
     conditions = [each.expression for each in side_conditions(problem)]
     is_mixed = switch_tests(partial(each, jet.symbol) for each in conditions for jet in jets_in(each))

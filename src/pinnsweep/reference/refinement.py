@@ -17,7 +17,6 @@ ROUNDING, _NOISY = 1e-12, 1e-8
 SLOWEST = 0.9
 """The largest ratio of two successive gaps that counts as convergence."""
 USABLE, USELESS = 1e-4, 0.3
-_MOST_LOADS = 5
 
 
 class Exhausted(Exception):
@@ -107,9 +106,7 @@ class _Gauge:
     """Compares each solution with the one before, by the worst field's variation at the worst load."""
 
     def __init__(self, problem: Problem, kind: type[Reference]) -> None:
-        chosen = np.unique(np.linspace(0, len(problem.loads) - 1, _MOST_LOADS).round().astype(int))
-        loads = [problem.loads[i] for i in chosen]
-        self.rules = [(load, *kind.overview_rule(problem, load)) for load in loads]
+        self.rules = [(load, *kind.overview_rule(problem, load)) for load in dict.fromkeys(problem.loads)]
         self.natural = field_scales(problem).sizes
         self.last: list[np.ndarray] = []
 

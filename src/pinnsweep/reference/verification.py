@@ -5,13 +5,18 @@ a condition too many, leaves a residual that stays as the grid is refined.
 """
 
 import numpy as np
+import sympy as sp
 
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.ansatz import Composed
+from pinnsweep.problem.calculus import partial, substitute
+from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.jumps import switch_points
+from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import jets_in
+from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
 from pinnsweep.reference.base import Reference, Unsuited, norm
-from pinnsweep.reference.posed import all_conditions
+from pinnsweep.reference.posed import all_conditions, onto_faces
 
 MOST_MISS = 1e-2
 """How far off a condition may be, as a rounded value is. It counts as error."""
@@ -29,7 +34,40 @@ def systematic_miss(solution: Reference) -> float:
             if (miss := _miss(solution, statement, load)) > MOST_MISS:
                 raise Unsuited(f"its solution misses {problem.quoted(statement.key)}, by {miss:.0%}")
             worst = max(worst, miss)
-    return worst
+    return max([worst, *(_ansatz_miss(solution, field) for field in problem.ansatz)])
+
+
+def _ansatz_miss(solution: Reference, field: int) -> float:
+    """An ansatz may decide values where no solver looks for them: on part of a wall or, in an energy, inside."""
+    problem, formula, load = solution.problem, solution.problem.ansatz[field], solution.problem.loads[-1]
+    if formula.is_Symbol or not solution.cruder:
+        return 0.0
+    value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
+    points = onto_faces(problem, problem.boundary.whole.within(problem.domain).survey(1024).points)
+    points = points[
+        Composed(problem, Statement("ansatz", problem.field(field).symbol), problem.domain).pinned_at(points, load)
+    ]
+    if problem.energies:
+        points = np.vstack([points, _zeros(problem, partial(formula, jets_in(formula)[0].symbol), load)])
+    misses = np.abs(solution.evaluate([problem.field(field).symbol - value], points, load)[0])
+    misses = np.nan_to_num(np.where(misses > _STAYS * solution.uncertainty(points, load)[field], misses, 0))
+    size = max(
+        np.ptp(solution.fields(problem.domain.survey().points, load)[field]), 1e-4 * field_scales(problem).sizes[field]
+    )
+    if misses.max(initial=0) > MOST_MISS * size:
+        raise Unsuited(
+            f"its solution misses the ansatz at {problem.place_name(points[misses.argmax()])}; state that condition"
+        )
+    return float(misses.max(initial=0) / size)
+
+
+def _zeros(problem: Problem, factor: sp.Expr, load: float) -> np.ndarray:
+    """Where it changes sign, or turns at zero."""
+    tests = [factor, *(partial(factor, coordinate(axis)) for axis in axes_in(factor))]
+    found = [points for test in tests for points in switch_points(test, problem.domain, load).values()]
+    points = np.vstack([problem.domain.survey().points, *found])
+    sizes = np.abs(on_points([factor], points, load)[0])
+    return points[sizes < 1e-12 * np.nanmax(sizes)]
 
 
 def _miss(solution: Reference, statement: Statement, load: float) -> float:

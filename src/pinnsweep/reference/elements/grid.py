@@ -161,7 +161,7 @@ class MeshGrid:
             # What a corner misses spreads over the region, as the square of its amplitude.
             is_rough = (np.maximum(tail, tail**2 / volumes) > target / 3) & (decay > 0.25) & is_large
             singular = np.intersect1d(self._elements[is_rough], meshing.corners_of(mesh))
-        meshing.split(mesh, chosen | np.any(np.isin(self._elements, singular), axis=1))
+        meshing.split(mesh, chosen | np.isin(self._elements, singular).any(axis=1))
         for _ in range(_CORNER_SPLITS - 1 if len(singular) else 0):
-            meshing.split(mesh, np.isin(meshing.simplices(mesh)[1], singular).any(axis=1))
+            meshing.split(mesh, np.isin(meshing.simplices(mesh)[1], singular).sum(axis=1) > 0)
         return MeshGrid(self.statement, self.outline, self.spots, mesh, degree, self.budget)

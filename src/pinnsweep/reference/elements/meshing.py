@@ -1,5 +1,6 @@
 """Netgen's mesh of a region, its walls, and its refinement."""
 
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -20,7 +21,7 @@ def first_mesh(outline: Outline) -> Any:
     """Fine from the start where the data has a narrow peak, which a coarse mesh would not even see."""
     problem, count = outline.problem, len(outline.space)
     options, cuts = (
-        meshing.MeshingParameters(maxh=_SIZE[count], grading=0.6),
+        meshing.MeshingParameters(grading=0.6),
         problem.pieces_of(problem.domain, problem.loads[-1]).cuts,
     )
     edges = [
@@ -30,11 +31,21 @@ def first_mesh(outline: Outline) -> Any:
     narrow = [[(low, high) for low, high in zip(each, each[1:]) if 1e-7 < high - low < 0.01] for each in edges]
     for cell in product(*narrow) if np.prod([*map(len, narrow)]) <= _MOST_SPOTS else ():
         options.RestrictH(*np.append(np.mean(cell, axis=1), 0)[:3], h=2 * np.diff(cell).max())
-    mesh = ng.Mesh(occ.OCCGeometry(outline.shape, dim=count).GenerateMesh(options))
+    for finer in (1, 3):
+        with suppress(meshing.NgException):
+            mesh = ng.Mesh(occ.OCCGeometry(outline.shape, dim=count).GenerateMesh(options, maxh=_SIZE[count] / finer))
+            if _is_whole(mesh, outline):
+                return mesh
+    raise Unsuited("the mesher could not fill the region; some part of it may be too thin")
+
+
+def _is_whole(mesh: Any, outline: Outline) -> bool:
+    """Netgen leaves out a part that it fails on, and only prints a line."""
+    parts = outline.shape.faces if mesh.dim == 2 else outline.shape.solids
+    if len({element.index for element in mesh.Elements()}) < max(len(set(parts)), 1):
+        return False
     mesh.Curve(4)
-    if not mesh.ne or abs(ng.Integrate(1, mesh) * outline.units.prod() / _volume(outline) - 1) > 1e-3:
-        raise Unsuited("the mesher could not fill the region")
-    return mesh
+    return abs(ng.Integrate(1, mesh) * outline.units.prod() / _volume(outline) - 1) < 1e-4
 
 
 def _volume(outline: Outline) -> float:

@@ -48,7 +48,7 @@ def switches(unknowns: Unknowns) -> list[sp.Expr]:
     """The smooth tests on the coordinates in space alone, which a mesh can follow."""
     problem = unknowns.problem
     stated = (*problem.equations, *problem.energies, *all_conditions(problem))
-    tests = surfaces_in([each.expression for each in stated])
+    tests = surfaces_in([*(each.expression for each in stated), *problem.ansatz.values()])
     return [each for each in tests if set(axes_in(each)) <= set(unknowns.space) and not switch_tests([each])]
 
 
@@ -111,9 +111,9 @@ class RegionStatement:
 
     @property
     def _on_walls(self) -> list[Statement]:
-        """The conditions, and the values that the ansatz may decide on curved walls."""
+        """The conditions, and the values that the ansatz may decide on any wall."""
         problem, found = self.problem, list(self.conditions)
-        for field, formula in problem.ansatz.items() if problem.domain.solid else ():
+        for field, formula in problem.ansatz.items():
             if not formula.is_Symbol:
                 value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
                 found.append(Statement("ansatz", problem.field(field).symbol - value, problem.boundary.whole))

@@ -31,7 +31,7 @@ def thinned(steps: np.ndarray, values: np.ndarray, allowed: np.ndarray) -> np.nd
     times, kept = np.abs(steps), np.arange(len(steps))
     if times[-1] - times[-2] < 0.3 * (times[-2] - times[-3]):  # A last step that was cut short would magnify noise.
         kept = np.delete(kept, -2)
-    while len(kept) > 2 * WINDOW:
+    while len(kept) > 6 * WINDOW:
         doubtful, sure = kept[1:-1:2], np.union1d(kept[::2], kept[-1:])
         first, weights = windows(times[sure], times[doubtful])
         guesses = sum(weights[:, k : k + 1] * values[sure[first + k]] for k in range(WINDOW))

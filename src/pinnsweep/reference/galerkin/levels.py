@@ -12,7 +12,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.linear import Failed, Singular
-from pinnsweep.reference.galerkin.marching import BlowsUp, Marcher
+from pinnsweep.reference.galerkin.marching import FIRST_TOLERANCE, BlowsUp, Marcher
 from pinnsweep.reference.galerkin.newton import steady_state
 from pinnsweep.reference.galerkin.solver import Galerkin
 from pinnsweep.reference.galerkin.system import System
@@ -60,7 +60,7 @@ class Grid(Protocol):
 def solutions(kind: type[Kind], problem: Problem, budget: Budget) -> Iterator[Kind]:
     unknowns = kind.unknowns(problem)
     grid, marcher = kind.first_grid(unknowns, budget), unknowns.evolution and Marcher(unknowns.evolution)
-    last, tolerance, failures = None, 1e-5, list[Failed]()
+    last, tolerance, failures = None, FIRST_TOLERANCE, list[Failed]()
     while True:
         before, size = budget.spent, sum(grid.counts)
         try:

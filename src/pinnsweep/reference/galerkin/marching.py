@@ -14,6 +14,7 @@ from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.posed import Evolution
 from pinnsweep.reference.refinement import Exhausted
 
+FIRST_TOLERANCE = 1e-5
 MOST_VALUES = 60_000_000
 """That one piece of time holds before it is thinned."""
 _EVALUATIONS_PER_RATE = 2.3
@@ -103,7 +104,9 @@ def _solver(
     flow: Flow, state: np.ndarray, span: float, tolerance: float, fastest: float, stiff_cost: float
 ) -> OdeSolver:
     """The explicit one, where the steps that keep it stable cost less than the stiff one is expected to."""
-    options = {"max_step": abs(span) / (2 * WINDOW), "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
+    # Where the longest step sets the error, two tolerances would otherwise give the same solution.
+    least = 2 * WINDOW * (FIRST_TOLERANCE / tolerance) ** 0.1
+    options = {"max_step": abs(span) / least, "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
     if _EVALUATIONS_PER_RATE * fastest * abs(span) < max(stiff_cost, _FEW_EVALUATIONS):
         # Its steps are long, and would be too far apart to interpolate.
         return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)

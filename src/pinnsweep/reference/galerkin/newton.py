@@ -36,7 +36,7 @@ class Newton:
                 if (contraction := self._norm(following) / length) < 1 - damping / 3:
                     vector = vector + damping * step
                     break
-                if length <= _NOISE * size:
+                if is_fresh and length <= _NOISE * size:
                     return vector
             else:
                 if is_fresh:

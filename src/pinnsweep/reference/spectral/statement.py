@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
+from pinnsweep.geometry.sites import face
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.jumps import loads_for, switch_points
 from pinnsweep.problem.statement import Statement
@@ -32,8 +33,8 @@ class BoxStatement:
         self.interfaces = [
             each for each in problem.interfaces if each.carries_flux and set(axes_in(each.test)) & set(unknowns.space)
         ]
-        if self.interfaces and (len(unknowns.space) > 1 or any(len(axes_in(i.test)) > 1 for i in self.interfaces)):
-            raise Unsuited("it takes materials only where they stay put, in one coordinate")
+        if any(len(axes_in(each.test)) > 1 for each in self.interfaces):
+            raise Unsuited("it needs materials that end on planes across an axis, and stay put")
         for axis in unknowns.space if problem.equations else ():
             self._require_conditions(axis)
 
@@ -54,13 +55,14 @@ class BoxStatement:
     def broken(self, axis: int) -> dict[float, list[Statement]]:
         """The conditions on each interface."""
         found: dict[float, list[Statement]] = {}
-        for interface in self.interfaces:
+        for interface in (each for each in self.interfaces if axis in axes_in(each.test)):
             if len(loads_for([interface.test], self.problem.loads)) > 1:
                 raise Unsuited("it needs interfaces that the load does not move")
             for at in np.unique(
                 switch_points(interface.test, self.problem.domain, self.problem.loads[-1])[axis][:, axis]
             ):
-                found.setdefault(float(at), list(interface.conditions))
+                if all(abs(at - other) > 1e-11 * self.problem.domain.lengths[axis] for other in found):
+                    found[float(at)] = list(interface.conditions)
         return found
 
     @cached_property
@@ -80,7 +82,6 @@ class BoxStatement:
 
     def _constraints(self) -> Iterator[tuple[sp.Expr, tuple[float | None, ...]]]:
         yield from ((each.expression, each.sites[0]) for each in self.conditions)
-        axis = self.unknowns.space[0]
-        for at, conditions in self.broken(axis).items():
-            site = tuple(at if each == axis else None for each in range(self.problem.dimensions))
-            yield from ((each.expression, site) for each in conditions)
+        for axis in self.unknowns.space:
+            for at, conditions in self.broken(axis).items():
+                yield from ((each.expression, face(axis, at, self.problem.dimensions)) for each in conditions)
