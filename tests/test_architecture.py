@@ -42,7 +42,7 @@ def test_imports_run_one_way_along_the_data_flow():
 
 def test_only_geometry_knows_what_a_box_is():
     for path in set(PACKAGE.rglob("*.py")) - set((PACKAGE / "geometry").glob("*.py")):
-        assert not re.search(r"\bBox(Region)?\b|\.bounds\b", path.read_text()), path
+        assert not re.search(r"(?<!occ\.)\bBox(Region)?\b|\.bounds\b", path.read_text()), path
 
 
 def declared_types(node):

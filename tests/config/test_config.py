@@ -101,7 +101,7 @@ def test_bad_files_are_named_without_a_traceback(tmp_path, capsys, text, expecte
         (SWING | {"equations": "du/dt = u"}, "write a derivative as"),
         (HEAT | {"conditions": "u(x, t=0) = 1"}, "by position"),
         (BAR | {"reference": "cracked_bar"}, "cracked_bar needs"),
-        (BAR | {"reference": "ritz"}, "ritz needs"),
+        (BAR | {"reference": "ritz"}, "ritz cannot solve this problem: it needs"),
     ],
 )
 def test_bad_problems_are_refused_before_training(problem, expected):

@@ -64,6 +64,19 @@ CLOSED_FORMS = {
         "conditions": "u = 0 on rim",
         "exact": "(1 - x^2 - y^2)*(5.3/1.3 - x^2 - y^2)/64",
     },
+    "a plate clamped by its ansatz, with a load at a point": DISC
+    | {
+        "energy": "(u_xx^2 + u_yy^2 + 2*u_xy^2)/2",
+        "boundary_energy": "-16*pi*u(0, 0)",
+        "ansatz": "(1 - x^2 - y^2)^2*N",
+        "exact": "1 - x^2 - y^2 + (x^2 + y^2)*log(x^2 + y^2)",
+    },
+    "a thin layer, written with abs": SQUARE
+    | {
+        "energy": "(1e-3 if abs(x - 0.4) < 0.001 else 1)*(u_x^2 + u_y^2)/2",
+        "conditions": ["u(0, y) = 0", "u(1, y) = 2.998"],
+        "exact": "x + 999*min(max(x - 0.399, 0), 0.002)",
+    },
     "a stepped plate": SQUARE
     | {
         "energy": "(8 if x < 0.5 else 1)*(u_xx^2 + u_yy^2 + 2*u_xy^2)/2",
@@ -75,9 +88,9 @@ CLOSED_FORMS = {
     | {
         "shapes": {"hole": {"centre": {"x": 0.4, "y": 0.5}, "radius": 0.2}},
         "region": "box - hole",
-        "definitions": {"w": "sin(2*pi*x)*cos(2*pi*y + 1)"},
+        "definitions": {"w": "3*x + sin(2*pi*x)*cos(2*pi*y + 1)"},
         "equations": "u_xx + u_yy = w_xx + w_yy",
-        "conditions": ["u = w on hole", "u(0, y) = u(1, y)", "u(x, 0) = u(x, 1)"],
+        "conditions": ["u = w on hole", "u(0, y) + 3 = u(1, y)", "u(x, 0) = u(x, 1)"],
         "exact": "w",
     },
     "a channel driven by pressure": SQUARE

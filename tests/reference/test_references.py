@@ -124,7 +124,10 @@ def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypat
         return [type(each)(each.architecture._replace(width=6), domain, stages, 200, "sobol") for each in full]
 
     monkeypatch.setattr(network, "reference_settings", smaller)
-    exact, (kind, solved) = reference_of(source), build_reference(problem_of(source | {"exact": {}}))
+    exact, (kind, solved) = (
+        reference_of(source),
+        build_reference(problem_of(source | {"exact": {}, "reference": "network"})),
+    )
     assert kind == "network"
     points, weights = exact.problem.domain.quadrature()
     errors = norm(solved.fields(points, 0) - exact.fields(points, 0), weights)

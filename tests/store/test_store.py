@@ -211,7 +211,7 @@ def test_a_quantity_is_only_measured(folder):
     [
         ("problem/calculus.py", {"reference", "measure", "tables"}),
         ("engine/kernel/passes.py", {"reference", "measure", "tables"}),
-        ("reference/ode.py", {"reference", "measure", "tables"}),
+        ("reference/odes/solver.py", {"reference", "measure", "tables"}),
         ("measure/curves.py", {"measure", "tables"}),
         ("verdict/sentences.py", {"tables"}),
         ("figures/style.py", set()),

@@ -87,7 +87,7 @@ class Reference(Solution):
 
     def no_better_than(self, share: float) -> Self:
         """With an error of at least this share of each field's range."""
-        return self._with({"floor": share * np.ptp(self._overview[2], axis=1)}) if share else self
+        return self._with({"floor": np.maximum(share * np.ptp(self._overview[2], axis=1), self.arrays.get("floor", 0))})
 
     def _with(self, arrays: dict[str, np.ndarray]) -> Self:
         new = type(self)(self.problem, self.arrays | arrays)

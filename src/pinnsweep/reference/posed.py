@@ -8,12 +8,14 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import face
-from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
+from pinnsweep.problem.ansatz import Composed
+from pinnsweep.problem.breakpoints import STEEP, switch_tests
+from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute, with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import Jet, along, jets_in
+from pinnsweep.problem.symbols import Jet, along, jets_in, nodes, normal
 from pinnsweep.reference.base import Unsuited
 
 
@@ -137,3 +139,27 @@ def is_degenerate(problem: Problem, points: np.ndarray, load: float) -> np.ndarr
         found |= np.isinf(there).any(axis=0) & np.isfinite(within).all()
         found |= vanishes[orders == orders.max()].any(axis=0)
     return found
+
+
+@lru_cache(maxsize=16)
+def ansatz_on_walls(problem: Problem) -> list[Statement]:
+    """The values and the normal slopes that an ansatz may decide. Each holds only where `is_decided` says."""
+    boundary, found = problem.boundary, []
+    for field in (field for field, formula in problem.ansatz.items() if not formula.is_Symbol):
+        slopes = (normal(a) * problem.field(field, along(a, problem.dimensions)).symbol for a in boundary.space)
+        for each in (problem.field(field).symbol, boundary.with_normal(sp.Add(*slopes), boundary.whole)):
+            formula = with_fields(each, problem.ansatz)
+            value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
+            found.append(Statement("ansatz", each - value, boundary.whole))
+    return found
+
+
+def is_decided(problem: Problem, statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
+    return Composed(problem, statement, problem.domain).pinned_at(points, load)
+
+
+def thresholds(equations: list[sp.Expr]) -> list[sp.Expr]:
+    """What changes sign where a test on the fields switches, or a sharp function of them has its middle."""
+    sharp = [n.args[0] for n in nodes(equations) if type(n).__name__ in STEEP or (n.is_Pow and n.exp < 0)]
+    bases = [node.base for node in nodes(sharp) if node.is_Pow]
+    return [each for each in (*switch_tests(equations), *bases) if jets_in(each)]

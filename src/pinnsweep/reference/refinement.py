@@ -67,17 +67,23 @@ class Refined(Reference):
                 log.info("%s: %.2g from the last, after work of %.2g s", solution.description, gaps[-1], spent[-1])
                 if last and (estimate := gaps[-1] * (factor := _tail(gaps))) < least:
                     best, least = solution.checked_by(last, factor), estimate
-                elif least < _NOISY:  # Rounding has taken over.
+                elif max(least, gaps[-1]) < _NOISY:  # Rounding has taken over.
                     break
+                elif best and gaps[-1] > least:  # The best was not as good as it seemed.
+                    least = min(2 * gaps[-1], USELESS)
+                    best = best.no_better_than(least / 3) if least < USELESS else None
                 last, ahead = solution, _next_cost(np.diff(spent))
                 if len(gaps) > 2:
-                    failure = Unsuited(f"its solutions do not converge: the last two differ by {gaps[-1]:.2g}")
+                    failure = Unsuited(
+                        f"its solutions do not converge: the last two differ by {gaps[-1]:.2g}"
+                        "; the conditions may not agree, or not suffice"
+                    )
                     budget.seconds = seconds if least <= USABLE else budget.seconds
                     is_done = least * gaps[-1] / gaps[-2] < ROUNDING
                     allowed = budget.seconds if least > goal else 0 if is_done else cls.cheap_seconds
                     if budget.spent + ahead > (allowed if gaps[-1] < SLOWEST * gaps[-2] else min(allowed, seconds)):
                         break
-        except Exhausted:
+        except (Exhausted, MemoryError):
             pass
         except Unsuited as error:
             if least > 1e-3:
@@ -89,13 +95,15 @@ class Refined(Reference):
 
 
 def _tail(gaps: list[float]) -> float:
-    """The sum of the gaps still to come, in units of the last; but at least 1. Infinite if they do not fall."""
+    """The sum of the gaps still to come, in units of the last; but at least 1. Infinite if they stay large."""
     if len(gaps) < 3:
         return np.inf
     ratio = gaps[-1] / gaps[-2]
     if gaps[-1] < _NOISY:  # The least of several gaps that are all rounding understates it.
         return 1.0 if ratio < 0.1 else 4.0
-    return max(1.0, ratio / (1 - ratio)) if ratio < SLOWEST else np.inf
+    if ratio < SLOWEST:
+        return max(1.0, ratio / (1 - ratio))
+    return 10.0 if gaps[-1] < USABLE else np.inf
 
 
 def _next_cost(costs: np.ndarray) -> float:

@@ -4,61 +4,90 @@ Refinement shows that a solver converges, and not that it solved this problem. W
 a condition too many, leaves a residual that stays as the grid is refined.
 """
 
+from itertools import product
+
 import numpy as np
 import sympy as sp
 
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.ansatz import Composed
-from pinnsweep.problem.calculus import partial, substitute
+from pinnsweep.problem.breakpoints import flips
+from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.statement import Statement
+from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
 from pinnsweep.reference.base import Reference, Unsuited, norm
-from pinnsweep.reference.posed import all_conditions, onto_faces
+from pinnsweep.reference.posed import all_conditions, ansatz_on_walls, is_decided, onto_faces, thresholds
+from pinnsweep.reference.stationarity import stationarity
 
 MOST_MISS = 1e-2
 """How far off a condition may be, as a rounded value is. It counts as error."""
+WORST_THRESHOLD_MISS = 0.1
+_LINES, _APPROACH = 16, 0.01 * 1.5 ** -np.arange(50)
 _STAYS = 10
 """A residual is not the grid's if it is this many times its change from the cruder solution."""
 
 
 def systematic_miss(solution: Reference) -> float:
-    """The largest, as a share of its terms' size. Conditions that the solver says it has replaced are left out."""
+    """The largest, as a share of its terms' size. What the solver says it has replaced is left out."""
     problem, worst = solution.problem, 0.0
-    for statement in (*problem.equations, *all_conditions(problem)):
-        if statement.key in solution.replaced:
-            continue
+    across = [each for interface in problem.interfaces for each in interface.conditions]
+    stated = (*problem.equations, *across, *stationarity(problem), *all_conditions(problem))
+    for statement in (each for each in stated if each.key not in solution.replaced):
         for load in dict.fromkeys((problem.loads[0], problem.loads[-1])):
-            if (miss := _miss(solution, statement, load)) > MOST_MISS:
-                raise Unsuited(f"its solution misses {problem.quoted(statement.key)}, by {miss:.0%}")
+            rule = statement.region(problem.domain, load, *problem.formulas).survey(1024)
+            if (miss := _miss(solution, statement, *rule, load)) > MOST_MISS:
+                place = " on an interface" if isinstance(statement.on, Surface) else ""
+                raise Unsuited(f"its solution misses {problem.quoted(statement.key)}{place}, by {miss:.0%}")
             worst = max(worst, miss)
-    return max([worst, *(_ansatz_miss(solution, field) for field in problem.ansatz)])
+    return max(worst, _ansatz_miss(solution), _threshold_miss(solution))
 
 
-def _ansatz_miss(solution: Reference, field: int) -> float:
+def _threshold_miss(solution: Reference) -> float:
+    """Every grid may step over what acts only in a narrow range of the fields, such as a latent heat."""
+    problem, load, worst = solution.problem, solution.problem.loads[-1], 0.0
+    for statement in (each for each in problem.equations if each.key not in solution.replaced):
+        for test, axis in product(thresholds([statement.expression]), problem.domain.axes):
+            points, weights = _around_roots(solution, test, axis, load)
+            if (miss := _miss(solution, statement, points, weights, load, stays=0)) > WORST_THRESHOLD_MISS:
+                raise Unsuited(f"its solution misses {problem.quoted(statement.key)} where a field passes a threshold")
+            worst = max(worst, miss)
+    return worst
+
+
+def _around_roots(solution: Reference, test: sp.Expr, axis: int, load: float) -> tuple[np.ndarray, np.ndarray]:
+    """Points that close in on each root along some lines, with their shares of the region."""
+    domain = solution.problem.domain
+    lines = domain.survey().points[:_LINES]
+
+    def placed(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
+        return np.where(np.arange(lines.shape[1]) == axis, at[:, None], lines[rows])
+
+    grid = np.tile(np.linspace(*domain.interval(axis), 129), (len(lines), 1))
+    roots = flips(lambda rows, at: solution.evaluate([test], placed(rows, at), load)[0] > 0, grid)
+    rows, offsets = np.nonzero(np.isfinite(roots))[0], np.concatenate([-_APPROACH, _APPROACH[::-1]])
+    at = roots[np.isfinite(roots)][:, None] + domain.lengths[axis] * offsets
+    points, weights = placed(np.repeat(rows, len(offsets)), at.ravel()), np.tile(np.gradient(offsets), len(rows))
+    inside = domain.contains(points)
+    return points[inside], weights[inside] / len(lines)
+
+
+def _ansatz_miss(solution: Reference) -> float:
     """An ansatz may decide values where no solver looks for them: on part of a wall or, in an energy, inside."""
-    problem, formula, load = solution.problem, solution.problem.ansatz[field], solution.problem.loads[-1]
-    if formula.is_Symbol or not solution.cruder:
-        return 0.0
-    value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
-    points = onto_faces(problem, problem.boundary.whole.within(problem.domain).survey(1024).points)
-    points = points[
-        Composed(problem, Statement("ansatz", problem.field(field).symbol), problem.domain).pinned_at(points, load)
-    ]
-    if problem.energies:
-        points = np.vstack([points, _zeros(problem, partial(formula, jets_in(formula)[0].symbol), load)])
-    misses = np.abs(solution.evaluate([problem.field(field).symbol - value], points, load)[0])
-    misses = np.nan_to_num(np.where(misses > _STAYS * solution.uncertainty(points, load)[field], misses, 0))
-    size = max(
-        np.ptp(solution.fields(problem.domain.survey().points, load)[field]), 1e-4 * field_scales(problem).sizes[field]
-    )
-    if misses.max(initial=0) > MOST_MISS * size:
-        raise Unsuited(
-            f"its solution misses the ansatz at {problem.place_name(points[misses.argmax()])}; state that condition"
+    problem, load, worst = solution.problem, solution.problem.loads[-1], 0.0
+    for statement in ansatz_on_walls(problem):
+        points = onto_faces(
+            problem, statement.region(problem.domain, load, *problem.ansatz.values()).survey(1024).points
         )
-    return float(misses.max(initial=0) / size)
+        points, (jet, *_) = points[is_decided(problem, statement, points, load)], jets_in(statement.expression)
+        formula = problem.ansatz[jet.component]
+        inner = _zeros(problem, partial(formula, jets_in(formula)[0].symbol), load) if problem.energies else points[:0]
+        for own in (points, inner[:0] if any(jet.orders) else inner):
+            if (miss := _miss(solution, statement, own, np.full(len(own), 1 / max(len(own), 1)), load)) > MOST_MISS:
+                raise Unsuited(f"its solution misses what the ansatz decides near {problem.place_name(own[0])}")
+            worst = max(worst, miss)
+    return worst
 
 
 def _zeros(problem: Problem, factor: sp.Expr, load: float) -> np.ndarray:
@@ -70,17 +99,23 @@ def _zeros(problem: Problem, factor: sp.Expr, load: float) -> np.ndarray:
     return points[sizes < 1e-12 * np.nanmax(sizes)]
 
 
-def _miss(solution: Reference, statement: Statement, load: float) -> float:
+def _miss(
+    solution: Reference,
+    statement: Statement,
+    points: np.ndarray,
+    weights: np.ndarray,
+    load: float,
+    stays: float = _STAYS,
+) -> float:
     problem, expression, jets = solution.problem, statement.expression, jets_in(statement.expression)
-    points, weights = statement.region(problem.domain, load, *problem.formulas).survey(1024)
-    if not len(points) or not solution.cruder:
+    if not len(points) or not solution.cruder or not jets:
         return 0.0
     residual, *slopes = solution.evaluate([expression, *(partial(expression, j.symbol) for j in jets)], points, load)
     change = residual - solution.cruder.evaluate([expression], points, load)[0]
     # Only where it says something: a condition may hold on a small part of its face.
     weights = np.where(np.isfinite(change) & np.any(slopes, axis=0), weights, 0)
     miss, change, *responses = np.abs(np.nan_to_num([residual, change, *slopes])) @ weights
-    if miss <= _STAYS * change:
+    if miss <= stays * change:
         return 0.0
     inside, shares = problem.pieces_of(problem.domain, load).survey(1024)
     plain = [problem.field(jet.component, jet.orders).symbol for jet in jets]
@@ -89,4 +124,7 @@ def _miss(solution: Reference, statement: Statement, load: float) -> float:
     ranges = np.maximum(np.ptp(fields, axis=1), 1e-4 * field_scales(problem).sizes)
     least = [ranges[jet.component] / np.prod(problem.domain.lengths**jet.orders) for jet in jets]
     sizes = np.maximum([any(jet.orders) for jet in jets] * norm(values, shares, 1), least)
+    if not stays:  # The points are where the terms are at their sharpest, and not of their usual size.
+        everywhere = np.abs(solution.evaluate([partial(expression, jet.symbol) for jet in jets], inside, load))
+        responses = np.median(everywhere, axis=1).tolist()
     return float(miss / (responses @ sizes))

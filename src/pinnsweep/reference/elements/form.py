@@ -133,13 +133,20 @@ class MeshForm:
         for block, function in self.functions.items():
             function.vec.FV().NumPy()[:] = coefficients[block]
 
+    def _row(self, jet: Jet, piece: Piece) -> sparse.csr_array:
+        return self.grid.at_point(jet.component, self.grid.unknowns.in_space(jet), piece.where)
+
     def _at_point(self, piece: Piece, expression: sp.Expr, coefficients: Coefficients, time: float) -> np.ndarray:
+        """The expression's value there: as it is for a constraint, and else times each test function."""
         point, evolution = np.array([piece.where]), self.grid.unknowns.evolution
         if evolution:
             point[:, evolution.axis] = time
-        jets = jets_in(expression)
-        known = {j.symbol: self.grid.at_point(j.component, piece.where) @ coefficients[self._block(j)] for j in jets}
-        return on_points([expression], point, self.load, known)[0]
+        known = {jet.symbol: self._row(jet, piece) @ coefficients[self._block(jet)] for jet in jets_in(expression)}
+        value = on_points([expression], point, self.load, known)[0]
+        if piece.row not in self.grid.spaces:
+            return value
+        # The integrals are over the mesh, which is scaled.
+        return value @ self.grid.at_point(piece.row, piece.test, piece.where) / self.grid.outline.units.prod()
 
     def vectors(self, coefficients: Coefficients, time: float) -> list[tuple[int, np.ndarray]]:
         forms, seconds = self._linear
@@ -153,6 +160,6 @@ class MeshForm:
         found = [(row, block, assembled(form)) for (row, block), form in forms.items()]
         for piece in self.at_points:
             for jet in jets_in(piece.expression):
-                (slope,) = self._at_point(piece, partial(piece.expression, jet.symbol), coefficients, time)
-                found.append((piece.row, self._block(jet), slope * self.grid.at_point(jet.component, piece.where)))
+                slope = self._at_point(piece, partial(piece.expression, jet.symbol), coefficients, time)
+                found.append((piece.row, self._block(jet), sparse.csr_array(slope[:, None]) @ self._row(jet, piece)))
         return found

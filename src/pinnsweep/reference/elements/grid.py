@@ -6,15 +6,19 @@ from typing import Any, Self
 
 import ngsolve as ng
 import numpy as np
+from netgen.meshing import NgException
 from scipy import sparse
 
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.symbols import Index
+from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.elements import meshing
 from pinnsweep.reference.elements.balances import bending
 from pinnsweep.reference.elements.form import MeshForm, assembled
 from pinnsweep.reference.elements.outline import Outline
 from pinnsweep.reference.elements.polynomials import Simplices, monomials
-from pinnsweep.reference.elements.statement import Point, RegionStatement, Spot, curved_tests
+from pinnsweep.reference.elements.statement import Point, RegionStatement, Spot
+from pinnsweep.reference.elements.switches import curved_tests
 from pinnsweep.reference.galerkin.levels import Function
 from pinnsweep.reference.galerkin.linear import MOST_ENTRIES, Factors
 from pinnsweep.reference.galerkin.system import System
@@ -59,7 +63,10 @@ class MeshGrid:
     def first(cls, statement: RegionStatement, budget: Budget) -> Self:
         ng.SetNumThreads(1)
         ng.SetHeapSize(100_000_000)
-        mesh = meshing.first_mesh(outline := Outline(statement.unknowns))
+        try:
+            mesh = meshing.first_mesh(outline := Outline(statement.unknowns))
+        except (RuntimeError, NgException) as error:
+            raise Unsuited(f"the mesher failed ({error}); some part of the region may be too thin") from None
         degree = (
             _FIRST_DEGREE[mesh.dim]
             + bool(statement.unknowns.pressures and mesh.dim == 3)
@@ -114,14 +121,15 @@ class MeshGrid:
             "corners": self._vertices[self._elements],
             "degree": np.array([self.degree]),
             "frame": np.array([outline.centre, outline.units]),
-            "sides": on_points(curved_tests(self.unknowns), middles, outline.problem.loads[-1]) > 0,
+            "sides": on_points(curved_tests(self.unknowns), middles) > 0,
         }
 
-    def _at_point(self, field: int, point: Point) -> sparse.csr_array:
-        """The row that gives a field's value there. NGSolve's own would miss a point on a curved wall."""
+    def _at_point(self, field: int, orders: Index, point: Point) -> sparse.csr_array:
+        """The row that gives a field's derivative there. NGSolve's own would miss a point on a curved wall."""
         scaled = self.outline.scaled(np.array([point]))
         (element,), (q, r), weights = self._simplices.locate(scaled), self._fits, self._rule[2]
-        row = monomials(self._simplices.local(element, scaled), self.degree, (0,) * self.mesh.dim)[0]
+        row = monomials(self._simplices.local(element, scaled), self.degree, orders)[0]
+        row /= np.prod((self._simplices.sizes[element] * self.outline.units) ** orders)
         shares = q[element] @ np.linalg.solve(r[element].T, row) / np.sqrt(np.abs(weights[element]))
         own = self._to_points(field in self.unknowns.pressures)[element * len(shares) : (element + 1) * len(shares)]
         return sparse.csr_array(shares[None]) @ own

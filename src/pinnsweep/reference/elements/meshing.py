@@ -1,7 +1,7 @@
 """Netgen's mesh of a region, its walls, and its refinement."""
 
 from contextlib import suppress
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import ngsolve as ng
@@ -11,29 +11,30 @@ from netgen import meshing, occ
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.elements.outline import Outline
 from pinnsweep.reference.elements.statement import Spot
-from pinnsweep.reference.posed import onto_faces
+from pinnsweep.reference.posed import distinct_loads, onto_faces
 
 _SIZE = {2: 0.25, 3: 0.5}
+_ATTEMPTS = {2: [(1, 2), (3, 8), (3, 40)], 3: [(1, 2), (2, 4)]}
 _MOST_SPOTS = 2000
 
 
 def first_mesh(outline: Outline) -> Any:
     """Fine from the start where the data has a narrow peak, which a coarse mesh would not even see."""
     problem, count = outline.problem, len(outline.space)
-    options, cuts = (
-        meshing.MeshingParameters(grading=0.6),
-        problem.pieces_of(problem.domain, problem.loads[-1]).cuts,
-    )
-    edges = [
-        (cuts.pieces(axis, *problem.domain.interval(axis)) - centre) / unit
-        for axis, centre, unit in zip(outline.space, outline.centre, outline.units)
-    ]
-    narrow = [[(low, high) for low, high in zip(each, each[1:]) if 1e-7 < high - low < 0.01] for each in edges]
-    for cell in product(*narrow) if np.prod([*map(len, narrow)]) <= _MOST_SPOTS else ():
-        options.RestrictH(*np.append(np.mean(cell, axis=1), 0)[:3], h=2 * np.diff(cell).max())
-    for finer in (1, 3):
+    options = meshing.MeshingParameters(grading=0.6)
+    for cuts in (problem.pieces_of(problem.domain, load).cuts for load in distinct_loads(problem)[-8:]):
+        edges = [
+            (cuts.pieces(axis, *problem.domain.interval(axis)) - centre) / unit
+            for axis, centre, unit in zip(outline.space, outline.centre, outline.units)
+        ]
+        narrow = [[(low, high) for low, high in pairwise(each) if 1e-7 < high - low < 0.01] for each in edges]
+        for cell in product(*narrow) if np.prod([*map(len, narrow)]) <= _MOST_SPOTS else ():
+            options.RestrictH(*np.append(np.mean(cell, axis=1), 0)[:3], h=2 * np.diff(cell).max())
+    # In a thin coating, the chords of one wall cross those of the other unless they are short.
+    for finer, per_radius in _ATTEMPTS[count]:
         with suppress(meshing.NgException):
-            mesh = ng.Mesh(occ.OCCGeometry(outline.shape, dim=count).GenerateMesh(options, maxh=_SIZE[count] / finer))
+            geometry = occ.OCCGeometry(outline.shape, dim=count)
+            mesh = ng.Mesh(geometry.GenerateMesh(options, maxh=_SIZE[count] / finer, curvaturesafety=per_radius))
             if _is_whole(mesh, outline):
                 return mesh
     raise Unsuited("the mesher could not fill the region; some part of it may be too thin")

@@ -11,23 +11,22 @@ from netgen import occ
 
 from pinnsweep.geometry import solids
 from pinnsweep.geometry.shapes import Ball, Block, Difference, Polygon, Shape, Solid, Union
-from pinnsweep.problem.calculus import partial, substitute
+from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.functions import number
 from pinnsweep.problem.interfaces import surfaces_in
-from pinnsweep.problem.jumps import loads_for, switch_points
+from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.solids import MAX_INSIDE_CORNERS, inside
 from pinnsweep.problem.statement import Edge
-from pinnsweep.problem.symbols import LOAD, axes_in, coordinate
+from pinnsweep.problem.symbols import axes_in, coordinate
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.elements.statement import switches
+from pinnsweep.reference.elements.switches import switches
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 
 MOST_ASPECT = 8
 """A longer domain is squeezed to this, so that its elements stretch with it."""
 _FAR = 2.0
 """The domain lies within 1/2 of the origin."""
-_MOST_LOADS, _TRACE = 8, 400
+_TRACE = 400
 
 
 class Outline:
@@ -48,6 +47,7 @@ class Outline:
         }
         flat = [self._solid(each) for each in sorted(named, key=repr) if not isinstance(each, Ball)]
         parts = [self._solid(each) if isinstance(each, Shape) else each() for each in tools]
+        parts = [each for each in parts if each.vertices]
         parts += [occ.Compound(each.edges if len(self.space) == 2 else each.faces) for each in flat]
         self.shape = occ.Glue([body, *(each * body for each in parts)])
         self.periodic = [self.space.index(axis) for axis in unknowns.periodic]
@@ -133,8 +133,7 @@ class Outline:
                     tests = [each for each in tests if each not in own and -each not in own]
                     yield shape
         for test in tests:
-            for load in loads_for([test], problem.loads)[-_MOST_LOADS:]:
-                yield from self._surface(substitute(test, {LOAD: number(load)}))
+            yield from self._surface(test)
 
     def _surface(self, test: sp.Expr) -> Iterator[Any]:
         axes, domain = axes_in(test), self.problem.domain

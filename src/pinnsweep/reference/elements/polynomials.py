@@ -52,5 +52,5 @@ class Simplices:
             if sides is not None:  # Between a curved interface and its chord, the neighbour's polynomial holds.
                 depths -= (sides[0][:, near] != sides[1][:, waiting, None]).any(axis=0)
             found[waiting] = near[np.arange(len(near)), depths.argmax(axis=1)]
-            waiting = waiting[depths.max(axis=1) < -1e-9]
+            waiting = waiting[depths.max(axis=1) < -1e-13]
         return found

@@ -14,7 +14,8 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index
 from pinnsweep.reference.elements.balances import without_fluxes
 from pinnsweep.reference.elements.polynomials import Simplices, monomials
-from pinnsweep.reference.elements.statement import RegionStatement, curved_tests
+from pinnsweep.reference.elements.statement import RegionStatement
+from pinnsweep.reference.elements.switches import curved_tests
 from pinnsweep.reference.galerkin.solver import Galerkin, by_rows
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget
@@ -51,7 +52,7 @@ class Elements(Galerkin):
     def design(self, points: np.ndarray, orders: Index) -> sparse.csr_array:
         unknowns, (centre, units), simplices = self.unknowns(self.problem), self.arrays["frame"], self._simplices
         scaled, count = (points[:, unknowns.space] - centre) / units, self.modes_per_element
-        sides = on_points(curved_tests(unknowns), points, self.problem.loads[-1]) > 0
+        sides = on_points(curved_tests(unknowns), points) > 0
         elements = simplices.locate(scaled, (self.arrays["sides"], sides))
         values = monomials(simplices.local(elements, scaled), int(self.arrays["degree"][0]), orders)
         values /= simplices.sizes[elements, None] ** sum(orders) * np.prod(units**orders)

@@ -2,27 +2,24 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
-from pinnsweep.problem.ansatz import Composed
-from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import partial, rebuilt, substitute, with_fields
+from pinnsweep.problem.calculus import partial, rebuilt, with_fields
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Positional
-from pinnsweep.problem.interfaces import surfaces_in
 from pinnsweep.problem.statement import Statement, outward_normal
-from pinnsweep.problem.symbols import along, axes_in, coordinate, jets_in, normal
+from pinnsweep.problem.symbols import along, jets_in, normal
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.elements.balances import balances, bending
+from pinnsweep.reference.elements.balances import balances, bending, order_in_space
 from pinnsweep.reference.elements.plates import facet_pieces, rim_pieces
 from pinnsweep.reference.elements.walls import Wall
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
-from pinnsweep.reference.posed import all_conditions, is_degenerate, unplaced
+from pinnsweep.reference.posed import ansatz_on_walls, is_decided, is_degenerate, unplaced
 
 Point = tuple[float, ...]
 
@@ -43,26 +40,6 @@ class Posed(NamedTuple):
     replaced: frozenset[str]
 
 
-@lru_cache(maxsize=8)
-def switches(unknowns: Unknowns) -> list[sp.Expr]:
-    """The smooth tests on the coordinates in space alone, which a mesh can follow."""
-    problem = unknowns.problem
-    stated = (*problem.equations, *problem.energies, *all_conditions(problem))
-    tests = surfaces_in([*(each.expression for each in stated), *problem.ansatz.values()])
-    return [each for each in tests if set(axes_in(each)) <= set(unknowns.space) and not switch_tests([each])]
-
-
-@lru_cache(maxsize=8)
-def curved_tests(unknowns: Unknowns) -> list[sp.Expr]:
-    """Those that part materials. A point takes its values from an element on its own side of them."""
-    stiff = switch_tests([each.expression for each in unknowns.problem.equations or unknowns.problem.energies[:1]])
-    return [
-        test
-        for test in switches(unknowns)
-        if (test in stiff or -test in stiff) and any(axes_in(partial(test, coordinate(a))) for a in axes_in(test))
-    ]
-
-
 class RegionStatement:
     """Making one refuses what does not suit."""
 
@@ -76,12 +53,14 @@ class RegionStatement:
         balances(unknowns)
         self.conditions = [each for each in unknowns.conditions if self._free(each)]
         self.at_points = [each for each in unknowns.conditions if not self._free(each)]
+        self._on_walls = [*self.conditions, *ansatz_on_walls(problem)]
+        self._loads = [each for each in problem.energies[1:] if self._free(each)]
         for statement in (*self.conditions, *self.at_points, *problem.energies[1:]):
             if len(statement.sites) > 1:
                 raise Unsuited(f"it cannot tie two places together, as {problem.quoted(statement.key)} does")
-        for statement in problem.energies[1:]:
+        for statement in self._loads:
             if not (statement.on or statement.sites[0] in problem.boundary.faces):
-                raise Unsuited(f"it takes loads on walls only, and not {problem.quoted(statement.key)}")
+                raise Unsuited(f"it takes loads on walls and at points only, and not {problem.quoted(statement.key)}")
         self._posed = cache(self._pose)
 
     def _free(self, statement: Statement) -> set[int]:
@@ -106,23 +85,13 @@ class RegionStatement:
         if self.unknowns.evolution:
             points[:, self.unknowns.evolution.axis] = time
         self._at = [spot._replace(point=point) for spot, point in zip(spots, points)], load
-        holds = [self._holds(each, points, load) for each in (*self._on_walls, *self.problem.energies[1:])]
+        holds = [self._holds(each, points, load) for each in (*self._on_walls, *self._loads)]
         return self._posed(tuple(map(tuple, np.reshape(holds, (len(holds), len(spots))).T.tolist())))
-
-    @property
-    def _on_walls(self) -> list[Statement]:
-        """The conditions, and the values that the ansatz may decide on any wall."""
-        problem, found = self.problem, list(self.conditions)
-        for field, formula in problem.ansatz.items():
-            if not formula.is_Symbol:
-                value = substitute(formula, {jet.symbol: sp.S.Zero for jet in jets_in(formula)})
-                found.append(Statement("ansatz", problem.field(field).symbol - value, problem.boundary.whole))
-        return found
 
     def _holds(self, statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
         problem, expression, random = self.problem, statement.expression, np.random.default_rng(0)
         if statement.key == "ansatz" and statement.on:
-            return Composed(problem, statement, problem.domain).pinned_at(points, load)
+            return is_decided(problem, statement, points, load)
         state = {jet.symbol: random.uniform(0.5, 1) * np.ones(len(points)) for jet in jets_in(expression)}
         slopes = on_points([partial(expression, symbol) for symbol in state], points, load, state)
         # A load may be zero just here.
@@ -131,10 +100,7 @@ class RegionStatement:
 
     def _pose(self, pattern: tuple[tuple[bool, ...], ...]) -> Posed:
         unknowns, (spots, load), conditions = self.unknowns, self._at, [*map(self._loose, self._on_walls)]
-        energies, plain = (
-            [self._loose(each).expression for each in self.problem.energies[1:]],
-            (0,) * len(unknowns.space),
-        )
+        energies, plain = [self._loose(each).expression for each in self._loads], (0,) * len(unknowns.space)
         where: dict[Piece, set[int]] = defaultdict(set)
         lacking, replaced, is_open = [], set[str](), False
         for spot, holds in zip(spots, pattern):
@@ -154,6 +120,9 @@ class RegionStatement:
             pieces += [Piece(field, along(i, len(plain)), -each, raises=raises) for i, each in enumerate(flux)]
             pieces += [Piece(field, orders, each, raises=raises) for orders, each in moments.items()]
         pieces += [piece for field in bending(unknowns) for piece in facet_pieces(unknowns, field)]
+        for statement in (each for each in self.problem.energies[1:] if each not in self._loads):
+            energy, point = self._loose(statement).expression, statement.sites[0]
+            pieces += [Piece(j.component, j.orders, partial(energy, j.symbol), point) for j in jets_in(energy)]
         for row, (condition, point) in enumerate(self._constraints(is_open), len(self.problem.fields)):
             # At a point, the least leak through the walls would raise a spike of pressure.
             spread = next((j.component for j in jets_in(condition) if j.component in unknowns.pressures), None)
@@ -168,7 +137,7 @@ class RegionStatement:
             condition = self._loose(statement).expression
             fields = {jet.component for jet in jets_in(condition)}
             is_pressure = fields <= set(unknowns.pressures)
-            if any(any(unknowns.in_space(jet)) for jet in jets_in(condition)) or (is_pressure and fields <= levelled):
+            if is_pressure and (fields <= levelled or order_in_space(unknowns, condition)):
                 continue
             if is_pressure or not self._free(statement):
                 points = statement.region(self.problem.domain, self.problem.loads[-1]).survey().points

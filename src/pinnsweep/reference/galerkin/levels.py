@@ -13,6 +13,7 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.linear import Failed, Singular
 from pinnsweep.reference.galerkin.marching import FIRST_TOLERANCE, BlowsUp, Marcher
+from pinnsweep.reference.galerkin.minima import NOT_CONVEX, least_minimum, minimum, other_wells
 from pinnsweep.reference.galerkin.newton import steady_state
 from pinnsweep.reference.galerkin.solver import Galerkin
 from pinnsweep.reference.galerkin.system import System
@@ -77,6 +78,7 @@ def solutions(kind: type[Kind], problem: Problem, budget: Budget) -> Iterator[Ki
             raise
         else:
             last.description, last.notes, last.replaced = grid.description, grid.notes, grid.replaced
+            last.notes += (NOT_CONVEX,) if other_wells(problem) else ()
             yield last
         grid, roughness = grid.finer(tolerance if marcher else 1e-14), grid.roughness
         tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 10), 1e-13)
@@ -111,20 +113,28 @@ def _steady(grid: Grid, problem: Problem, coarser: Galerkin | None) -> Solved:
             if levels.any():
                 yield fitted(lambda field, points: np.full(len(points), -levels[field] / sizes[field]))
 
-    found = None
+    found, wells = None, other_wells(problem)
     for load in problem.loads:
         system = grid.system(load, 0)
-        found = steady_state(system, starts(system, load, found), bool(problem.energies))[: system.end]
+        if wells and not coarser and found is None:
+            constants = (fitted(partial(_constant, each)) for each in wells)
+            found = least_minimum(system, [*starts(system, load, None), *constants])
+        else:
+            found = (minimum if problem.energies else steady_state)(system, starts(system, load, found))
         yield np.zeros(1), found[None]
+
+
+def _constant(value: float, field: int, points: np.ndarray) -> np.ndarray:
+    return np.full(len(points), value)
 
 
 def _marched(grid: Grid, marcher: Marcher, tolerance: float) -> Solved:
     evolution = marcher.evolution
-    levels, sizes, _ = field_scales(evolution.problem)
+    sizes = field_scales(evolution.problem).sizes
 
     def initial(field: int, order: int, load: float, points: np.ndarray) -> np.ndarray:
-        values = on_points([evolution.initial[field, order]], points, load)[0]
-        return (values - (0 if order else levels[field])) / sizes[field]
+        formula = evolution.initial[field, order] - (0 if order else grid.unknowns.offsets[field])
+        return on_points([formula], points, load)[0] / sizes[field]
 
     for load in evolution.problem.loads:
         state = [
@@ -156,7 +166,10 @@ def _stored(grid: Grid, problem: Problem, solved: Solved) -> dict[str, np.ndarra
 def _explained(unknowns: Unknowns, failures: list[Failed]) -> InputError:
     last, times = failures[-1], [each.time for each in failures if isinstance(each, BlowsUp)]
     if isinstance(last, Singular):
-        return Unsuited("the equations and conditions do not determine one solution; a condition may be missing")
+        return Unsuited(
+            "the equations and conditions do not determine one solution, to within rounding; "
+            "a condition may be missing, or sizes or coefficients too far apart"
+        )
     if not isinstance(last, BlowsUp):
         return Unsuited(str(last))
     assert unknowns.evolution

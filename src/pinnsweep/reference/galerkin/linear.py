@@ -12,7 +12,7 @@ from pinnsweep.reference.refinement import Budget, Exhausted
 
 MOST_ENTRIES = 20_000_000
 _NUDGE, _MOST_SWEEPS = 1e-9, 4
-SINGULAR = 1e13
+SINGULAR = 1e15
 """By how much a solve may magnify a random vector, once rows and columns are of size one."""
 
 

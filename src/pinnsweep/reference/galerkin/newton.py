@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy import sparse
 
-from pinnsweep.reference.galerkin.linear import Factors, Failed, Singular, is_definite
+from pinnsweep.reference.galerkin.linear import Factors, Failed, Singular
 from pinnsweep.reference.galerkin.system import System
 
 _ITERATIONS, _LEAST_INCREMENT = 30, 1e-3
@@ -16,9 +15,9 @@ _SETTLED, _NOISE = 1e-13, 1e-7
 class Newton:
     """It keeps its factors for as long as they serve."""
 
-    def __init__(self, factorise: Callable[[np.ndarray], Factors], measured: int) -> None:
+    def __init__(self, factorise: Callable[[np.ndarray], Factors], measured: int, noise: float = _NOISE) -> None:
         """The first `measured` entries are of size one. The rest are multipliers."""
-        self.factorise, self.measured = factorise, measured
+        self.factorise, self.measured, self.noise = factorise, measured, noise
         self.factors: Factors | None = None
 
     def root(self, residual: Callable[[np.ndarray], np.ndarray], vector: np.ndarray) -> np.ndarray | None:
@@ -36,7 +35,7 @@ class Newton:
                 if (contraction := self._norm(following) / length) < 1 - damping / 3:
                     vector = vector + damping * step
                     break
-                if is_fresh and length <= _NOISE * size:
+                if is_fresh and length <= self.noise * size:
                     return vector
             else:
                 if is_fresh:
@@ -49,25 +48,26 @@ class Newton:
         return float(np.linalg.norm(vector[: self.measured]))
 
 
-def steady_state(system: System, starts: Iterable[np.ndarray], is_energy: bool) -> np.ndarray:
-    """From the first of `starts` that leads to one."""
-    failure = Failed()
+def steady_state(
+    system: System, starts: Iterable[np.ndarray], solve: Callable[[System, np.ndarray], np.ndarray] | None = None
+) -> np.ndarray:
+    """The fields' coefficients, from the first of `starts` that leads to a solution."""
+    failures = []
     for start in starts:
         try:
-            found = _continued(system, np.append(start, np.zeros(system.size - system.end)))
-            if not is_energy or _is_minimum(system, found):
-                return found
-            failure = Failed("the stationary point of the energy that it finds is no minimum")
+            return (solve or continued)(system, np.append(start, np.zeros(system.size - system.end)))[: system.end]
         except Failed as error:
-            failure = error if not failure.args else failure
+            failures.append(error)
         if system.is_linear:
             break
-    raise failure
+    raise failures[0]
 
 
-def _continued(system: System, vector: np.ndarray) -> np.ndarray:
+def continued(system: System, vector: np.ndarray) -> np.ndarray:
     """The residual at the start is taken off in steps. From rest, that raises the loads and the boundary values."""
-    newton = Newton(lambda at: Factors(system.jacobian(at, 0), system.budget, 1e-6), system.end)
+    # What is left of a linear system's steps can only be rounding. It differs between grids, and so counts as error.
+    noise = 1e-2 if system.is_linear else _NOISE
+    newton = Newton(lambda at: Factors(system.jacobian(at, 0), system.budget, 1e-6), system.end, noise)
     first, left, increment = system.residual(vector, 0), 1.0, 1.0
     if not np.isfinite(first).all():
         raise Failed("the equations have no finite value where it starts")
@@ -83,12 +83,3 @@ def _continued(system: System, vector: np.ndarray) -> np.ndarray:
     if newton.factors:
         newton.factors.require_regular()
     return vector
-
-
-def _is_minimum(system: System, vector: np.ndarray) -> bool:
-    hessian, constraints = system.jacobian(vector, 0)[: system.end, : system.end], system.constraints
-    if constraints.shape[0]:  # As stiff springs: far stiffer than what they hold.
-        squares = constraints.power(2)
-        springs = 1e4 * (squares @ np.abs(hessian.diagonal())) / squares.sum(axis=1) ** 2
-        hessian = hessian + constraints.T @ sparse.diags_array(springs) @ constraints
-    return is_definite(hessian, system.budget)

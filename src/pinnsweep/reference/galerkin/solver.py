@@ -8,6 +8,7 @@ from scipy import sparse
 
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.calculus import differentiate
+from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Index, Jet
 from pinnsweep.reference.galerkin.history import WINDOW, windows
@@ -49,9 +50,9 @@ class Galerkin(Refined):
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         if (formula := self.unknowns(self.problem).defined.get(jet.component)) is not None:
             return self.evaluate([differentiate(formula, jet.orders)], points, load)[0]
-        levels, sizes, _ = field_scales(self.problem)
-        values = sizes[jet.component] * self.scaled(jet, load, points)
-        return values if any(jet.orders) else levels[jet.component] + values
+        offset = differentiate(self.unknowns(self.problem).offsets[jet.component], jet.orders)
+        size = field_scales(self.problem).sizes[jet.component]
+        return on_points([offset], points, load)[0] + size * self.scaled(jet, load, points)
 
     def scaled(self, jet: Jet, load: float, points: np.ndarray) -> np.ndarray:
         unknowns, step = self.unknowns(self.problem), self.problem.loads.index(load)

@@ -4,6 +4,7 @@ The vector holds the state (each field's coefficients, and those of its derivati
 the highest derivatives, then a multiplier per constraint. A steady problem has no state.
 """
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -19,6 +20,7 @@ from pinnsweep.reference.galerkin.linear import independent_rows
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
 from pinnsweep.reference.refinement import Budget
 
+_LARGE = 10_000
 Block = tuple[int, int]
 """A field, and an order in time."""
 Coefficients = Mapping[Block, np.ndarray]
@@ -50,6 +52,8 @@ class System:
         self.rows, self.state, self.end = _slices(counts), self.blocks[0, orders[0]].start, self.blocks[blocks[-1]].stop
         self.rises = np.r_[(slice(0), *(self.blocks[field, n + 1] for field, n in blocks[: -len(orders)]))]
         """For each entry of the state, the place of its rate of change."""
+        if self.end > _LARGE:  # The last system and its integrator hold their matrices in cycles.
+            gc.collect()
         fixed, data, rest = _split(unknowns, self.pieces)
         self._rest, self._data = (form(each) if each else None for each in (rest, data))
         self.is_linear = not rest

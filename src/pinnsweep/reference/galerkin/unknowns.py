@@ -9,11 +9,11 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.calculus import differentiate, partial, substitute
+from pinnsweep.problem.calculus import differentiate, partial, substitute, with_fields
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import Index, Jet, along, jets_in
+from pinnsweep.problem.symbols import LOAD, Index, Jet, along, coordinate, jets_in
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.posed import Evolution, side_conditions
 
@@ -88,13 +88,17 @@ class Unknowns:
 
     def scaled(self, expression: sp.Expr) -> sp.Expr:
         """In unknowns of size one about zero, so that an offset such as 300 K costs no digits."""
-        levels, sizes, _ = field_scales(self.problem)
-        values = {
-            jet.symbol: number(sizes[jet.component]) * jet.symbol
-            + (0 if any(jet.orders) else number(levels[jet.component]))
-            for jet in jets_in(expression)
-        }
-        return substitute(expression, values)
+        symbols = zip(self.offsets, field_scales(self.problem).sizes, self.problem.field_symbols)
+        return with_fields(expression, dict(enumerate(offset + number(size) * u for offset, size, u in symbols)))
+
+    @cached_property
+    def offsets(self) -> list[sp.Expr]:
+        """Per field, its level; and the even rise that leaves it periodic, where it rises from end to end."""
+        domain, found = self.problem.domain, [*map(number, field_scales(self.problem).levels)]
+        for axis, rises in self.periodic.items():
+            for field, rise in rises.items():
+                found[field] += rise * (coordinate(axis) - number(domain.centre[axis])) / number(domain.lengths[axis])
+        return found
 
     @cached_property
     def equations(self) -> dict[int, int]:
@@ -117,21 +121,25 @@ class Unknowns:
         return [each for each in side_conditions(self.problem) if free_axes(each.sites[0]) == others and not each.on]
 
     @cached_property
-    def periodic(self) -> list[int]:
-        """The axes whose conditions only say that both ends are alike. All derivatives are then taken to be."""
-        return [axis for axis in self.space if self._is_periodic(axis)]
+    def periodic(self) -> dict[int, dict[int, sp.Expr]]:
+        """By axis, each field's rise, if conditions only say that the ends are alike. All derivatives then are."""
+        return {axis: rises for axis in self.space if (rises := self._rises(axis))}
 
-    def _is_periodic(self, axis: int) -> bool:
-        ends, paired = set(self.problem.domain.interval(axis)), set[int]()
+    def _rises(self, axis: int) -> dict[int, sp.Expr]:
+        rises: dict[int, sp.Expr] = {}
         for expression in (each.expression for each in self.conditions_along(axis)):
-            jets = jets_in(expression)
-            if len(jets) != 2 or jets[0][:3] != jets[1][:3] or {jet.site[axis] for jet in jets} != ends:
-                return False
-            if substitute(expression, {jets[0].symbol: jets[1].symbol}) != 0:
-                return False
-            paired |= set() if any(jets[0].orders) else {jets[0].component}
+            jets = sorted(jets_in(expression), key=lambda jet: jet.site[axis] or 0)
+            if len(jets) != 2 or jets[0][:3] != jets[1][:3]:
+                return {}
+            slope, left = partial(expression, jets[0].symbol), substitute(expression, {jets[1].symbol: jets[0].symbol})
+            is_value, ends = not any(jets[0].orders), tuple(jet.site[axis] for jet in jets)
+            if ends != self.problem.domain.interval(axis) or (left != 0 and not (is_value and slope.is_Number)):
+                return {}
+            if left.free_symbols - {LOAD}:
+                return {}
+            rises |= {jets[0].component: left / slope} if is_value else {}
         varying = {field for field in self.fields if self.problem.structure.orders[field, axis]}
-        return bool(paired) and varying - set(self.pressures) <= paired
+        return rises if varying - set(self.pressures) <= rises.keys() else {}
 
     @cached_property
     def conditions(self) -> list[Statement]:

@@ -7,13 +7,14 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import Site
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.breakpoints import STEEP, switch_tests
+from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import at_site, differentiate, partial
 from pinnsweep.problem.evaluate import evaluate, on_points, points_at
 from pinnsweep.problem.jumps import flips_at
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import LOAD, coordinate, jets_in, nodes
+from pinnsweep.problem.symbols import LOAD, coordinate, jets_in
 from pinnsweep.reference.base import Unsuited
+from pinnsweep.reference.posed import thresholds
 
 MOST_PASSES = 200
 """With more, thresholds are so dense that the solver is at them all the time."""
@@ -86,15 +87,8 @@ class FirstOrder:
         return misses
 
     def thresholds_passed(self, x: np.ndarray, state: np.ndarray, load: float) -> np.ndarray:
-        """Where a test on the fields, or the middle of a sharp function of them, changes sign along a solution."""
-        sharp = [
-            node.args[0]
-            for node in nodes(self.equations)
-            if type(node).__name__ in STEEP or (node.is_Pow and node.exp < 0)
-        ]
-        bases = [node.base for node in nodes(sharp) if node.is_Pow]
-        watched = [each for each in (*switch_tests(self.equations), *bases) if jets_in(each)]
-        values = on_points(watched, x[:, None], load, self.jets(x, state, load))
+        """Along a solution."""
+        values = on_points(thresholds(self.equations), x[:, None], load, self.jets(x, state, load))
         rows, at = np.nonzero(values[:, :-1] * values[:, 1:] < 0)
         before, after = values[rows, at], values[rows, at + 1]
         found = np.unique(x[at] + (x[at + 1] - x[at]) * before / (before - after))

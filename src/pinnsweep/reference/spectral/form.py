@@ -127,6 +127,8 @@ def _products(
     overlap = ((abs(test).T * weights) @ abs(trial)).tocoo()
     rows, columns = overlap.coords
     if count > 1:
+        if len(rows) * (test.nnz / test.shape[1] + trial.nnz / trial.shape[1]) > MOST_ENTRIES:
+            raise Exhausted
         return rows, columns, _quickest(sparse.csr_array(test.T * weights)[rows] * sparse.csr_array(trial.T)[columns])
     integrals = sparse.csr_array((test.T * weights) @ trial)[rows, columns]
     kept = np.abs(integrals) > 1e-12 * overlap.data  # Most pairs are orthogonal.
