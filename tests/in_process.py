@@ -2,10 +2,12 @@
 
 import copy
 import json
+import warnings
 from contextlib import chdir
 from importlib import import_module
 
 from helpers import Project
+from matplotlib import rc_context
 
 import pinnsweep
 from pinnsweep.checkpoint.store import read_checkpoint
@@ -40,6 +42,13 @@ class Folder(Project):
                         self._make(path)
                     self._run(job.key)
         return sum(len(block.seeds) for spec in self.ran if spec.rule == "train" for block in spec.blocks)
+
+    def report(self, config):
+        self.tables(config)
+        with chdir(self.folder), rc_context(), warnings.catch_warnings():
+            planner = planned(config)
+            for job in (*planner.figure_jobs.values(), planner.report_job):
+                self._run(job)
 
     def _make(self, path):
         if not path.exists():

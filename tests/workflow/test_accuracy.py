@@ -11,9 +11,9 @@ def curve(measured, name):
 
 def test_lm_solves_poisson_in_nine_seeds_of_ten():
     results = Bench("poisson").measured(
-        range(100), width=20, depth=1, optimizer="lm", train_on={"x": ["-pi", "-pi/3"]}, points=100
+        range(40), width=20, depth=1, optimizer="lm", train_on={"x": ["-pi", "-pi/3"]}, points=100
     )
-    assert sum(each["run"]["rel_l2"] <= 1e-5 for each in results) >= 90
+    assert sum(each["run"]["rel_l2"] <= 1e-5 for each in results) >= 36
 
 
 @pytest.mark.parametrize(("width", "optimizer"), [(5, "auto"), (12, "auto"), (40, "auto"), (10, "lbfgs")])

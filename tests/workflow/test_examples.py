@@ -1,4 +1,4 @@
-"""Every file in examples/, through Snakemake, with fewer seeds."""
+"""Every file in examples/, with fewer seeds. Most run in this process, which spares each job's imports."""
 
 import numpy as np
 import pandas as pd
@@ -21,25 +21,25 @@ def test_every_example_is_tested():
     }
 
 
-def test_own_equations(project):
+def test_own_equations(folder):
     config = {key: {k: v for name in OWN for k, v in example(name)[key].items()} for key in ("problems", "studies")}
     for study in config["studies"].values():
-        study["seeds"] = 1
+        study |= {"seeds": 1, "fit_effort": 0}
     for name in ("wave", "kovasznay"):
         config["studies"][name]["width"] = 16
-    project.tables(config)
+    folder.tables(config)
     for name in OWN[:-1]:
-        assert project.table(name)["rel_l2"].item() < (1e-2 if name == "wave" else 1e-3), name
-    assert "Within 1e-3 up to" in project.verdict("cosine") and "past x = 6.283" in project.verdict("cosine")
-    assert project.table("advection", "sizes")["smallest_width"].isna().all()
-    assert "No width up to 4 suffices" in project.verdict("advection")
+        assert folder.table(name)["rel_l2"].item() < (1e-2 if name == "wave" else 1e-3), name
+    assert "Within 1e-3 up to" in folder.verdict("cosine") and "past x = 6.283" in folder.verdict("cosine")
+    assert folder.table("advection", "sizes")["smallest_width"].isna().all()
+    assert "No width up to 4 suffices" in folder.verdict("advection")
 
 
-def test_textbook_problems(project):
+def test_textbook_problems(folder):
     config = example("textbook")
-    config["studies"]["textbook"] |= {"seeds": 1, "width": 12}
-    project.tables(config)
-    errors = project.table("textbook").set_index("problem")["rel_l2"]
+    config["studies"]["textbook"] |= {"seeds": 1, "width": 12, "fit_effort": 0}
+    folder.tables(config)
+    errors = folder.table("textbook").set_index("problem")["rel_l2"]
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
 
 
@@ -62,14 +62,14 @@ def test_shapes_reach_the_report(project):
 
 
 @pytest.mark.parametrize("name", ["small-networks", "generalization"])
-def test_the_papers_protocols_cut_down(project, name):
+def test_the_papers_protocols_cut_down(folder, name):
     config = example(name)
     for stages in config["optimizers"].values():
         for stage in stages if isinstance(stages, list) else [stages]:
             stage["steps"] = 3
     config["optimizers"]["auto"] = {"method": "lm", "steps": 1}
     for study in config["studies"].values():
-        study["seeds"] = 2 if name == "generalization" else 1
+        study |= {"seeds": 2 if name == "generalization" else 1, "fit_effort": 0}
     checked_grids(validated(config), None)
     # Those left out repeat the others' protocols.
     repeats = ("oscillator", "pendulum", "burgers-auto", "neohookean-auto", "regression-auto")
@@ -79,9 +79,8 @@ def test_the_papers_protocols_cut_down(project, name):
         for claim in config["claims"]
         if all(each["study"] in config["studies"] for each in claim["measure"].values())
     ]
-    project.write(config)
-    project.run()
-    claims = pd.read_csv(project.folder / "results/claims.csv")
+    folder.report(config)
+    claims = pd.read_csv(folder.folder / "results/claims.csv")
     assert len(claims) == len(config["claims"]) > 5
     # After three steps every reach is 0, so only the tests on reach may be missing.
     assert (

@@ -1,6 +1,6 @@
 """Follows a system through time, piece by piece between its breakpoints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +20,8 @@ MOST_VALUES = 60_000_000
 _EVALUATIONS_PER_RATE = 2.3
 """What stability alone asks of DOP853, per unit of the fastest rate times the duration."""
 _FEW_EVALUATIONS = 2000
+Step = tuple[float, np.ndarray]
+"""The time from a piece's start, and the fields' coefficients."""
 
 
 class BlowsUp(Failed):
@@ -55,43 +57,50 @@ class Marcher:
         return np.concatenate(times), np.concatenate(values)
 
     def _piece(self, flow: Flow, stop: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
-        system, state, budget = flow.system, flow.consistent(), flow.system.budget
-        fields = [system.blocks[field, 0] for field in range(len(self.evolution.orders))]
-        places, sizes = np.r_[tuple(fields)], self._least_sizes(system)
+        """By the explicit method, if the steps that keep it stable cost less than the stiff one should, or does."""
+        system, state, span = flow.system, flow.consistent(), stop - flow.origin
         if not np.isfinite(flow.rates(0, state)).all():
             raise Failed("the equations give no finite rate of change at the start")
-        fastest, evaluation = flow.fastest(state)
-        scale, before = system.size ** (0.25 * (len(self.evolution.space) - 1)) / tolerance**0.2, budget.spent
-        solver = _solver(flow, state, stop - flow.origin, tolerance, fastest, self._stiff_cost.get(stop, 0) * scale)
-        steps: list[float] = []
-        values, first = [], max(np.abs(state).max(), 1)
-        while True:
-            if flow.time != np.clip(flow.origin + solver.t, *flow.within) or not steps:
+        (fastest, evaluation), budget = flow.fastest(state), system.budget
+        explicit, before = _EVALUATIONS_PER_RATE * fastest * abs(span), budget.spent
+        scale = system.size ** (0.25 * (len(self.evolution.space) - 1)) / tolerance**0.2
+        # Where the longest step sets the error, two tolerances would otherwise give the same solution.
+        longest = abs(span) / (2 * WINDOW) * (tolerance / FIRST_TOLERANCE) ** 0.1
+        options = {"max_step": longest, "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
+        if not explicit < max(self._stiff_cost.get(stop, 0) * scale, _FEW_EVALUATIONS):
+            # It controls an error of lower order than its own.
+            stiff, found = Stiff(flow, state, span, rtol=tolerance**0.8, **options), []
+            for step in self._steps(flow, stiff):
+                found.append(step)
+                if (cost := (budget.spent - before) / evaluation) > explicit:
+                    break
+            self._stiff_cost[stop] = cost / max(stiff.t / span, 0.2) / scale
+            if stiff.status == "finished":
+                return _kept(system, found, tolerance)
+        # Its steps are long, and would be too far apart to interpolate.
+        solver = DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
+        return _kept(system, list(self._steps(flow, solver)), tolerance)
+
+    def _steps(self, flow: Flow, solver: OdeSolver) -> Iterator[Step]:
+        system, sizes, first = flow.system, self._least_sizes(flow.system), max(np.abs(solver.y).max(), 1)
+        places = np.r_[tuple(_fields(system))]
+        for taken in range(MOST_VALUES // len(places)):
+            if flow.time != np.clip(flow.origin + solver.t, *flow.within) or not taken:
                 flow.rates(solver.t, solver.y)
-            steps.append(solver.t)
-            values.append(flow.vector[places])
+            yield solver.t, flow.vector[places]
             if solver.status == "finished":
-                break
+                return
             # Errors count against the largest that each field has been.
             for place in (place for place in system.blocks.values() if place.start < system.state):
                 sizes[place] = max(sizes[place.start], np.abs(solver.y[place]).max())
             solver.atol = solver.rtol * sizes
-            budget.spend(3e-4 + 6e-8 * len(state))
-            if len(steps) * len(places) > MOST_VALUES:
-                raise Exhausted
+            system.budget.spend(3e-4 + 6e-8 * system.state)
             if solver.step() or (solver.status == "running" and solver.step_size < 1e-9 * abs(solver.t)):
                 if np.abs(solver.y).max() > 1e3 * first:
                     raise BlowsUp(flow.origin + solver.t)
                 name = self.evolution.problem.coordinates[self.evolution.axis]
                 raise Failed(f"it could not integrate past {name} = {flow.origin + solver.t:.4g}")
-        if isinstance(solver, Stiff):
-            self._stiff_cost[stop] = (budget.spent - before) / evaluation / scale
-        history = np.array(values)
-        ranges = np.abs(history).max(axis=0)
-        for own in np.split(ranges, np.cumsum([each.stop - each.start for each in fields])):
-            own[:] = own.max(initial=1e-6)
-        kept = thinned(np.array(steps), history, max(tolerance, 3e-13) * ranges)
-        return np.array(steps)[kept], history[kept]
+        raise Exhausted
 
     def _least_sizes(self, system: System) -> np.ndarray:
         rate, sizes = field_scales(self.evolution.problem).wavenumbers[self.evolution.axis], np.empty(system.end)
@@ -100,15 +109,14 @@ class Marcher:
         return sizes[: system.state]
 
 
-def _solver(
-    flow: Flow, state: np.ndarray, span: float, tolerance: float, fastest: float, stiff_cost: float
-) -> OdeSolver:
-    """The explicit one, where the steps that keep it stable cost less than the stiff one is expected to."""
-    # Where the longest step sets the error, two tolerances would otherwise give the same solution.
-    least = 2 * WINDOW * (FIRST_TOLERANCE / tolerance) ** 0.1
-    options = {"max_step": abs(span) / least, "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
-    if _EVALUATIONS_PER_RATE * fastest * abs(span) < max(stiff_cost, _FEW_EVALUATIONS):
-        # Its steps are long, and would be too far apart to interpolate.
-        return DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
-    # It controls an error of lower order than its own.
-    return Stiff(flow, state, span, rtol=tolerance**0.8, **options)
+def _fields(system: System) -> list[slice]:
+    return [system.blocks[field, 0] for field in range(len(system.unknowns.orders))]
+
+
+def _kept(system: System, steps: list[Step], tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    times, values = map(np.array, zip(*steps))
+    ranges = np.abs(values).max(axis=0)
+    for own in np.split(ranges, np.cumsum([each.stop - each.start for each in _fields(system)])):
+        own[:] = own.max(initial=1e-6)
+    kept = thinned(times, values, max(tolerance, 3e-13) * ranges)
+    return times[kept], values[kept]
