@@ -59,7 +59,16 @@ def _manufactured(seeds, solver):
 
 
 def _published(names, solver):
-    table("Published problems", "Problem", "kind", "estimate", "distance from the file", "by field", "CPU seconds")
+    table(
+        "Published problems",
+        "Problem",
+        "kind",
+        "estimate",
+        "distance from the file",
+        "by field",
+        "points left out",
+        "CPU seconds",
+    )
     for name in names:
         if not (source := with_data(name)):
             row(name, f"skipped: {VARIABLE} names no folder with its data file")
@@ -70,9 +79,20 @@ def _published(names, solver):
             row(name, f"none: {error}")
             continue
         points, values = reference_class("data").solve(_parsed(source)).own_points()
-        gaps = reference.fields(points, 0) - values
+        # A pressure is infinite in some corners, where a mesh's node has some finite value.
+        doubts = reference.uncertainty(points, 0) / np.abs(values).max(axis=1, keepdims=True)
+        known = (doubts < 1e-2).all(axis=0)
+        gaps, values = (reference.fields(points, 0) - values)[:, known], values[:, known]
         by_field = ", ".join(f"{f} {e:.2g}" for f, e in zip(source["fields"], norm(gaps) / norm(values)))
-        row(name, kind, reference.accuracy.relative, np.linalg.norm(gaps) / np.linalg.norm(values), by_field, seconds)
+        row(
+            name,
+            kind,
+            reference.accuracy.relative,
+            np.linalg.norm(gaps) / np.linalg.norm(values),
+            by_field,
+            (~known).sum(),
+            seconds,
+        )
 
 
 def main(seeds=SEEDS, published=PUBLISHED, solver=None):

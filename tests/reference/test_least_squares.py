@@ -84,7 +84,7 @@ def little_work(monkeypatch):
 @pytest.mark.parametrize(("source", "most"), SOLVED.values(), ids=SOLVED)
 def test_the_estimate_holds(source, most, tmp_path):
     problem = problem_of(source | {"exact": {}})
-    write_reference(tmp_path / "stored", LeastSquares.name, LeastSquares.solve(problem))
+    write_reference(tmp_path / "stored", "least_squares", LeastSquares.solve(problem))
     reference, load = read_reference(tmp_path / "stored", problem), problem.loads[-1]
     points, weights = problem.domain.survey(4000)
     truth = Exact.solve(problem_of(source)).fields(points, load)

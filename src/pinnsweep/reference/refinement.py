@@ -39,14 +39,12 @@ class Budget:
 class Refined(Reference):
     """A subclass gives `check`, `levels` and `jet`."""
 
-    name: str
-    """As `reference: {solver: ...}` has it."""
     overview_points = 16384
     seconds = 15.0
     """The work allowed, and four times that for a goal finer than the default."""
     cheap_seconds = 2.0
     """Up to this much work, refining goes on past the goal: the networks may well be better than that."""
-    patience = 5.0
+    patience = 6.0
     """The factor on the work allowed while the error is too large to judge a network by."""
 
     @classmethod
@@ -67,11 +65,12 @@ class Refined(Reference):
                 log.info("%s: %.2g from the last, after work of %.2g s", solution.description, gaps[-1], spent[-1])
                 if last and (estimate := gaps[-1] * (factor := _tail(gaps))) < least:
                     best, least = solution.checked_by(last, factor), estimate
-                elif max(least, gaps[-1]) < _NOISY:  # Rounding has taken over.
-                    break
-                elif best and gaps[-1] > least:  # The best was not as good as it seemed.
-                    least = min(2 * gaps[-1], USELESS)
-                    best = best.no_better_than(least / 3) if least < USELESS else None
+                elif best:
+                    if gaps[-1] > least:  # Either this one is worse, or the best was not as good as it seemed.
+                        least = min(2 * gaps[-1], USELESS)
+                        best = best.no_better_than(least / 3) if least < USELESS else None
+                    if least < DEFAULT_GOAL:  # Rounding has taken over.
+                        break
                 last, ahead = solution, _next_cost(np.diff(spent))
                 if len(gaps) > 2:
                     failure = Unsuited(

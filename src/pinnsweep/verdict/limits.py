@@ -104,8 +104,10 @@ def _other_training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
 
 def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
     wider = f"`max_width: {2 * fit['width']}`" if manifest.search else f"width {2 * fit['width']} or more"
-    close = " That is close: a luckier start might just meet the tolerance." * int(
-        fit["error"] < 3 * manifest.tolerance
+    close = (
+        " That is close: a luckier start might just meet the tolerance."
+        if fit["error"] < 3 * manifest.tolerance
+        else ""
     )
     return (
         f"the size is the limit: even fitted directly to the reference, width {fit['width']} levels off near "
@@ -122,6 +124,12 @@ def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
     else:
         cause = "its file is too noisy, or has too few points, to tell what a network can represent"
     finer = "a finer file" if own["reference_kind"].iloc[0] == "data" else "`exact`, or a file from a finer solver"
+    doubt = own["error_uncertainty"].max()
+    if is_within_doubt(manifest, own) and row["least_median_error"] > 3 * doubt + manifest.tolerance:
+        return (
+            f"the reference is one limit: {cause}. The networks are far worse than that, so their size or their "
+            f"training is another; a tolerance of {short(3 * doubt)} or more shows which."
+        )
     return f"the reference is the limit: {cause}. Give {finer}, or loosen the tolerance."
 
 

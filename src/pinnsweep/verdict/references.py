@@ -36,7 +36,7 @@ def on_references(
                 "so a network near that may be misjudged."
             )
         if sentences:
-            yield prefixed({"problem": problem}, ["problem"] * (len(references) > 1), " ".join(sentences))
+            yield prefixed({"problem": problem}, ["problem"] if len(references) > 1 else [], " ".join(sentences))
 
 
 def without_reference(manifest: Manifest, runs: pd.DataFrame) -> Iterator[str]:

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 
 class Elements(Galerkin):
-    name = "finite_elements"
-
     @classmethod
     def unknowns(cls, problem: Problem) -> Unknowns:
         return without_fluxes(problem)

@@ -12,7 +12,7 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.galerkin.linear import Failed, Singular
-from pinnsweep.reference.galerkin.marching import FIRST_TOLERANCE, BlowsUp, Marcher
+from pinnsweep.reference.galerkin.marching import BlowsUp, Marcher
 from pinnsweep.reference.galerkin.minima import NOT_CONVEX, least_minimum, minimum, other_wells
 from pinnsweep.reference.galerkin.newton import steady_state
 from pinnsweep.reference.galerkin.solver import Galerkin
@@ -21,7 +21,7 @@ from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget, Exhausted
 
 MOST_STORED = 15_000_000
-_MOST_FAILURES = 3
+_FIRST_TOLERANCE, _MOST_FAILURES = 1e-5, 3
 _COST_POWER = {1: 1.0, 2: 1.3, 3: 2.0}
 """Of the count of unknowns, by the coordinates in space."""
 Function = Callable[[np.ndarray], np.ndarray]
@@ -61,7 +61,7 @@ class Grid(Protocol):
 def solutions(kind: type[Kind], problem: Problem, budget: Budget) -> Iterator[Kind]:
     unknowns = kind.unknowns(problem)
     grid, marcher = kind.first_grid(unknowns, budget), unknowns.evolution and Marcher(unknowns.evolution)
-    last, tolerance, failures = None, FIRST_TOLERANCE, list[Failed]()
+    last, tolerance, failures = None, _FIRST_TOLERANCE, list[Failed]()
     while True:
         before, size = budget.spent, sum(grid.counts)
         try:

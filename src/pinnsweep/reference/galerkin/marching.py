@@ -14,7 +14,6 @@ from pinnsweep.reference.galerkin.system import System
 from pinnsweep.reference.posed import Evolution
 from pinnsweep.reference.refinement import Exhausted
 
-FIRST_TOLERANCE = 1e-5
 MOST_VALUES = 60_000_000
 """That one piece of time holds before it is thinned."""
 _EVALUATIONS_PER_RATE = 2.3
@@ -36,6 +35,8 @@ class Marcher:
         self.evolution = evolution
         self._stiff_cost: dict[float, float] = {}
         """By the piece's end: in evaluations of the rates, for one unknown at a tolerance of 1."""
+        self._longest: dict[tuple[float, float, bool], float] = {}
+        """The last grid's longest step: by the load, the piece's end, and whether it was the stiff method's."""
 
     def march(
         self, system_at: Callable[[float], System], vector: np.ndarray, load: float, tolerance: float
@@ -49,14 +50,14 @@ class Marcher:
                 # Clear of each end, where the equations may be the next piece's, or singular.
                 margin = max(4 * np.spacing(max(abs(low), abs(high))), 1e-15 * (high - low))
                 flow = Flow(system_at((low + high) / 2), origin, (low + margin, high - margin), current)
-                steps, values = self._piece(flow, stop, tolerance)
+                steps, values = self._piece(flow, load, stop, tolerance)
                 times, order = np.append(origin + steps[:-1], stop), slice(None, None, 1 if stop > origin else -1)
                 pieces.append((low, times[order], values[order]))
                 current = flow.vector
         _, times, values = zip(*sorted(pieces, key=lambda piece: piece[0]))
         return np.concatenate(times), np.concatenate(values)
 
-    def _piece(self, flow: Flow, stop: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    def _piece(self, flow: Flow, load: float, stop: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
         """By the explicit method, if the steps that keep it stable cost less than the stiff one should, or does."""
         system, state, span = flow.system, flow.consistent(), stop - flow.origin
         if not np.isfinite(flow.rates(0, state)).all():
@@ -64,22 +65,27 @@ class Marcher:
         (fastest, evaluation), budget = flow.fastest(state), system.budget
         explicit, before = _EVALUATIONS_PER_RATE * fastest * abs(span), budget.spent
         scale = system.size ** (0.25 * (len(self.evolution.space) - 1)) / tolerance**0.2
-        # Where the longest step sets the error, two tolerances would otherwise give the same solution.
-        longest = abs(span) / (2 * WINDOW) * (tolerance / FIRST_TOLERANCE) ** 0.1
-        options = {"max_step": longest, "first_step": abs(span) / np.fmax(1024, fastest * abs(span))}
-        if not explicit < max(self._stiff_cost.get(stop, 0) * scale, _FEW_EVALUATIONS):
+
+        def options(is_stiff: bool) -> dict[str, float]:
+            """Where the longest step sets the error, two grids would otherwise share it, and their gap not show it."""
+            longest = min(abs(span) / (2 * WINDOW), self._longest.get((load, stop, is_stiff), np.inf) / 1.25)
+            return {"max_step": longest, "first_step": min(longest, abs(span) / np.fmax(1024, fastest * abs(span)))}
+
+        found, is_stiff = list[Step](), not explicit < max(self._stiff_cost.get(stop, 0) * scale, _FEW_EVALUATIONS)
+        if is_stiff:
             # It controls an error of lower order than its own.
-            stiff, found = Stiff(flow, state, span, rtol=tolerance**0.8, **options), []
+            stiff = Stiff(flow, state, span, rtol=tolerance**0.8, **options(True))
             for step in self._steps(flow, stiff):
                 found.append(step)
                 if (cost := (budget.spent - before) / evaluation) > explicit:
                     break
-            self._stiff_cost[stop] = cost / max(stiff.t / span, 0.2) / scale
-            if stiff.status == "finished":
-                return _kept(system, found, tolerance)
-        # Its steps are long, and would be too far apart to interpolate.
-        solver = DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options)
-        return _kept(system, list(self._steps(flow, solver)), tolerance)
+            self._stiff_cost[stop], is_stiff = cost / max(stiff.t / span, 0.2) / scale, stiff.status == "finished"
+        if not is_stiff:
+            # Its steps are long, and would be too far apart to interpolate.
+            solver = DOP853(flow.rates, 0, state, span, rtol=max(tolerance / 30, 1e-13), **options(False))
+            found = list(self._steps(flow, solver))
+        self._longest[load, stop, is_stiff] = np.abs(np.diff([time for time, _ in found])).max()
+        return _kept(system, found, tolerance)
 
     def _steps(self, flow: Flow, solver: OdeSolver) -> Iterator[Step]:
         system, sizes, first = flow.system, self._least_sizes(flow.system), max(np.abs(solver.y).max(), 1)

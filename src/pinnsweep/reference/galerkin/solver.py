@@ -25,6 +25,8 @@ _CHUNK = 2**21
 class Galerkin(Refined):
     """Per load, `arrays` holds the times, and the modes [fields, modes, times] of the scaled fields."""
 
+    seconds = 10.0
+
     @classmethod
     def unknowns(cls, problem: Problem) -> Unknowns:
         return Unknowns.of(problem)

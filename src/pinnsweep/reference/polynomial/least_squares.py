@@ -42,8 +42,6 @@ _THOROUGH_DEGREE, _THOROUGH_SIZE = 48, 250
 class LeastSquares(Polynomial, Refined):
     """Its arrays also hold each term's `misses` and each field's `sensitivity`, by load."""
 
-    name = "least_squares"
-
     @classmethod
     def check(cls, problem: Problem, regions: Sequence[Region]) -> None:
         if problem.energies:

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 
 class Spectral(Galerkin):
-    name = "spectral_elements"
     is_steady = True
 
     @classmethod
@@ -56,6 +55,5 @@ class Spectral(Galerkin):
 
 
 class Lines(Spectral):
-    name = "method_of_lines"
     is_steady = False
     cheap_seconds = 8.0

@@ -29,7 +29,6 @@ _STORED_BYTES, _LEAST_SNAPSHOTS = 42e6, 16
 
 
 class Volumes(Refined):
-    name = "finite_volumes"
     overview_points = 2**17
     """Nearly all the error is in the few cells at a shock, which fewer points would miss."""
     patience = 1.0
@@ -99,7 +98,7 @@ class Volumes(Refined):
         solution.description = f"finite volumes on {' x '.join([str(cells)] * len(law.space))} cells"
         # Their residuals at a shock are noise, so `solve` has checks of its own.
         solution.replaced = frozenset(each.key for each in (*problem.equations, *side_conditions(problem)))
-        solution.notes = (*remarks.on_form(law), *[remarks.LIFTED] * is_lifted)
+        solution.notes = (*remarks.on_form(law), *([remarks.LIFTED] if is_lifted else []))
         return solution
 
     @property
