@@ -84,7 +84,7 @@ def solutions(kind: type[Kind], problem: Problem, budget: Budget) -> Iterator[Ki
         tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 10), 1e-13)
         # Nothing can stop a factorisation once it has begun.
         growth = (sum(grid.counts) / size) ** _COST_POWER[len(unknowns.space)]
-        if budget.spent + (budget.spent - before - 0.1) * growth > 1.5 * budget.seconds:
+        if budget.spent + (budget.spent - before - 0.1) * growth > budget.seconds:
             if failures and last is None:
                 raise _explained(unknowns, failures)
             return

@@ -32,6 +32,7 @@ class Factors:
         self.matrix, self.budget, count = sparse.csc_array(matrix, copy=True), budget, matrix.shape[0]
         if not np.isfinite(self.matrix.data).all():
             raise Failed("the equations have no finite slope at the values that it tried")
+        budget.spend(5e-8 * matrix.nnz)
         self.rows, self.columns = _equilibrate(self.matrix)
         self._probe, self._sweeps, before = np.random.default_rng(0).uniform(0, 1, count), 0, budget.spent
         try:
