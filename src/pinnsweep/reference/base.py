@@ -85,9 +85,12 @@ class Reference(Solution):
         more = {_CRUDER + name: each for name, each in cruder.arrays.items()}
         return self._with(more | {"gap_factor": np.array([factor])})
 
+    def worse_by(self, factor: float) -> Self:
+        return self._with({"gap_factor": factor * self.arrays["gap_factor"]})
+
     def no_better_than(self, share: float) -> Self:
         """With an error of at least this share of each field's range."""
-        return self._with({"floor": np.maximum(share * np.ptp(self._overview[2], axis=1), self.arrays.get("floor", 0))})
+        return self._with({"floor": share * np.ptp(self._overview[2], axis=1)})
 
     def _with(self, arrays: dict[str, np.ndarray]) -> Self:
         new = type(self)(self.problem, self.arrays | arrays)

@@ -67,8 +67,8 @@ class Refined(Reference):
                     best, least = solution.checked_by(last, factor), estimate
                 elif best:
                     if gaps[-1] > least:  # Either this one is worse, or the best was not as good as it seemed.
+                        best = best.worse_by(2 * gaps[-1] / least) if 2 * gaps[-1] < USELESS else None
                         least = min(2 * gaps[-1], USELESS)
-                        best = best.no_better_than(least / 3) if least < USELESS else None
                     if least < DEFAULT_GOAL:  # Rounding has taken over.
                         break
                 last, ahead = solution, _next_cost(np.diff(spent))
@@ -78,7 +78,7 @@ class Refined(Reference):
                         "; the conditions may not agree, or not suffice"
                     )
                     budget.seconds = seconds if least <= USABLE else budget.seconds
-                    is_done = least * gaps[-1] / gaps[-2] < ROUNDING
+                    is_done = min(least, 10 * least * gaps[-1] / gaps[-2]) < ROUNDING
                     allowed = budget.seconds if least > goal else 0 if is_done else cls.cheap_seconds
                     if budget.spent + ahead > (allowed if gaps[-1] < SLOWEST * gaps[-2] else min(allowed, seconds)):
                         break
