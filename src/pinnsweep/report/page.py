@@ -92,38 +92,33 @@ def _study(name: str) -> dict[str, Any]:
 
 
 def _cells(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
-    return (
-        runs.assign(score=scores(runs, metric))
-        .groupby(AXES, sort=False)
-        .agg(
-            parameters=("parameters", "first"),
-            seeds=("seed", "size"),
-            passed=("meets_tolerance", "sum"),
-            least_error=("score", "min"),
-            median_error=("score", "median"),
-            greatest_error=("score", "max"),
-            train_seconds=("train_seconds", "mean"),
-        )
-        .reset_index()
+    return _by_cell(
+        runs,
+        metric,
+        passed=("meets_tolerance", "sum"),
+        least_error=("score", "min"),
+        median_error=("score", "median"),
+        greatest_error=("score", "max"),
     )
 
 
 def _unjudged_cells(runs: pd.DataFrame) -> pd.DataFrame:
     if runs.empty:
         return runs
-    return (
-        runs.assign(score=scores(runs, UNSEEN_LOSS))
-        .groupby(AXES, sort=False)
-        .agg(
-            parameters=("parameters", "first"),
-            seeds=("seed", "size"),
-            median_test_loss=("score", "median"),
-            median_spread=("spread", "median"),
-            greatest_spread=("spread", "max"),
-            train_seconds=("train_seconds", "mean"),
-        )
-        .reset_index()
+    return _by_cell(
+        runs,
+        UNSEEN_LOSS,
+        median_test_loss=("score", "median"),
+        median_spread=("spread", "median"),
+        greatest_spread=("spread", "max"),
     )
+
+
+def _by_cell(runs: pd.DataFrame, scored: str, **columns: tuple[str, str]) -> pd.DataFrame:
+    """`score` is the column `scored`, with failed networks counted as the worst."""
+    cells = runs.assign(score=scores(runs, scored)).groupby(AXES, sort=False)
+    sizes = {"parameters": ("parameters", "first"), "seeds": ("seed", "size")}
+    return cells.agg(**sizes, **columns, train_seconds=("train_seconds", "mean")).reset_index()
 
 
 def _table(title: str, table: pd.DataFrame, file: Path | None) -> dict[str, Any]:

@@ -10,7 +10,6 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.calculus import partial, rebuilt, with_fields
-from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.statement import Statement, outward_normal
 from pinnsweep.problem.symbols import along, jets_in, normal
@@ -19,7 +18,7 @@ from pinnsweep.reference.elements.balances import balances, bending, order_in_sp
 from pinnsweep.reference.elements.plates import facet_pieces, rim_pieces
 from pinnsweep.reference.elements.walls import Wall
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
-from pinnsweep.reference.posed import ansatz_on_walls, is_decided, is_degenerate, unplaced
+from pinnsweep.reference.posed import ansatz_on_walls, is_decided, is_degenerate, slopes_at, unplaced
 
 Point = tuple[float, ...]
 
@@ -89,13 +88,13 @@ class RegionStatement:
         return self._posed(tuple(map(tuple, np.reshape(holds, (len(holds), len(spots))).T.tolist())))
 
     def _holds(self, statement: Statement, points: np.ndarray, load: float) -> np.ndarray:
-        problem, expression, random = self.problem, statement.expression, np.random.default_rng(0)
+        problem = self.problem
         if statement.key == "ansatz" and statement.on:
             return is_decided(problem, statement, points, load)
-        state = {jet.symbol: random.uniform(0.5, 1) * np.ones(len(points)) for jet in jets_in(expression)}
-        slopes = on_points([partial(expression, symbol) for symbol in state], points, load, state)
         # A load may be zero just here.
-        says_something = (slopes != 0).any(axis=0) | statement.key.startswith("boundary_energy")
+        says_something = (slopes_at(statement, points, load) != 0).any(axis=0) | statement.key.startswith(
+            "boundary_energy"
+        )
         return statement.bare_region(problem.domain).contains(points) & says_something
 
     def _pose(self, pattern: tuple[tuple[bool, ...], ...]) -> Posed:

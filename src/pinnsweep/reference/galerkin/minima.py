@@ -58,14 +58,16 @@ def least_minimum(system: System, starts: list[np.ndarray]) -> np.ndarray:
 def _minimum(system: System, vector: np.ndarray) -> np.ndarray:
     """Newton's method finds a saddle as readily. From one, it goes downhill until the energy is convex."""
     found = continued(system, vector)
-    if not _is_convex(system, system.jacobian(found, 0)) and not system.is_linear:
+    if _is_convex(system, system.jacobian(found, 0)):
+        return found
+    if not system.is_linear:
         # Both ways: an imperfection makes one side the lower.
         nudge = 1e-3 * np.random.default_rng(0).normal(size=len(found)) * np.abs(found[: system.end]).max(initial=0.01)
         found, other = (continued(system, _descended(system, found + each)) for each in (nudge, -nudge))
         found = other if _rise(system, found[: system.end], (other - found)[: system.end], 12) < 0 else found
-    if not _is_convex(system, system.jacobian(found, 0)):
-        raise Failed("the stationary point of the energy that it finds is no minimum")
-    return found
+        if _is_convex(system, system.jacobian(found, 0)):
+            return found
+    raise Failed("the stationary point of the energy that it finds is no minimum")
 
 
 def _descended(system: System, vector: np.ndarray) -> np.ndarray:
