@@ -12,19 +12,16 @@ from pinnsweep.optimizers.presets import PRESETS
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference
-from pinnsweep.solution.network import TimeWindow
-from pinnsweep.training.run import Run
+from pinnsweep.training.chain import training
 
 WIDTHS = {"poisson": 12, "blasius": 8, "epidemic": 8, "burgers": 8, "two-layers": 6}
 SEEDS = range(3)
 
 
 def measured(truths, cell, seed):
-    loss = Loss.of(truths.problem, cell.settings)
-    run = Run(loss, truths.problem.loads, cell.settings, [seed])
+    run = training(truths.problem, Loss.of(truths.problem, cell.settings), cell.settings, [seed])
     run.warm_up()
-    windows = (TimeWindow(loss.scaling),)
-    checkpoint = Checkpoint(cell.problem, cell.settings, windows, seed, **run.finish()[0]._asdict(), provenance={})
+    checkpoint = Checkpoint(cell.problem, cell.settings, seed=seed, **run.finish()[0]._asdict(), provenance={})
     return CellMeasurer(truths, checkpoint, cell.measures)(checkpoint).columns()
 
 

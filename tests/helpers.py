@@ -21,8 +21,7 @@ from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, reference_class
 from pinnsweep.reference.base import relative_norms
-from pinnsweep.solution.network import TimeWindow
-from pinnsweep.training.run import Run
+from pinnsweep.training.chain import training
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -73,14 +72,12 @@ class Bench:
         return Settings(net, self.problem.domain.window, tuple(stages), points, sampler, **options)
 
     def run(self, settings, seeds=(0,), state=None):
-        return Run(
-            Loss.of(self.problem, settings, self.truths.reference.jet), self.problem.loads, settings, seeds, state
-        )
+        loss = Loss.of(self.problem, settings, self.truths.reference.jet)
+        return training(self.problem, loss, settings, seeds, state)
 
     def train(self, settings, seed=0):
-        run = self.run(settings, [seed])
-        windows = (TimeWindow(run.loss.scaling),)
-        return Checkpoint(self.problem.source, settings, windows, seed, **run.finish()[0]._asdict(), provenance={})
+        trained = self.run(settings, [seed]).finish()[0]
+        return Checkpoint(self.problem.source, settings, seed=seed, **trained._asdict(), provenance={})
 
     def measured(self, seeds=(0,), **study):
         """As a study with these keys would train and measure them, as rows of its tables."""

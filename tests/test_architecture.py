@@ -24,8 +24,8 @@ FLOW = [
     "objective",
     "engine",
     "optimizers",
-    "training",
     "solution",
+    "training",
     "checkpoint",
     "reference",
 ]

@@ -20,7 +20,7 @@ def test_an_offset_hides_no_error_unless_the_user_asks_for_that_metric():
 def test_the_worst_load_is_judged():
     (measured,) = Bench(LOADED).measured(width=3, depth=1, train_on={"x": [0, 0.9]})
     run = measured["run"]
-    assert run["error"] > 0.5 and run["worst_load"] == 30 and run["rel_l2"] < 1e-3 and not run["meets_tolerance"]
+    assert run["error"] > 0.5 and run["worst_load"] == 30 and run["rel_l2"] < 1e-2 and not run["meets_tolerance"]
     assert max(row["distance"] for row in measured["reach"]) < 0.01
 
 

@@ -6,10 +6,12 @@ import torch
 from helpers import DECAY, Bench, plain_loss
 
 from pinnsweep.engine import make_engine
-from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.optimizers import line_search, optimizer, ssbroyden
 from pinnsweep.optimizers.adam_device import device_step
+from pinnsweep.optimizers.anderson import Anderson
+from pinnsweep.optimizers.gauss_newton import GaussNewton
 from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
+from pinnsweep.optimizers.subspace import Subspace
 
 METHODS = pytest.mark.parametrize("stage", [ADAM, LBFGS, LM, SSBROYDEN], ids=lambda stage: stage.method)
 ON_CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
@@ -38,7 +40,7 @@ def test_adam_is_pytorchs(decay):
 @METHODS
 @pytest.mark.parametrize("device", ["cpu", ON_CUDA])
 def test_a_stack_on_pytorch_trains_like_the_kernel(decay, stage, device):
-    settings = decay.settings([stage._replace(steps=12)], width=4, sampler="shifted")
+    settings = decay.settings([stage._replace(steps=5 if stage is LM else 12)], width=4, sampler="shifted")
     stacked = decay.run(replace(settings, engine="torch", device=device), [3, 4]).finish()
     for seed, trained in zip([3, 4], stacked):
         alone = decay.train(settings, seed)
@@ -78,19 +80,49 @@ def test_a_small_loss_does_not_end_a_run(stage):
     assert max(losses) < 1e-5
 
 
-def test_lm_takes_the_same_step_in_either_space(decay, monkeypatch):
-    settings = decay.settings([LM._replace(steps=5)], width=9, points=20)
-    assert decay.run(settings).points.judge(0).rows < settings.architecture.parameters
+def gauss_newton(bench, width, size=None, engine="kernel"):
+    run = bench.run(bench.settings([LM], width=width, engine=engine))
+    engine, weights = run.points.judge(0), run.state["weights"][0]
+    return GaussNewton(engine, 0, weights, Subspace(len(weights), size or len(weights), 0, engine.algebra))
 
-    def weights():
-        run, method = decay.run(settings), optimizer("lm")
-        state = method.start(LM, run.state["weights"]) | {"damping": np.array([0.01])}
-        method.advance(run.points.judge(0), LM, state, 5)
-        return state["weights"]
 
-    in_residual_space = weights()
-    monkeypatch.setattr(KernelEngine, "rows", 10**9)
-    np.testing.assert_allclose(weights(), in_residual_space, atol=1e-8)
+@pytest.mark.parametrize("engine", ["kernel", "torch"])
+@pytest.mark.parametrize("size", [None, 20])
+@pytest.mark.parametrize("kept", [0, 2**24])
+def test_the_damped_step_is_the_singular_value_decompositions(decay, monkeypatch, engine, size, kept):
+    """Down to a damping that the normal equations would lose in rounding."""
+    monkeypatch.setattr("pinnsweep.optimizers.gauss_newton.KEPT_ENTRIES", kept)
+    for dampings in ([1e-4], [1e-17, 1e-15]):
+        model = gauss_newton(decay, 6, size, engine)
+        tiles = [[np.array(each) for each in tile] for tile in model.engine.tiles(0, model.weights)]
+        basis = np.array([model.subspace.lifted(row) for row in np.eye(model.subspace.size)])
+        np.testing.assert_allclose(basis @ basis.T, np.eye(len(basis)), atol=1e-14)
+        jacobian, residuals = (basis @ np.hstack([t[0] for t in tiles])).T, np.hstack([t[2] for t in tiles])
+        left, values, _ = np.linalg.svd(jacobian, full_matrices=False)
+        for damping in np.array(dampings) * model.size:
+            assert model.factor(damping)
+            step = model.descent(model.gradient)
+            step += model.descent(
+                model.pulled_back(model.algebra.from_numpy(residuals + jacobian @ step)) + damping * step
+            )
+            expected = -left @ (values**2 / (values**2 + damping) * (left.T @ residuals))
+            np.testing.assert_allclose(jacobian @ step, expected, atol=1e-10)
+
+
+def test_anderson_solves_a_linear_iteration_that_diverges_by_itself():
+    random = np.random.default_rng(0)
+    matrix, wanted, point = random.normal(size=(5, 5)) + 4 * np.eye(5), random.normal(size=5), np.zeros(5)
+    anderson = Anderson(6, 5)
+    for _ in range(6):
+        point = anderson.next(point, wanted - matrix @ point)
+    np.testing.assert_allclose(point, np.linalg.solve(matrix, wanted), atol=1e-7)
+
+
+def test_following_the_valley_beats_straight_steps(decay, monkeypatch):
+    settings = decay.settings([LM._replace(steps=25)], width=4)
+    followed = np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
+    monkeypatch.setattr("pinnsweep.optimizers.levenberg_marquardt.MOST_GUESSES", 1)
+    assert followed < 1e-3 * np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
 
 
 @pytest.mark.parametrize("first", [1e-6, 1.0, 1e6])

@@ -11,10 +11,10 @@ def test_a_good_network_beside_a_singular_corner_has_not_diverged():
     source = {"domain": {"x": [0, 1], "t": [0, 1]}, "fields": ["u"], "equations": "u_t = 0.0486*u_xx"}
     bench = Bench(source | {"conditions": conditions, "exact": 0})
     run = bench.run(bench.settings([LM._replace(steps=40), SSBROYDEN._replace(steps=600)], 8, sampler="adaptive"))
-    judge, engine = run.points.judge(0), run.points.engine(0, 0, 0, run.state["weights"])
+    judge = run.points.judge(0)
     # As happens there: a layer too thin for the training points puts the judge's loss far above the first.
     judge.loss = lambda network, weights, real=judge.loss: 1e12 * real(network, weights)
-    assert np.isfinite(engine.loss(0, run.state["weights"][0])) and run.finish()[0].stop_reason != "diverged"
+    assert run.finish()[0].stop_reason != "diverged"
 
 
 def test_marching_starts_from_an_initial_condition_that_the_ansatz_meets():

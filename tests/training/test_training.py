@@ -17,7 +17,7 @@ def decay():
     return Bench(DECAY)
 
 
-@pytest.mark.parametrize("sampler", ["lhs", "adaptive", "shifted"])
+@pytest.mark.parametrize("sampler", ["auto", "lhs", "adaptive", "shifted"])
 def test_a_run_resumes_from_any_slice_to_the_same_bits(sampler, monkeypatch):
     bench = Bench(DECAY | {"load": {"k": [1, 2]}, "equations": ["y' = -k*y"], "exact": "exp(-k*t)"})
     stages = [

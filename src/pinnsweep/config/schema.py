@@ -1,7 +1,7 @@
 """Every key of the config, with its limits. docs/config.md explains them."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
@@ -19,12 +19,14 @@ from pinnsweep.config.types import (
     one_of,
     within,
 )
-from pinnsweep.config.vocabulary import TABLES
+from pinnsweep.config.vocabulary import FEATURES, TABLES
 
 MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
+MAX_WINDOWS, MAX_AUTO_WINDOWS = 1000, 100
+SAMPLERS = ("auto", "lhs", "sobol", "grid", "gauss", "adaptive", "shifted")
 REFINABLE = ("method_of_lines", "spectral_elements", "finite_elements", "finite_volumes", "least_squares")
 """The solvers whose solution depends on the error that they are told to reach."""
 CLASSICAL = ("scipy", *REFINABLE)
@@ -162,6 +164,14 @@ def seed_count(value: Any) -> int:
     return int(float(value))
 
 
+def _window_count(value: Any) -> int | str:
+    if (text := str(value).strip().lower()) == "auto":
+        return text
+    if not re.fullmatch(r"\d{1,9}(\.0)?", text) or not 1 <= float(text) <= MAX_WINDOWS:
+        raise ValueError(f"give a count from 1 to {MAX_WINDOWS}, or `auto`")
+    return int(float(text))
+
+
 class StudyConfig(Strict):
     problem: Several[str]
     width: Several[Annotated[Whole, within(1, MAX_WIDTH)]] | None = [32]
@@ -170,8 +180,9 @@ class StudyConfig(Strict):
     activation: Several[Annotated[str, one_of("tanh", "sin", "silu", "relu")]] = ["tanh"]
     optimizer: Several[str] = ["auto"]
     points: Several[Annotated[Whole, within(1, MAX_POINTS)]] | None = None
-    sampler: Several[Annotated[str, one_of("lhs", "sobol", "grid", "gauss", "adaptive", "shifted")]] | None = None
-    features: Several[Annotated[str, one_of("auto", "none")]] | None = None
+    sampler: Several[Annotated[str, one_of(*SAMPLERS)]] | None = None
+    features: Several[Annotated[str, one_of(*FEATURES)]] | None = None
+    windows: Several[Annotated[int | Literal["auto"], BeforeValidator(_window_count)]] = [1]
     train_on: Several[dict[str, Interval]] = [{}]
     seeds: Several[Annotated[Whole, within(0, 2**32 - 1)]] = [0, 1, 2, 3, 4]
     density: Positive | None = None

@@ -1,7 +1,7 @@
 """What determines a trained network, with every default resolved. Jobs read nothing else."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import PlainSerializer
 
@@ -49,6 +49,12 @@ class Stage(NamedTuple):
     tolerance: float = 0.0
     memory: int = 0
     march: bool = False
+    guided: bool = False
+    """It fits a pilot solution, unless the stages before it have solved the problem."""
+    effort: float = 0.0
+    """If given, it ends after so many estimated seconds, or once the unseen loss has levelled off,"""
+    enough: float = 0.0
+    """or has come down to this."""
 
 
 _BY_NAME = PlainSerializer(lambda value: value._asdict())
@@ -64,6 +70,10 @@ class Settings:
     stages: tuple[Annotated[Stage, _BY_NAME], ...]
     points: int
     sampler: str
+    most_points: int = 0
+    """Where the sampler `auto` may take more than `points`."""
+    features: str = "none"
+    windows: int | Literal["auto"] = 1
     scale: bool = True
     init: str = "spread"
     precision: str = "float64"

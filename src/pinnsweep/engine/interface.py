@@ -29,10 +29,21 @@ class Algebra(Protocol):
     def product(self, left: Any, right: Any, total: Any = None) -> Any:
         """total + left @ right.T, known to be symmetric. Only `factor` may read the result."""
 
+    def diagonal(self, left: Any, right: Any) -> Any:
+        """Of left @ right.T."""
+
     def factor(self, matrix: Any, damping: float) -> Any:
-        """Cholesky's factor of matrix + damping I, or None where that is not positive definite."""
+        """The upper triangular R with R^T R = matrix + damping I, or None where that is not positive definite."""
+
+    def extended(self, factor: Any, left: Any) -> Any:
+        """The factor of R^T R + left @ left.T, by reflections, which square no rounding error. It may overwrite R."""
+
+    def damped(self, factor: Any, damping: float) -> Any:
+        """Likewise, of R^T R + damping I."""
 
     def solve(self, factor: Any, vector: Any) -> Any: ...
+
+    def empty(self, shape: tuple[int, int]) -> Any: ...
 
     def join(self, arrays: list[Any]) -> Any:
         """Side by side, along the last axis."""
@@ -55,7 +66,11 @@ class Engine(Protocol):
 
     @property
     def rows(self) -> int:
-        """The number of rows in all tiles."""
+        """Of the Jacobian."""
+
+    @property
+    def tiled_rows(self) -> int:
+        """In all tiles, which may be filled up with rows of zeros."""
 
     def loss(self, network: int, weights: np.ndarray) -> float: ...
 
@@ -68,5 +83,5 @@ class Engine(Protocol):
     def tile_values(self, network: int, weights: np.ndarray) -> list[Any]:
         """Each tile's `values` alone."""
 
-    def values(self, network: int, weights: np.ndarray) -> np.ndarray:
-        """The first form's values [values, n], unweighted."""
+    def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
+        """One form's values [values, n], unweighted."""

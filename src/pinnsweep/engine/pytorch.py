@@ -113,14 +113,27 @@ class TorchAlgebra:
     def product(self, left: torch.Tensor, right: torch.Tensor, total: Any = None) -> torch.Tensor:
         return left @ right.T if total is None else total.addmm_(left, right.T)
 
+    def diagonal(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+        return torch.linalg.vecdot(left, right)
+
     def factor(self, matrix: torch.Tensor, damping: float) -> torch.Tensor | None:
         damped = matrix.clone()
         damped.diagonal().add_(damping)
-        factor, failed = torch.linalg.cholesky_ex(damped)
+        factor, failed = torch.linalg.cholesky_ex(damped, upper=True)
         return None if failed else factor
 
+    def extended(self, factor: torch.Tensor, left: torch.Tensor) -> torch.Tensor:
+        return torch.linalg.qr(torch.cat([factor, left.T]), mode="r").R
+
+    def damped(self, factor: torch.Tensor, damping: float) -> torch.Tensor:
+        return self.extended(factor, torch.diag(torch.full_like(factor[0], damping**0.5)))
+
     def solve(self, factor: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
-        return torch.cholesky_solve(vector[:, None], factor)[:, 0]
+        half = torch.linalg.solve_triangular(factor.T, vector[:, None], upper=False)
+        return torch.linalg.solve_triangular(factor, half, upper=True)[:, 0]
+
+    def empty(self, shape: tuple[int, int]) -> torch.Tensor:
+        return torch.empty(shape, dtype=torch.float64, device=self.device)
 
     def join(self, arrays: list[torch.Tensor]) -> torch.Tensor:
         return torch.cat(arrays, -1)
@@ -147,6 +160,7 @@ class TorchEngine:
         # Per form, arrays [draws, networks, ...].
         self._data = [_Data(*(self._tensor(np.stack(each, 1)) for each in zip(*points))) for points in zip(*samples)]
         self.rows = sum(len(f.factors[0].values) * d.weights.shape[-1] for f, d in zip(forms, self._data))
+        self.tiled_rows = self.rows
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, dtype=self.dtype, device=self.device)
@@ -178,9 +192,9 @@ class TorchEngine:
         passes = (self._forward(form, self._own(i, network), weights) for i, form in enumerate(self.forms))
         return float(sum(_summed(p.form, p.evaluate(p.form.values), p.data.weights) for p in passes))
 
-    def values(self, network: int, weights: np.ndarray) -> np.ndarray:
-        forward = self._forward(self.forms[0], self._own(0, network), weights)
-        return forward.evaluate(self.forms[0].values)[0].double().cpu().numpy()
+    def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
+        forward = self._forward(self.forms[form], self._own(form, network), weights)
+        return forward.evaluate(self.forms[form].values)[0].double().cpu().numpy()
 
     def _pieces(self, network: int) -> Iterator[tuple[Form, _Data]]:
         for index, form in enumerate(self.forms):

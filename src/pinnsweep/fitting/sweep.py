@@ -12,6 +12,9 @@ from pinnsweep.records.fit import Fits, Sweep
 from pinnsweep.store import STORE
 from pinnsweep.store.measured import read_measurement
 
+USUAL_SHARE = 0.5
+"""Of its effort, that a stage spends before it levels off."""
+
 
 class _Network(NamedTuple):
     error: float
@@ -30,7 +33,8 @@ def fit_sweep(sweep: Sweep, truths: Truths) -> Fits:
                 return Fits([])
             network = _Network(judged.error, STORE.checkpoint(cell.key, seed))
             best[width] = min(best.get(width, network), network, key=lambda each: each.error)
-            seconds += cell.seconds * measured.steps / (planned * len(truths.problem.loads))
+            share = measured.steps / (planned * len(truths.problem.loads))
+            seconds += cell.seconds * (USUAL_SHARE if any(stage.effort for stage in cell.settings.stages) else share)
     checkpoints = {width: read_result(each.checkpoint) for width, each in best.items()}
     trained = {
         width: Trained(
@@ -40,7 +44,5 @@ def fit_sweep(sweep: Sweep, truths: Truths) -> Fits:
     }
     any_one = checkpoints[min(checkpoints)]
     target = Target(truths, any_one, sweep)
-    wavenumbers = truths.loss(
-        target.region, any_one.settings.scale, any_one.settings.architecture.features > 0
-    ).wavenumbers
+    wavenumbers = truths.loss(any_one.settings).wavenumbers
     return Fits(Ladder(target, trained, wavenumbers, sweep.budget(seconds)).climb())

@@ -9,13 +9,11 @@ import numpy as np
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.measure.cell import Truths
 from pinnsweep.measure.errors import Comparison, gaps
 from pinnsweep.measure.integrals import Integrals
-from pinnsweep.objective.moved_faces import of_reference
-from pinnsweep.objective.parts import pointwise
-from pinnsweep.problem.calculus import with_fields
-from pinnsweep.problem.functions import number
+from pinnsweep.objective.misfit import misfit
 from pinnsweep.records.fit import Sweep
 from pinnsweep.reference.base import norm
 from pinnsweep.solution.network import Predictor
@@ -97,13 +95,9 @@ class Target:
 
     def engine(self, net: Architecture, load: float) -> KernelEngine:
         """Its loss sums the fields' mean square errors, each over its size."""
-        misfits = [
-            number(1 / size) * (with_fields(field, self.problem.ansatz) - of_reference(field))
-            for field, size in zip(self.problem.field_symbols, self._sizes(load))
-        ]
-        form, part = pointwise(misfits, self._network.windows[0].scaling)
         points, weights, values = self._values(self.points(net), load)
-        data = part.located(points, weights[None], load, lambda jet, *_: values[jet.component])
+        scaling = self._network.windows[0].scaling
+        form, data = misfit(self.problem, scaling, Rule(points, weights), load, values, self._sizes(load))
         return KernelEngine(net, [form], [[data]], "float64")
 
     def _prepare(self, net: Architecture, load: float) -> Predictor:
@@ -143,7 +137,7 @@ class Target:
         assert self.file
         points, values = self.file[0][:JUDGING_POINTS], self.file[1][:, :JUDGING_POINTS]
         predicted = replace(self._network, architecture=net).prepare(self.problem.field_symbols, points, load)(weights)
-        misfit = (predicted - values) / self._sizes(load)[:, None]
-        signs, unit = np.sign(misfit[np.argmax(norm(misfit))]), points / self.region.lengths
+        misses = (predicted - values) / self._sizes(load)[:, None]
+        signs, unit = np.sign(misses[np.argmax(norm(misses))]), points / self.region.lengths
         neighbours = KDTree(unit).query(unit, k=2)[1][:, 1]
         return bool(np.mean(signs == signs[neighbours]) < SMOOTH)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pinnsweep.geometry.focus import Focused
 from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.geometry.region import Region
 
@@ -41,6 +42,9 @@ class PointSet(Region):
 
     def sample(self, sampler: str, count: int, random: np.random.Generator, even: bool = False) -> Rule:
         return _alike(random.permutation(self._kept(self.seen))[:count])
+
+    def focused(self, focus: np.ndarray, count: int, random: np.random.Generator, even: bool = False) -> Focused:
+        return Focused(self.sample("", count, random), np.zeros(0))
 
     def survey(self, count: int = 512) -> Rule:
         return self.sample("", count, np.random.default_rng(0))

@@ -12,6 +12,7 @@ from pinnsweep.geometry.box import Box, BoxRegion
 from pinnsweep.geometry.contours import Corner
 from pinnsweep.geometry.cuts import NO_CUTS, Cuts
 from pinnsweep.geometry.extent import extent
+from pinnsweep.geometry.focus import Focused, draw
 from pinnsweep.geometry.layout import Layout
 from pinnsweep.geometry.membership import touches
 from pinnsweep.geometry.quadrature import Rule
@@ -137,6 +138,17 @@ class Region:
         if isinstance(rules, ShapedRegion):
             return rules.sample(sampler, count, random, even)
         return rules.sample(sampler, count, random)
+
+    def focused(self, focus: np.ndarray, count: int, random: np.random.Generator, even: bool = False) -> Focused:
+        """A sample whose points gather as `focus` says."""
+        rules = self._rules
+        if not rules.dimensions or self.is_empty:
+            return Focused(self.sample("lhs", count, random, even), np.zeros(0))
+        if isinstance(rules, ShapedRegion):
+            return rules.focused(focus, count, random, even)
+        (unit, lengths), quantiles = draw(focus, count, rules.dimensions, random)
+        points, weights = rules.scatter(unit)
+        return Focused(Rule(points, weights * lengths / (weights @ lengths)), quantiles)
 
     def scatter(self, unit: np.ndarray) -> Rule:
         """Points of the unit cube [n, dimensions], moved so that each piece gets its share however narrow it is."""

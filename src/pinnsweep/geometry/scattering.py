@@ -31,16 +31,18 @@ class Scattering:
         self._order = np.argsort(groups, kind="stable")
         self._shares = tried[self._order] / self.tries
 
-    def draw(self, unit: np.ndarray) -> list[Drawn]:
-        """The first column picks the cell. What is left of it is a parameter, unless the cell is in a stack."""
+    def draw(self, unit: np.ndarray) -> Drawn:
+        """A point per row. The first column picks the cell; what is left of it is a parameter, but in a stack."""
         ends = np.cumsum(self._shares)
         rank = np.minimum(np.searchsorted(ends, unit[:, 0], "right"), len(ends) - 1)
-        drawn, cell, shares = [], self._order[rank], self._shares[rank]
+        cell, shares, coordinates = self._order[rank], self._shares[rank], self._batches[0].boxes.shape[1]
+        drawn = Drawn(np.empty((len(unit), coordinates)), np.empty(len(unit)), np.empty(len(unit), int))
         unit = np.column_stack([np.clip(1 - (ends[rank] - unit[:, 0]) / shares, 0, 1), unit[:, 1:]])
         for cells in self._batches:
             rows = (cell >= 0) & (cell < len(cells))
             if rows.any():
-                drawn.append(self._in_cells(cells, cell[rows], unit[rows, -cells.parameters :], 1 / shares[rows]))
+                found = self._in_cells(cells, cell[rows], unit[rows, -cells.parameters :], 1 / shares[rows])
+                drawn.points[rows], drawn.weights[rows], drawn.parts[rows] = found
             cell = cell - len(cells)
         return drawn
 

@@ -8,6 +8,7 @@ from pinnsweep.geometry import probing, products, samplers
 from pinnsweep.geometry.box import MOST_RULE_POINTS, BoxRegion
 from pinnsweep.geometry.cells import Cells, Drawn
 from pinnsweep.geometry.exact import Stations
+from pinnsweep.geometry.focus import Focused, draw
 from pinnsweep.geometry.layout import Layout
 from pinnsweep.geometry.products import Grain
 from pinnsweep.geometry.quadrature import MEASURING_TILT, Rule
@@ -60,10 +61,18 @@ class ShapedRegion:
                 return self._rule(self._products(batches, counts, _ORDERS[sampler], tilts), even)
         scattering = self._scattering(stations)
         unit = samplers.scattered(sampler, round(count * scattering.tries), self.dimensions, random)
-        return self._rule(scattering.draw(unit), even)
+        return self._rule([scattering.draw(unit)], even)
+
+    def focused(self, focus: np.ndarray, count: int, random: np.random.Generator, even: bool) -> Focused:
+        scattering = self._scattering(Stations(tilt=float(random.choice(_STACK_TILTS))))
+        count = max(count, _PER_PIECE * self.pieces) if self._is_edge else count
+        (unit, lengths), quantiles = draw(focus, round(count * scattering.tries), self.dimensions, random)
+        points, weights, parts = scattering.draw(unit)
+        weights = weights * lengths
+        return Focused(self._rule([Drawn(points, weights, parts)], even), quantiles[weights > 0])
 
     def scatter(self, unit: np.ndarray) -> Rule:
-        return self._rule(self._isolated() if self._is_discrete else self._scattering().draw(unit))
+        return self._rule(self._isolated() if self._is_discrete else [self._scattering().draw(unit)])
 
     def survey(self, count: int = 512) -> Rule:
         count, random = self._tries(min(max(count, 16 * self.pieces), 2**15)), np.random.default_rng(0)

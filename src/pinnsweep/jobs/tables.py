@@ -34,7 +34,7 @@ def run(spec: TablesSpec, job: str) -> None:
         path = STORE.recommended(study, problem if len(manifest.problems) > 1 else None)
         write_checkpoint(path, checkpoint)
         net = checkpoint.settings.architecture
-        exported.append(Recommended(path, net, net.parameters, checkpoint.trust))
+        exported.append(Recommended(path, net, checkpoint.weights.shape[1], checkpoint.trust))
     summary = Summary(
         verdict=verdict(manifest, tables, references),
         recommended=exported,

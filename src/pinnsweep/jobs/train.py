@@ -25,10 +25,9 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.problem import without_judging
 from pinnsweep.reference import read_reference
-from pinnsweep.solution.network import TimeWindow
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
-from pinnsweep.training.run import Run
+from pinnsweep.training.chain import training
 
 log = logging.getLogger("pinnsweep")
 SAVE_SECONDS = float(os.environ.get("PINNSWEEP_SAVE_SECONDS", "60"))
@@ -43,7 +42,7 @@ def run(spec: TrainSpec, job: str) -> None:
     losses: dict[object, Loss] = {}
 
     def loss(settings: Settings) -> Loss:
-        if (key := (settings.box, settings.scale, settings.architecture.features)) not in losses:
+        if (key := (settings.box, settings.scale, settings.features)) not in losses:
             losses[key] = Loss.of(problem, settings, lambda *arguments: reference().jet(*arguments))
         return losses[key]
 
@@ -102,22 +101,21 @@ def _train(
     settings, state = block.settings, None
     with suppress(CheckpointError):
         state = {name: array.copy() for name, array in read_arrays(saved, "state")[0].items()}
-        log.info("%s, seeds %s: resuming at step %d", block.label, seeds, state["position"][1])
-    training, last_saved = Run(loss, problem.loads, settings, seeds, state), time.monotonic()
+        log.info("%s, seeds %s: resuming", block.label, seeds)
+    run, last_saved = training(problem, loss, settings, seeds, state), time.monotonic()
     if not warm:
-        training.warm_up()
-    for _ in training.slices():
+        run.warm_up()
+    for _ in run.slices():
         if stopping or time.monotonic() - last_saved > SAVE_SECONDS:
-            write_arrays(saved, "state", training.state)
+            write_arrays(saved, "state", run.state)
             last_saved = time.monotonic()
             _exit_if(stopping)
-    for seed, trained in zip(seeds, training.finish()):
+    for seed, trained in zip(seeds, run.finish()):
         origin = provenance(settings.engine, settings.device)
         checkpoint = Checkpoint(
             without_judging(problem.source),
             settings,
-            (TimeWindow(loss.scaling),),
-            seed,
+            seed=seed,
             **trained._asdict(),
             provenance=origin,
         )

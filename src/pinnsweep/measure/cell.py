@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.geometry.reach import NO_REACH, ReachGrid
 from pinnsweep.geometry.region import Region
@@ -19,6 +20,7 @@ from pinnsweep.records.cell import Measures
 from pinnsweep.records.measurement import Judged, Measurement, QuantityRow, ReachRow
 from pinnsweep.reference.base import Reference
 from pinnsweep.solution.network import Predictor
+from pinnsweep.training.windows import window_losses
 
 ENERGY_GAP = 0.02
 """Training's rule and the independent one disagree when their energies differ by more than this share."""
@@ -35,11 +37,14 @@ class Truths:
         self.reference, self.problem = reference, reference.problem
         self.comparison = _kept(lambda *arguments: Comparison(reference, *arguments))
         self.curves = cache(lambda training: Curves(reference, training))
-        self.loss = cache(
-            lambda training, scale, features: Loss(self.problem, training, scale, reference.jet, features)
-        )
+        self._losses: dict[object, Loss] = {}
         self.unseen = _kept(Loss.unseen)
         self.reach_grid, self.outside = cache(self._reach_grid), _kept(self._outside)
+
+    def loss(self, settings: Settings) -> Loss:
+        if (key := (settings.box, settings.scale, settings.features)) not in self._losses:
+            self._losses[key] = Loss.of(self.problem, settings, self.reference.jet)
+        return self._losses[key]
 
     def _reach_grid(self, training: Region, region: Region) -> tuple[ReachGrid, np.ndarray, np.ndarray | None, Any]:
         """The grid; the points at which errors are taken, and a file's values there; the point for each node."""
@@ -67,7 +72,7 @@ class CellMeasurer:
         self.region = self.problem.domain.within(measures.region) if measures.region else None
         # On the problem as it is now, with its quantities, which a checkpoint does not hold.
         self._prepare = replace(first.solution, problem=self.problem).prepare
-        self._loss = truths.loss(self.training, first.settings.scale, first.settings.architecture.features > 0)
+        self._loss = truths.loss(first.settings)
         self.integrals = Integrals(self.problem, self.training, self._prepare)
         self._compared, self._beyond = _kept(self._compare), _kept(self._on_grid)
         self._unseen = _kept(self._unseen_engine)
@@ -85,10 +90,14 @@ class CellMeasurer:
         return KernelEngine(net, self._loss.forms, [self.truths.unseen(self._loss, load)], "float64")
 
     def __call__(self, checkpoint: Checkpoint) -> Measurement:
+        if checkpoint.windows != self.first.windows and checkpoint.settings.windows != 1:  # Each chain has its own.
+            return CellMeasurer(self.truths, checkpoint, self.measures)(checkpoint)
         quantities = self._quantities(checkpoint)
         errors, judged = self._errors(checkpoint, quantities)
         unseen_loss, overfit = self._unseen_loss(checkpoint)
         return Measurement(
+            parameters=checkpoint.weights.shape[1],
+            window_count=len(checkpoint.windows),
             stop_reason=checkpoint.stop_reason,
             steps=checkpoint.steps,
             loss=float(checkpoint.losses[-1]),
@@ -150,7 +159,10 @@ class CellMeasurer:
         loads, energy = self.problem.loads, bool(self.problem.energies)
         steps = range(len(loads)) if energy else [len(loads) - 1]
         unit = self._loss.unit
-        unseen = unit * np.array([self._unseen(loads[i]).loss(0, checkpoint.weights[i]) for i in steps])
+        if len(checkpoint.windows) > 1:
+            unseen = np.array([self._unseen_in_windows(checkpoint)])
+        else:
+            unseen = unit * np.array([self._unseen(loads[i]).loss(0, checkpoint.weights[i]) for i in steps])
         with np.errstate(all="ignore"):
             if energy:
                 agrees = np.all(
@@ -160,6 +172,13 @@ class CellMeasurer:
             else:
                 agrees = unseen[-1] <= 100 * checkpoint.losses[-1]
         return float(unseen[-1]), not agrees
+
+    def _unseen_in_windows(self, checkpoint: Checkpoint) -> float:
+        chain, load = replace(checkpoint.solution, problem=self.problem), self.problem.loads[-1]
+        return sum(
+            KernelEngine(chain.architecture, loss.forms, [loss.unseen(load)], "float64").loss(0, weights[-1])
+            for loss, weights in window_losses(chain, checkpoint.settings, self.truths.reference.jet)
+        )
 
     def _reach(self, checkpoint: Checkpoint, diverged: bool) -> list[ReachRow]:
         """At each place, by the worst field at the worst load."""

@@ -24,15 +24,18 @@ from pinnsweep.objective.materials import flattening
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms, reference_jets
 from pinnsweep.problem.calculus import derivative, partial
+from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import rounded_on_points
-from pinnsweep.problem.statement import Statement, Surface
+from pinnsweep.problem.statement import Surface
 from pinnsweep.problem.structure import Time
 from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, jets_in, plain_jet
 
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
+NONLINEAR = 2
+"""A response that grows by less with the output's size counts as linear."""
 
 
 class Balance(NamedTuple):
@@ -43,6 +46,8 @@ class Balance(NamedTuple):
     """How fast the solution may vary along each of the network's inputs."""
     unit: float = 1.0
     """What a loss of 1 stands for. Optimizers see an energy in units of its own size, whatever the user's are."""
+    decay: float = 0.0
+    """The fastest rate at which a field relaxes in time, per unit of time."""
 
 
 def unscaled(problem: Problem, terms: Sequence[Term]) -> Balance:
@@ -163,7 +168,8 @@ def balanced(
             faces = 4 if problem.energies and term.on else 1
             weights.append((faces * stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
-    return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit)
+    decay = _decay(probes, shift, gain, wavenumbers, start.axis) if start else 0.0
+    return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit, decay)
 
 
 class FieldScales(NamedTuple):
@@ -175,10 +181,14 @@ class FieldScales(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def field_scales(problem: Problem, load: float | None = None) -> FieldScales:
+def field_balance(problem: Problem, load: float | None = None) -> Balance:
     """Of the fields themselves, whatever the ansatz."""
     bare = _without_ansatz(problem)
-    scaling, _, wavenumbers, _ = balanced(bare, loss_terms(bare, bare.domain), bare.domain, None, load)
+    return balanced(bare, loss_terms(bare, bare.domain), bare.domain, None, load)
+
+
+def field_scales(problem: Problem, load: float | None = None) -> FieldScales:
+    scaling, _, wavenumbers, *_ = field_balance(problem, load)
     return FieldScales(np.array(scaling.shift), np.array(scaling.gain), wavenumbers / scaling.radius)
 
 
@@ -186,12 +196,8 @@ def field_scales(problem: Problem, load: float | None = None) -> FieldScales:
 def _without_ansatz(problem: Problem) -> Problem:
     if not problem.source.ansatz:
         return problem
-    pinned = [Statement("ansatz", jet.symbol - value) for jet, value in problem.structure.pinned.items()]
-    return replace(
-        problem,
-        ansatz={field: plain_jet(OUTPUT, field, problem.dimensions).symbol for field in problem.ansatz},
-        conditions=problem.conditions + tuple(each for each in pinned if jets_in(each.expression)),
-    )
+    plain = {field: plain_jet(OUTPUT, field, problem.dimensions).symbol for field in problem.ansatz}
+    return replace(problem, ansatz=plain, conditions=all_conditions(problem))
 
 
 def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
@@ -252,16 +258,34 @@ def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumb
     outputs, gain = len(shift), spread.copy()
     drives = [each.drives([each.term.expression], shift)[0] for each in probes]
     for each, drive in zip(probes, drives):
-        response = each.per_output(each.responses(shift, spread, wavenumbers), outputs)
         owner = max(each.jets, key=lambda jet: sum(jet.orders)).component
-        if response[owner] > 0:
-            gain[owner] = max(gain[owner], drive / response[owner])
+        gain[owner] = max(gain[owner], _answer(each, drive, owner, shift, spread, wavenumbers))
     for _ in range(outputs):  # One that nothing drives, such as a pressure, answers the others.
         responses = [each.per_output(each.responses(shift, gain, wavenumbers), outputs) for each in probes]
         for output in np.flatnonzero(gain == 0):
             sizes = [np.linalg.norm(r * gain) / r[output] for r in responses if r[output] > 0 and r @ gain > 0]
             gain[output] = np.exp(np.mean(np.log(sizes))) if sizes else 0
     return np.where(gain > 0, gain, np.where(shift != 0, np.abs(shift), 1))
+
+
+def _answer(
+    probe: _Probe, drive: float, output: int, shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
+) -> float:
+    """The gain g at which R(g) * g is the drive. A nonlinear term may answer it long before the linear ones do."""
+
+    def response(gain: float) -> float:
+        sway = np.where(np.arange(len(shift)) == output, np.maximum(spread, gain), spread)
+        return float(probe.per_output(probe.responses(shift, sway, wavenumbers), len(shift))[output])
+
+    if not (drive > 0 and (linear := response(0)) > 0):
+        return 0.0
+    low, high = 1e-20 * drive / linear, drive / linear
+    if response(high) < NONLINEAR * linear:
+        return high
+    while high > 1.2 * low:
+        middle = (low * high) ** 0.5
+        low, high = (middle, high) if response(middle) * middle < drive else (low, middle)
+    return high
 
 
 def _growth(
@@ -280,6 +304,18 @@ def _growth(
 
     factors = [f for f in (3, 10, 30, 100, 300, 1000) if np.log(f) < rate * duration]
     return max([1, *(f for f in factors if np.all(sizes(f) < 1.5 * sizes(0)))])
+
+
+def _decay(probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int) -> float:
+    """The response to a field's next lower derivative in time, over that to its highest."""
+    rates = [0.0]
+    for each in (each for each in probes if each.term.role == "equation"):
+        responses = dict(zip(each.jets, each.responses(shift, gain, wavenumbers)))
+        lead = max(each.jets, key=lambda jet: jet.orders[axis])
+        lower = lead._replace(orders=tuple(n - (i == axis) for i, n in enumerate(lead.orders)))
+        if responses[lead] > 0:
+            rates.append(wavenumbers[axis] * responses.get(lower, 0) / responses[lead])
+    return float(max(rates))
 
 
 def _energy_gains(

@@ -1,18 +1,18 @@
-"""Inputs beside the coordinates, for what a smooth network cannot form: kinks, and fields near holes and corners.
-
-They come from the problem's structure, never from its solution.
-"""
+"""Inputs beside the coordinates, or in their place. They come from the problem, never from its solution."""
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.region import Corner, Region
 from pinnsweep.geometry.shapes import Ball
+from pinnsweep.objective import waves
+from pinnsweep.objective.fronts import fronts
 from pinnsweep.objective.segments import side_potentials
-from pinnsweep.objective.singularities import singularities
+from pinnsweep.objective.singularities import elliptic_axes, singularities
 from pinnsweep.objective.wedges import wedge_modes
 from pinnsweep.problem.breakpoints import cut, switch_tests
 from pinnsweep.problem.calculus import partial
@@ -21,17 +21,44 @@ from pinnsweep.problem.functions import ELEMENTARY, Atan2, Select, number
 from pinnsweep.problem.interfaces import Interface
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.periodicity import is_periodic, repeats
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on
 
 MOST_OF_A_KIND = 8
 """More kinks, holes or corners share this many inputs."""
 
 
-@lru_cache(maxsize=64)
-def features(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:
+class Inputs(NamedTuple):
+    formulas: tuple[sp.Expr, ...] = ()
     """Each runs from about -1 to 1 on the region."""
-    load, least = max(problem.loads, key=abs), 1 if problem.energies else 2
-    elliptic = np.flatnonzero(problem.structure.orders.max(axis=0) >= least).tolist()
+    periodic: tuple[int, ...] = ()
+    """Coordinates that reach the network through the formulas alone, so that it meets their pairs of conditions."""
+
+
+@lru_cache(maxsize=64)
+def features(problem: Problem, region: Region, kind: str) -> Inputs:
+    if kind == "none":
+        return Inputs()
+    local = _local(problem, region)
+    periodic = tuple(
+        axis
+        for axis in range(problem.dimensions)
+        if is_periodic(problem, region, axis) and repeats(list(local), problem, axis)
+    )
+    found = [waves.turning(axis, 1, region) for axis in periodic]
+    if kind == "fourier" or problem.dimensions > 1:  # On a line, a plain network forms many waves at little cost.
+        found += waves.in_the_data(problem, region)
+    if kind == "fourier":
+        found += waves.octaves(problem, region, periodic)
+    load, starts = max(problem.loads, key=abs), _shared(fronts(problem, region, periodic))
+    points = region.probes() if starts else np.zeros(0)
+    others = [*(_normalised(each, points, load) for each in starts), *waves.pairs(waves.distinct(found), region)]
+    return Inputs((*local, *(f for f in others if all(repeats([f], problem, axis) for axis in periodic))), periodic)
+
+
+def _local(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:
+    """For what a smooth network cannot form: kinks, and fields near holes and corners."""
+    load, elliptic = max(problem.loads, key=abs), elliptic_axes(problem)
     kinks = _shared(
         [
             kink
@@ -40,9 +67,12 @@ def features(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:
         ]
     )
     holes = [_hole(ball) for ball in region.holes() if len(ball.axes) > 1 and set(ball.axes) <= set(elliptic)]
-    corners = [_corner(*each, problem.domain) for each in singularities(problem, region, elliptic)]
+    singular = singularities(problem, region)
+    corners = [_corner(corner, power, problem.domain) for corner, power in singular if power]
+    angles = [_polar(corner, problem.domain)[1] for corner, power in singular if not power]
     others = [
         *_shared(holes),
+        *_shared(angles),
         *_shared(wedge_modes(problem, elliptic)),
         *(each for kind in zip(*corners) for each in _shared(list(kind))),
     ]
@@ -116,7 +146,14 @@ def _hole(ball: Ball) -> sp.Expr:
 
 
 def _corner(corner: Corner, power: float, domain: Region) -> tuple[sp.Expr, sp.Expr]:
-    """The two harmonic functions that go as r^power. Their branch cut lies in the sector that is missing."""
+    """The two harmonic functions that go as r^power."""
+    square, angle = _polar(corner, domain)
+    size, angle = square ** number(power / 2), number(power) * angle
+    return size * ELEMENTARY["cos"](angle), size * ELEMENTARY["sin"](angle)
+
+
+def _polar(corner: Corner, domain: Region) -> tuple[sp.Expr, sp.Expr]:
+    """The squared distance, and the angle. Its branch cut lies in the sector that is missing."""
     middle, length = corner.start + corner.opening / 2, number(float(domain.lengths[list(corner.axes)].max()))
     cos, sin = number(math.cos(middle)), number(math.sin(middle))
     x, y = ((coordinate(axis) - number(at)) / length for axis, at in zip(corner.axes, corner.point))
@@ -125,8 +162,7 @@ def _corner(corner: Corner, power: float, domain: Region) -> tuple[sp.Expr, sp.E
         depth = number(_clear_depth(corner, middle, domain)) / length
         square = (real + depth) ** 2 + imaginary**2
         real, imaginary = (real * (real + depth) + imaginary**2) / square, imaginary * depth / square
-    size, angle = (real**2 + imaginary**2) ** number(power / 2), number(power) * Atan2(imaginary, real)
-    return size * ELEMENTARY["cos"](angle), size * ELEMENTARY["sin"](angle)
+    return real**2 + imaginary**2, Atan2(imaginary, real)
 
 
 def _clear_depth(corner: Corner, middle: float, domain: Region) -> float:

@@ -1,8 +1,9 @@
 """The loss of a problem on a training region: its forms, and samples for them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 import sympy as sp
@@ -12,10 +13,11 @@ from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.samplers import by_residual
 from pinnsweep.objective.balance import balanced, unscaled
-from pinnsweep.objective.counts import points_on
-from pinnsweep.objective.features import features
+from pinnsweep.objective.counts import PER_PIECE, points_on
+from pinnsweep.objective.features import Inputs, features
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Part, Points, Sample, pointwise
+from pinnsweep.objective.singularities import taper
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
 from pinnsweep.problem.model import Problem
 
@@ -30,9 +32,28 @@ class _Summand:
     """More whose breakpoints its points must know."""
     part: Part
     factor: float
+    _regions: dict[float, Region] = field(default_factory=dict)
 
     def region(self, load: float) -> Region:
-        return self.term.where(load, *self.formulas)
+        if load not in self._regions:
+            self._regions[load] = self.term.where(load, *self.formulas)
+        return self._regions[load]
+
+
+class Drawn(NamedTuple):
+    sample: Sample
+    quantiles: list[np.ndarray]
+    """Per summand: see `Focused`."""
+    counts: list[list[int]]
+    """Per form, its summands' points."""
+
+    def per_summand(self, per_form: list[np.ndarray]) -> list[np.ndarray]:
+        ends = ([0, *accumulate(counts)] for counts in self.counts)
+        return [values[low:high] for values, own in zip(per_form, ends) for low, high in pairwise(own)]
+
+
+def _joins_ends(term: Term, periodic: tuple[int, ...]) -> bool:
+    return any(len({site[axis] for site in term.sites}) > 1 for axis in periodic)
 
 
 class Loss:
@@ -44,13 +65,15 @@ class Loss:
         region: Region,
         scale: bool,
         reference: ReferenceValues | None = None,
-        with_features: bool = False,
+        inputs: Inputs | None = None,
     ) -> None:
         self.region, self.reference = region, reference
         self.energy, self.start = bool(problem.energies), problem.start_in(region)
-        terms = loss_terms(problem, region)
+        formulas, periodic = inputs or Inputs()
+        terms = [term for term in loss_terms(problem, region) if not _joins_ends(term, periodic)]
+        self._taper = taper(problem, problem.domain) if scale and problem.equations else None
         balance = balanced(problem, terms, region, reference) if scale else unscaled(problem, terms)
-        self.scaling = replace(balance.scaling, features=features(problem, region) if with_features else ())
+        self.scaling = replace(balance.scaling, features=formulas)
         self.wavenumbers, self.unit = balance.wavenumbers, balance.unit
         weighted = list(zip(terms, balance.weights))
         groups = [(term, [term.expression], weight) for term, weight in weighted if term.role != "equation"]
@@ -63,14 +86,17 @@ class Loss:
         self._summands: dict[Form, list[_Summand]] = {}
         for term, expressions, weight in groups:
             form, part = pointwise(expressions, self.scaling, term.role == "energy")
-            formulas = (*expressions, *(problem.kinks if term.role != "condition" else ()))
-            self._summands.setdefault(form, []).append(_Summand(term, formulas, part, weight))
-        self.forms = list(self._summands)
+            switching = (*expressions, *(problem.kinks if term.role != "condition" else ()))
+            self._summands.setdefault(form, []).append(_Summand(term, switching, part, weight))
+        self.forms, self.summands = list(self._summands), len(groups)
 
     @classmethod
-    def of(cls, problem: Problem, settings: Settings, reference: ReferenceValues | None = None) -> Self:
+    def of(
+        cls, problem: Problem, settings: Settings, reference: ReferenceValues | None = None, part: Region | None = None
+    ) -> Self:
+        """On the training region, or on a `part` of it with the same inputs."""
         region = problem.domain.within(settings.box)
-        return cls(problem, region, settings.scale, reference, settings.architecture.features > 0)
+        return cls(problem, part or region, settings.scale, reference, features(problem, region, settings.features))
 
     def interior(self, load: float) -> Region:
         return self._summands[self.forms[0]][0].region(load)
@@ -93,7 +119,7 @@ class Loss:
         def rules(summand: _Summand) -> list[Rule]:
             region, is_condition = self._so_far(summand.region(load), marched), summand.term.role == "condition"
             if not summand.term.is_interior:
-                own = points_on(region, count, self.region.dimensions, summand.term.on is not None)
+                own = self._count(summand, region, count)
                 # Only scattered points follow a curve, and a condition may hold inside one alone.
                 kind = "sobol" if is_condition and (region.cuts or summand.term.on) else sampler
                 return [region.sample(kind, own, random, even=is_condition) for _ in range(draws)]
@@ -104,6 +130,36 @@ class Loss:
             return [Rule(candidates.points[by_residual(sizes, count, random)], np.full(count, 1 / count))]
 
         return self._gathered(rules, load)
+
+    def fewest_points(self, load: float) -> int:
+        return PER_PIECE * self.interior(load).pieces
+
+    def draw(
+        self,
+        focus: Iterable[np.ndarray],
+        count: int,
+        load: float,
+        random: np.random.Generator,
+        marched: float = 1,
+        factor: int = 1,
+    ) -> Drawn:
+        """Each summand's points gather as its `focus` says. Each has `factor` times its usual count."""
+        foci, quantiles, sizes = iter(focus), [], []
+
+        def rules(summand: _Summand) -> list[Rule]:
+            region = self._so_far(summand.region(load), marched)
+            own, is_condition = factor * self._count(summand, region, count), summand.term.role == "condition"
+            rule, drawn_at = region.focused(next(foci), own, random, even=is_condition)
+            quantiles.append(drawn_at)
+            sizes.append(max(1, len(rule.weights)))
+            return [rule]
+
+        sample, counts = self._gathered(rules, load), iter(sizes)
+        return Drawn(sample, quantiles, [list(islice(counts, len(each))) for each in self._summands.values()])
+
+    def _count(self, summand: _Summand, region: Region, inside: int) -> int:
+        term = summand.term
+        return inside if term.is_interior else points_on(region, inside, self.region.dimensions, term.on is not None)
 
     def unseen(self, load: float) -> Sample:
         """On rules that share no point with any sample."""
@@ -135,4 +191,6 @@ class Loss:
         for i, rule in enumerate(rules):
             points[i] = rule.points[-1] if len(rule.points) else self.region.survey().points[0]
             points[i, : len(rule.points)], weights[i, : len(rule.points)] = rule.points, rule.weights
+            if self._taper and summand.term.role == "equation":
+                weights[i] *= self._taper(points[i])
         return summand.part.located(np.vstack(list(points)), weights * summand.factor, load, self.reference)

@@ -1,71 +1,44 @@
-"""Levenberg-Marquardt, which on an energy is a damped Gauss-Newton method.
+"""Levenberg-Marquardt with steps that follow the valley. On an energy it is a damped Gauss-Newton method.
 
-The loss is modelled as loss + 2 g.d + d.H d, and each step solves (H + damping I) d = -g. For a sum
-of squares H = J^T J and g = J^T r; with fewer residuals than parameters, the same step comes from
-the smaller system d = -J^T (J J^T + damping I)^-1 r. The damping follows Nielsen's rule.
+The usual step solves (H + damping I) d = -g, and is straight. A network's loss lies in curved valleys, along which
+straight steps crawl. So that step is only the first guess at a root of
 
-A network's loss lies in curved valleys, along which straight steps crawl. So each step is bent by
-its geodesic acceleration (Transtrum and Sethna), which costs one more evaluation and no factoring.
+    J^T r(weights + d) + damping d = 0,
+
+in which the residuals r are the true ones and J stays as it was. Each further guess reuses the factor, and costs a
+forward pass. With Anderson's acceleration they converge for steps some orders less damped than a straight one could be.
+The damping follows Nielsen's rule.
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from pinnsweep.config.settings import Stage
-from pinnsweep.engine.interface import TILE_ENTRIES, Engine, Tile
+from pinnsweep.engine.interface import Engine
+from pinnsweep.optimizers.anderson import Anderson
+from pinnsweep.optimizers.gauss_newton import GaussNewton
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
+from pinnsweep.optimizers.subspace import Subspace
+from pinnsweep.optimizers.traits import subspace_size
 
-PROBE, MOST_BEND = 0.1, 0.75
+MOST_GUESSES, MOST_MISSES = 30, 3
+SETTLED = 0.03
+"""A guess that gains less than this share of what is left is the last."""
 MOST_TRIES = 14
-FIRST_DAMPING, LEAST_DAMPING = 1e-3, 1e-17
-"""Relative to the matrix's largest entry. Less would be lost in its rounding."""
-
-
-class _Model:
-    """The quadratic model at `weights`."""
-
-    def __init__(self, engine: Engine, network: int, weights: np.ndarray) -> None:
-        self.engine, self.network, self.weights, self.algebra = engine, network, weights, engine.algebra
-        self.in_residual_space = engine.rows < len(weights) and not any(form.energy for form in engine.forms)
-        self.kept = list(self._tiles(None)) if engine.rows * len(weights) <= TILE_ENTRIES else None
-        self.matrix: Any = None
-        gradient: Any = 0
-        if self.in_residual_space:
-            pieces = [(tile.left + 0, tile.values) for tile in self._tiles(self.kept)]
-            self.jacobian, self.target = (self.algebra.join(list(arrays)) for arrays in zip(*pieces))
-            transposed = self.jacobian.T
-            self.matrix, gradient = self.algebra.product(transposed, transposed), self.jacobian @ self.target
-        else:
-            for tile in self._tiles(self.kept):
-                self.matrix = self.algebra.product(tile.left, tile.right, self.matrix)
-                self.target = gradient = gradient + tile.left @ tile.values
-        self.gradient = self.algebra.to_numpy(gradient)
-        self.size = float(abs(self.matrix.diagonal()).max())
-
-    def _tiles(self, kept: list[Tile] | None) -> Iterable[Tile]:
-        return kept or self.engine.tiles(self.network, self.weights)
-
-    def step(self, factor: Any, target: Any) -> np.ndarray:
-        solution = self.algebra.solve(factor, target)
-        return -self.algebra.to_numpy(self.jacobian @ solution if self.in_residual_space else solution)
-
-    def correction(self, factor: Any, step: np.ndarray) -> np.ndarray:
-        """The step that cancels what the linearisation misses along `step`."""
-        short = self.algebra.from_numpy(PROBE * step)
-        moved = self.engine.tile_values(self.network, self.weights + PROBE * step)
-        if self.in_residual_space:
-            missed = self.algebra.join(moved) - self.target - short @ self.jacobian
-        else:
-            pairs = zip(self._tiles(self.kept), moved)
-            missed = sum(tile.left @ (values - tile.values - short @ tile.right) for tile, values in pairs)
-        return self.step(factor, missed) / PROBE**2
+FIRST_DAMPING, FASTEST_FALL = 1e-3, 8
+LEAST_DAMPING = {False: 1e-28, True: 1e-17}
+"""Relative to H's largest entry: for a sum of squares, and for an energy."""
+DOUBT = 1e-2
+"""The size of the vector `doubt`, as a share of what the residuals would cause were they noise."""
 
 
 def start(stage: Stage, weights: np.ndarray) -> State:
-    return common_state(weights) | {"damping": np.zeros(len(weights)), "loss": np.full(len(weights), np.nan)}
+    """`doubt` is a change of the weights that the last step's points could not have told from none."""
+    count = len(weights)
+    own = {"damping": np.zeros(count), "loss": np.full(count, np.nan), "doubt": np.zeros_like(weights)}
+    own["used"] = np.zeros(count)
+    return common_state(weights) | own
 
 
 def points_changed(state: State) -> None:
@@ -82,31 +55,56 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
             while stop == RUNNING and steps < until:
                 if steps % stride == 0:
                     state["history"][i, steps // stride] = loss
-                stop, loss, damping = _step(engine, i, weights, loss, damping, stage.tolerance)
+                size = subspace_size(len(weights), engine.rows)
+                subspace = Subspace(len(weights), size, steps, engine.algebra)
+                model = GaussNewton(engine, i, weights, subspace)
+                stop, loss, damping = _step(model, loss, damping, stage.tolerance)
+                if stop == RUNNING and not model.is_energy and steps + 1 == until:
+                    state["doubt"][i], state["used"][i] = _doubt(model, loss, steps)
                 steps += stop == RUNNING
         state["steps"][i], state["stop"][i], state["loss"][i], state["damping"][i] = (steps, stop, loss, damping)
 
 
-def _step(
-    engine: Engine, network: int, weights: np.ndarray, loss: float, damping: float, tolerance: float
-) -> tuple[int, float, float]:
-    """Move `weights` in place. Returns the stop reason, the loss and the next damping."""
-    model = _Model(engine, network, weights)
+def _step(model: GaussNewton, loss: float, damping: float, tolerance: float) -> tuple[int, float, float]:
+    """Move the model's weights in place. Returns the stop reason, the loss and the next damping."""
     slope = 2 * math.sqrt(model.gradient @ model.gradient)
     if not math.isfinite(loss + slope + model.size):
         return DIVERGED, loss, damping
     if slope <= tolerance * abs(loss):
         return CONVERGED, loss, damping
-    damping = max(damping or FIRST_DAMPING * (model.size or slope), LEAST_DAMPING * model.size)
+    if not damping:  # Near a solution, the loss itself is damping enough (Yamashita and Fukushima).
+        damping = min(FIRST_DAMPING * (model.size or slope), math.inf if model.is_energy else loss)
+    damping = max(damping, LEAST_DAMPING[model.is_energy] * model.size)
     for tries in range(1, MOST_TRIES + 1):
-        if (factor := engine.algebra.factor(model.matrix, damping)) is not None:
-            step = model.step(factor, model.target)
-            bend = model.correction(factor, step)
-            trial = weights + step + bend if bend @ bend <= MOST_BEND**2 * (step @ step) else weights + step
-            new_loss = engine.loss(network, trial)
-            if -math.inf < new_loss < loss:
-                gain = (loss - new_loss) / (step @ (damping * step - model.gradient))
-                weights[:] = trial
-                return RUNNING, new_loss, damping * min(2, max(1 / 3, 1 - (2 * gain - 1) ** 3))
+        if model.factor(damping):
+            straight = model.descent(model.gradient)
+            new_loss, step = _followed(model, straight, loss, damping)
+            if new_loss < loss:
+                gain = (loss - new_loss) / (straight @ (damping * straight - model.gradient))
+                model.weights += model.subspace.lifted(step)
+                return RUNNING, new_loss, damping * min(2, max(1 / FASTEST_FALL, 1 - (2 * gain - 1) ** 3))
         damping *= 2.0**tries
     return STALLED, loss, 0.0
+
+
+def _followed(model: GaussNewton, straight: np.ndarray, loss: float, damping: float) -> tuple[float, np.ndarray]:
+    """The least loss among the guesses, and its step."""
+    least, best, misses, anderson = math.inf, straight, 0, Anderson(MOST_GUESSES, len(straight))
+    step = straight
+    for _ in range(MOST_GUESSES):
+        found, values = model.at(step)
+        if -math.inf < found < least:
+            gained, least, best, misses = least - found, found, step, 0
+            if found < loss and gained < SETTLED * (loss - found if model.is_energy else found):
+                break
+        elif (misses := misses + 1) > MOST_MISSES or not math.isfinite(found):
+            break
+        step = anderson.next(step, model.descent(model.pulled_back(values) + damping * step))
+    return least, best
+
+
+def _doubt(model: GaussNewton, loss: float, draw: int) -> tuple[np.ndarray, float]:
+    """The step that noise in the residuals would cause, and the share of the subspace's dimensions that follow it."""
+    noise = model.algebra.from_numpy(np.random.default_rng(draw).normal(size=model.engine.tiled_rows))
+    step = model.descent(gradient := model.pulled_back(noise))
+    return model.subspace.lifted(step) * DOUBT * math.sqrt(loss / len(noise)), -(step @ gradient) / len(step)

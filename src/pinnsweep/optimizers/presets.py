@@ -7,6 +7,11 @@ from pinnsweep.optimizers.traits import TRAITS
 
 ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lbfgs", "lm", "ssbroyden"))
 DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
+SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24)
+FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60, guided=True)
+FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10)
+SOLVE_WINDOW = SOLVE._replace(steps=100, effort=9.0, enough=1e-17)
+PILOT = SOLVE._replace(steps=40, enough=1e-14)
 DENSE_UP_TO = 5000
 """The most parameters for which `auto` keeps a dense matrix."""
 
@@ -27,33 +32,47 @@ def stage_from(config: StageConfig) -> Stage:
     return TRAITS[config.method].defaults._replace(**given)
 
 
-def automatic(network: Architecture, energy: bool, loads: int) -> tuple[Stage, ...]:
-    """What `auto` stands for. Levenberg-Marquardt finds the right basin; self-scaled Broyden descends it fastest."""
+def automatic(
+    network: Architecture, energy: bool, loads: int, evolves: bool = False, windows: int | str = 1
+) -> tuple[Stage, ...]:
+    """What `auto` stands for. On equations it is one method, whatever the network's size."""
     size = network.parameters
-    if energy and loads > 1:
+    if not energy:
+        if windows != 1:
+            return (SOLVE_WINDOW._replace(march=windows != "auto"),)
+        first = (FIRST_TRY, GUIDED, SOLVE) if evolves and network.inputs == 1 else (SOLVE._replace(march=True),)
+        return (*first, FINISH) if size <= DENSE_UP_TO else first
+    if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
         last = SSBROYDEN if size <= 700 and network.inputs == 1 else LBFGS
         return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
     if size > DENSE_UP_TO:
         return PRESETS["adam+lbfgs"]
-    if energy:
-        return ADAM._replace(steps=2000, lr=3e-3), SSBROYDEN._replace(steps=3000)
-    cheap = network.inputs == 1 or size <= 200
-    return LM._replace(steps=300 if cheap else 40, march=True), SSBROYDEN._replace(steps=5000)
+    return ADAM._replace(steps=2000, lr=3e-3), SSBROYDEN._replace(steps=3000)
 
 
-def default_sampler(energy: bool) -> str:
-    return "shifted" if energy else "sobol"
+def default_sampler(energy: bool, is_count_given: bool = False) -> str:
+    """Who gives a count of points means those points, and no others."""
+    return "shifted" if energy else "sobol" if is_count_given else "auto"
 
 
-def reference_settings(
-    outputs: int, features: int, domain: Window, points: int, energy: bool, loads: int
-) -> list[Settings]:
-    """The two networks that stand in for a missing solution."""
+def most_points(points: int) -> int:
+    """To which the sampler `auto` may raise a default count."""
+    return max(4 * points, 2048)
+
+
+def pilot_settings(shape: Architecture, window: Window) -> Settings:
+    """The chain of small networks that guides a larger one. They have the inputs and outputs of `shape`."""
+    network = shape._replace(width=8 + 2 * shape.outputs, depth=2)
+    return Settings(network, window, (PILOT,), 256, "auto", 2048, "auto", "auto")
+
+
+def reference_settings(shape: Architecture, domain: Window, points: int, energy: bool, loads: int) -> list[Settings]:
+    """The two networks that stand in for a missing solution. They have the inputs and outputs of `shape`."""
     options = []
     for width, depth in ((32, 2), (24, 3)):
-        network = Architecture(len(domain), outputs, width, depth, features=features)
+        network = shape._replace(width=width, depth=depth)
         *first, last = automatic(network, energy, loads)
-        stages = (*first, last._replace(steps=2 * last.steps))
-        options.append(Settings(network, domain, stages, 2 * points, default_sampler(energy)))
+        stages, sampler = (*first, last._replace(steps=2 * last.steps)), default_sampler(energy)
+        options.append(Settings(network, domain, stages, 2 * points, sampler, most_points(points), "auto"))
     return options

@@ -11,6 +11,23 @@ from pinnsweep.config.settings import Architecture, Stage
 
 SAVED_BYTES = 24.0
 """For each number of a state: itself, and two copies while it is saved."""
+LARGEST_SUBSPACE, SMALLEST_SUBSPACE = 1536, 128
+"""Dimensions of a step of `lm`, where the network has more."""
+ROWS_PER_DIMENSION = 3.0
+FULL_STEPS = 100
+"""A stage of `lm` with an effort works no longer than so many of its largest steps take."""
+
+
+def subspace_size(parameters: int, rows: int = 2 * LARGEST_SUBSPACE) -> int:
+    """Half the Jacobian's rows, so that one step cannot fit them by heart."""
+    return min(parameters, max(SMALLEST_SUBSPACE, rows // 2), LARGEST_SUBSPACE)
+
+
+def ample_rows(network: Architecture) -> int:
+    """The most that the sampler `auto` gives a step of `lm`."""
+    return round(
+        ROWS_PER_DIMENSION * max(subspace_size(network.parameters), SMALLEST_SUBSPACE * min(network.inputs, 3))
+    )
 
 
 def pass_seconds(network: Architecture, points: int, channels: int, rows: int, precision: str = "float64") -> float:
@@ -29,7 +46,7 @@ class Workload(NamedTuple):
     @property
     def system(self) -> int:
         """The size of the system that `lm` solves."""
-        return self.parameters if self.energy else min(self.rows, self.parameters)
+        return subspace_size(self.parameters, self.rows)
 
 
 @dataclass(frozen=True)
@@ -51,14 +68,12 @@ class Traits:
 
 
 def _lm_seconds(stage: Stage, work: Workload) -> float:
-    factors, size = 2 if work.energy else 1, work.system
-    algebra = factors * work.rows * work.parameters * (3 + size / 50) + size**3 / 80
-    return 6e-5 + 2 * work.gradient_seconds + 1e-9 * algebra
+    guess = 3e-5 + 0.4 * work.gradient_seconds + 3e-10 * work.rows * work.system
+    return 3e-4 + 20 * guess + 1e-9 * work.rows * (5 * work.parameters + work.system**2 / 30)
 
 
 def _lm_bytes(stage: Stage, work: Workload) -> float:
-    jacobian = work.rows * work.parameters if work.system < work.parameters else 0
-    return 8.0 * (3 * work.system**2 + 2 * jacobian)
+    return 8.0 * (3 * work.system**2 + 2 * min(work.rows * work.system, 2**24) + 40 * work.parameters)
 
 
 def _line_search_seconds(work: Workload) -> float:
@@ -88,7 +103,6 @@ TRAITS = {
         round_steps=25,
         energy_round_steps=5,
         first_slice_steps=1,
-        dense=True,
     ),
     "ssbroyden": Traits(
         module="quasi_newton",
@@ -98,3 +112,11 @@ TRAITS = {
         dense=True,
     ),
 }
+
+
+def stage_seconds(stage: Stage, work: Workload) -> float:
+    """At most, where `work` is that of its largest step."""
+    step = TRAITS[stage.method].step_seconds(stage, work)
+    if not stage.effort:
+        return stage.steps * step
+    return min(stage.effort, step * min(stage.steps, FULL_STEPS if stage.method == "lm" else stage.steps))

@@ -33,8 +33,12 @@ def require_suited(study_name: str, study: StudyConfig, problem: str, all_facts:
         raise InputError(f"{key}.train_on: a box is listed twice")
     if any(each.domain != each.box == reach_region(each, study.sides) for each in all_facts):
         raise InputError(f"{key}.sides: on those sides, `train_on` leaves no outside")
-    if facts.energy and "adaptive" in (study.sampler or ()):
-        raise InputError(f"{key}.sampler: `adaptive` follows a residual, and an energy has none; use `shifted`")
+    for sampler in sorted({"adaptive", "auto"} & {*(study.sampler or ())}) if facts.energy else ():
+        raise InputError(f"{key}.sampler: `{sampler}` follows a residual, and an energy has none; use `shifted`")
+    for cause in (each.unchained for each in all_facts if each.unchained and study.windows != [1]):
+        raise InputError(f"{key}.windows: {problem} cannot be trained in time windows: {cause}")
+    if "auto" in study.windows and not study.scale:
+        raise InputError(f"{key}.windows: `auto` goes by a loss relative to the solution's size, which needs `scale`")
     if study.metric == "curve_error" and not all(each.has_curves for each in all_facts):
         raise InputError(f"{key}.metric: `curve_error` needs `quantities` in `train_on`, that the reference can give")
     if study.density and study.density * max(each.volume for each in all_facts) > MAX_POINTS:

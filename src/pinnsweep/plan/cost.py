@@ -6,7 +6,7 @@ from pinnsweep.config.schema import CLASSICAL, REFINABLE, ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
 from pinnsweep.optimizers.presets import reference_settings
-from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
+from pinnsweep.optimizers.traits import TRAITS, Workload, ample_rows, pass_seconds, stage_seconds
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.fit import Sweep
 from pinnsweep.records.reference import DEFAULT_GOAL
@@ -18,6 +18,7 @@ DATA_BYTES, DATA_SECONDS = 100, 2e-6
 """For each number of a data file: to hold it while it is used, and to prepare it once in a job."""
 FIT_BYTES = 2.5e9
 """For the dense matrices of several fits, which take turns."""
+USUAL_WINDOWS = 30
 GPU_SPEED_UP = 20
 MOST_STACKED = {"cpu": 16, "cuda": 256}
 
@@ -26,27 +27,39 @@ def gradient_seconds(settings: Settings, facts: Facts) -> float:
     return pass_seconds(settings.architecture, settings.points, facts.channels, facts.rows, settings.precision)
 
 
-def _workload(settings: Settings, facts: Facts) -> Workload:
-    rows = facts.rows * settings.points
-    return Workload(settings.architecture.parameters, rows, facts.energy, gradient_seconds(settings, facts))
+def _workload(stage: Stage, settings: Settings, facts: Facts) -> Workload:
+    points = settings.points
+    if stage.method == "lm" and settings.sampler == "auto":
+        points = min(settings.most_points or points, ample_rows(settings.architecture) // facts.rows)
+    gradient = pass_seconds(settings.architecture, points, facts.channels, facts.rows, settings.precision)
+    return Workload(settings.architecture.parameters, facts.rows * points, facts.energy, gradient)
 
 
-def _step_seconds(stage: Stage, settings: Settings, facts: Facts) -> float:
-    return TRAITS[stage.method].step_seconds(stage, _workload(settings, facts))
+def _chained(settings: Settings) -> int:
+    return USUAL_WINDOWS if settings.windows == "auto" else settings.windows
 
 
 def train_seconds(settings: Settings, facts: Facts) -> float:
     """For one network, if no stage stops early."""
-    seconds = facts.loads * sum(stage.steps * _step_seconds(stage, settings, facts) for stage in settings.stages)
+    runs, seconds = facts.loads * _chained(settings), 0.0
+    for stage in settings.stages:
+        # An effort is counted as if no more points were given than a step needs.
+        excess = max(1, facts.rows * settings.points / ample_rows(settings.architecture)) if stage.effort else 1
+        own = stage._replace(effort=stage.effort * (1 if settings.sampler == "auto" else excess))
+        seconds += runs * stage_seconds(own, _workload(stage, settings, facts))
     if settings.engine == "torch":
-        steps = facts.loads * sum(stage.steps for stage in settings.stages)
+        steps = runs * sum(stage.steps for stage in settings.stages)
         return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)
     return 0.003 + seconds
 
 
 def measure_seconds(settings: Settings, facts: Facts) -> float:
     points = max(2e4 if settings.architecture.inputs == 1 else 1e5, facts.data_points)
-    return 0.002 + facts.loads * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
+    return (
+        0.002
+        + 0.05 * (_chained(settings) - 1)
+        + facts.loads * gradient_seconds(settings, facts) * points / (settings.points + 8) / 2
+    )
 
 
 def _data_values(facts: Facts) -> int:
@@ -68,18 +81,18 @@ def minutes_to_request(seconds: float) -> int:
 
 
 def _stage_bytes(stage: Stage, settings: Settings, facts: Facts) -> float:
-    return TRAITS[stage.method].state_bytes(stage, _workload(settings, facts))
+    return TRAITS[stage.method].state_bytes(stage, _workload(stage, settings, facts))
 
 
 def network_bytes(settings: Settings, facts: Facts) -> float:
     """What one network in training holds."""
-    net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive") else 1
+    net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive", "auto") else 1
     data = 8.0 * draws * settings.points * 4 * (net.inputs + (1 + net.features) * facts.channels + facts.rows)
     if settings.engine == "torch":
         data += 8.0 * min(draws, 10) * settings.points * facts.channels * net.width * (2 * net.depth + 6)
     return (
         data
-        + 24 * facts.loads * net.parameters
+        + 24 * facts.loads * _chained(settings) * net.parameters
         + max(_stage_bytes(stage, settings, facts) for stage in settings.stages)
     )
 
@@ -91,7 +104,9 @@ def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
 def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> int:
     """How many seeds train at once."""
     fitting = int(allowed_bytes(settings, resources) // network_bytes(settings, facts))
-    return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" else 1
+    # Each seed chooses its own windows, and the size of its own steps of `lm`.
+    is_solitary = settings.windows != 1 or any(stage.method == "lm" for stage in settings.stages)
+    return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" and not is_solitary else 1
 
 
 def reference_seconds(facts: Facts, goal: float) -> float:
@@ -99,7 +114,7 @@ def reference_seconds(facts: Facts, goal: float) -> float:
     own = 240 if goal < DEFAULT_GOAL else 60
     if facts.reference_kind not in ("network", *CLASSICAL):
         return own
-    options = reference_settings(facts.outputs, facts.features, facts.domain, facts.points, facts.energy, facts.loads)
+    options = reference_settings(facts.network("auto"), facts.domain, facts.points, facts.energy, facts.loads)
     return own + 2 * sum(train_seconds(settings, facts) for settings in options)
 
 

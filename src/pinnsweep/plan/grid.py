@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from pinnsweep.config.schema import Config
-from pinnsweep.config.settings import Architecture, Settings
+from pinnsweep.config.settings import Settings
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.errors import under
-from pinnsweep.optimizers.presets import PRESETS, automatic, default_sampler, stage_from
+from pinnsweep.optimizers.presets import PRESETS, automatic, default_sampler, most_points, stage_from
 from pinnsweep.plan import cost
 from pinnsweep.plan.cell import Cell
 from pinnsweep.plan.checks import require_bounded, require_suited
@@ -25,29 +25,12 @@ from pinnsweep.store import Store
 class Combination:
     """Of the axes other than width."""
 
-    problem: str
-    depth: int
-    activation: str
-    optimizer: str
-    points: int
-    sampler: str
-    features: str
+    others: Axes
     facts: Facts
     """Under its `train_on`."""
 
     def axes(self, width: int) -> Axes:
-        train_on = train_on_label(self.facts)
-        return Axes(
-            self.problem,
-            width,
-            self.depth,
-            self.activation,
-            self.optimizer,
-            self.points,
-            self.sampler,
-            self.features,
-            train_on,
-        )
+        return replace(self.others, width=width)
 
 
 def checked_grids(config: Config, store: Store | None, cluster: bool = False) -> dict[str, "Grid"]:
@@ -77,36 +60,42 @@ class Grid:
         study = self.study
         for problem, all_facts in self.facts.items():
             require_suited(self.name, study, problem, all_facts)
-            for depth, activation, optimizer, points, sampler, features, facts in product(
+            for depth, activation, optimizer, points, sampler, features, windows, facts in product(
                 study.depth,
                 study.activation,
                 study.optimizer,
                 study.points or [0],
                 study.sampler or [""],
                 study.features or ["auto" if study.scale else "none"],
+                study.windows,
                 all_facts,
             ):
-                by_density = max(1, round(study.density * facts.volume)) if study.density else None
-                count, sampler = points or by_density or facts.points, sampler or default_sampler(facts.energy)
-                yield Combination(problem, depth, activation, optimizer, count, sampler, features, facts)
+                given = points or (max(1, round(study.density * facts.volume)) if study.density else 0)
+                count, sampler = given or facts.points, sampler or default_sampler(facts.energy, bool(given))
+                label = train_on_label(facts)
+                axes = Axes(problem, 0, depth, activation, optimizer, count, sampler, features, windows, label)
+                yield Combination(axes, facts)
 
     def cell(self, combination: Combination, width: int) -> Cell:
         study, facts = self.study, combination.facts
         axes = combination.axes(width)
-        features = facts.features if axes.features == "auto" else 0
-        net = Architecture(
-            len(facts.coordinates), facts.outputs, width, axes.depth, axes.activation, study.output_bias, features
-        )
+        net = facts.network(axes.features, width, axes.depth)
+        net = net._replace(activation=axes.activation, output_bias=study.output_bias)
         if (name := axes.optimizer) in self.config.optimizers:
             stages = tuple(map(stage_from, self.config.optimizers[name]))
         else:
-            stages = PRESETS[name] or automatic(net, facts.energy, facts.loads)
+            stages = PRESETS[name] or automatic(net, facts.energy, facts.loads, not facts.unchained, axes.windows)
         settings = Settings(
             architecture=net,
             box=facts.box,
             stages=stages,
             points=axes.points,
             sampler=axes.sampler,
+            most_points=most_points(axes.points)
+            if axes.sampler == "auto" and not (study.points or study.density)
+            else 0,
+            features=axes.features if net.features else "none",
+            windows=axes.windows,
             scale=study.scale,
             init=study.init or ("spread" if study.scale else "glorot"),
             precision=study.precision,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from pinnsweep.config.schema import ProblemConfig
+from pinnsweep.config.vocabulary import FEATURES
 from pinnsweep.errors import InputError, under
 from pinnsweep.files import digest
 from pinnsweep.geometry.region import Region
@@ -78,11 +79,23 @@ def _fingerprint(expressions: Iterable[sp.Expr]) -> list[str]:
 def _loss_identity(problem: Problem, region: Region) -> str:
     terms = loss_terms(problem, region)
     formulas = _fingerprint(
-        [*(term.expression for term in terms), *problem.ansatz.values(), *features(problem, region)]
+        [*(term.expression for term in terms), *problem.ansatz.values(), *features(problem, region, "auto").formulas]
     )
     places = [(term.role, repr(term.on)) for term in terms]
     names = problem.coordinates, problem.fields, problem.load_name
     return digest([names, region.window, repr(region.solid), problem.loads, problem.start_in(region), places, formulas])
+
+
+def _why_unchained(problem: Problem, region: Region) -> str | None:
+    if not (time := problem.structure.time):
+        return "it has no time, along which all its conditions are at one value"
+    name, start = problem.coordinates[time.axis], problem.start_in(region)
+    for each in problem.conditions:
+        if {site[time.axis] for site in each.sites} - {None, time.start}:
+            return f"{problem.quoted(each.key)}, is not at the start of {name}"
+    if start and start.start not in region.interval(time.axis):
+        return f"its initial conditions are not at an end of {name}"
+    return None
 
 
 def _facts(problem: Problem, region: Region, kind: str, data_points: int, content: str | None) -> Facts:
@@ -99,7 +112,9 @@ def _facts(problem: Problem, region: Region, kind: str, data_points: int, conten
         box=region.window,
         volume=region.size,
         outputs=problem.outputs,
-        features=len(features(problem, region)),
+        features={kind: len(features(problem, region, kind).formulas) for kind in FEATURES},
+        periodic=features(problem, region, "auto").periodic,
+        unchained=_why_unchained(problem, region),
         energy=bool(problem.energies),
         loads=len(problem.loads),
         channels=form.channels.size,

@@ -1,6 +1,7 @@
 """A cell's place in its study's grid, and what is asked of its networks."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from pinnsweep.geometry.window import Window
 
@@ -15,6 +16,7 @@ class Axes:
     points: int
     sampler: str
     features: str
+    windows: int | Literal["auto"]
     train_on: str
 
     def columns(self) -> dict[str, str | int]:

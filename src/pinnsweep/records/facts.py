@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pinnsweep.config.settings import Architecture
 from pinnsweep.geometry.window import Window
 
 
@@ -14,8 +15,12 @@ class Facts:
     """The training domain."""
     volume: float
     outputs: int
-    features: int
-    """How many inputs `features: auto` adds."""
+    features: dict[str, int]
+    """How many inputs each kind adds."""
+    periodic: tuple[int, ...]
+    """The coordinates that they stand in for."""
+    unchained: str | None
+    """Why it cannot be trained in time windows."""
     energy: bool
     loads: int
     channels: int
@@ -38,3 +43,9 @@ class Facts:
     data_points: int
     content: str | None
     """The hash of the data file."""
+
+    def network(self, features: str, width: int = 1, depth: int = 1) -> Architecture:
+        omitted = () if features == "none" else self.periodic
+        return Architecture(
+            len(self.coordinates), self.outputs, width, depth, features=self.features[features], omitted=omitted
+        )

@@ -40,6 +40,8 @@ class ReachRow:
 
 @dataclass(frozen=True)
 class Measurement:
+    parameters: int
+    window_count: int
     stop_reason: str
     steps: int
     loss: float
@@ -60,6 +62,8 @@ class Measurement:
     def columns(self) -> dict[str, str | float]:
         """Its part of a row of `runs.csv`."""
         return {
+            "parameters": self.parameters,
+            "window_count": self.window_count,
             "status": self.status,
             "stop_reason": self.stop_reason,
             "steps": self.steps,

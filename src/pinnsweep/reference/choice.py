@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import axes_in, jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.kinds import reference_class
-from pinnsweep.reference.posed import side_conditions
 
 log = logging.getLogger("pinnsweep")
 GOOD_ENOUGH = 1e-3

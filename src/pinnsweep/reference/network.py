@@ -28,20 +28,20 @@ SEED = 2**33
 """Beyond the seeds that a study can name, so that no study's network is its own reference."""
 
 
+def _shape(problem: Problem, width: int = 1, depth: int = 1) -> Architecture:
+    formulas, periodic = features(problem, problem.domain, "auto")
+    return Architecture(problem.dimensions, problem.outputs, width, depth, features=len(formulas), omitted=periodic)
+
+
 class LargeNetwork(Reference):
     description = "the better of two large networks"
 
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
-        loss, candidates = Loss(problem, problem.domain, scale=True, with_features=True), []
-        points = default_points(problem, problem.domain)
+        inputs, candidates = features(problem, problem.domain, "auto"), []
+        loss, points = Loss(problem, problem.domain, True, None, inputs), default_points(problem, problem.domain)
         options = reference_settings(
-            problem.outputs,
-            len(loss.scaling.features),
-            problem.domain.window,
-            points,
-            bool(problem.energies),
-            len(problem.loads),
+            _shape(problem), problem.domain.window, points, bool(problem.energies), len(problem.loads)
         )
         unseen = [loss.unseen(load) for load in problem.loads]
         for i, settings in enumerate(options):
@@ -80,11 +80,9 @@ class LargeNetwork(Reference):
     @cached_property
     def _network(self) -> Network:
         problem, numbers = self.problem, (self.arrays[name].tolist() for name in ("centre", "radius", "shift", "gain"))
-        scaling = replace(Scaling(*numbers), features=features(problem, problem.domain))
-        net = Architecture(problem.dimensions, problem.outputs, *self.arrays["shape"].tolist())
-        return Network(
-            problem, net._replace(features=len(scaling.features)), (TimeWindow(scaling),), self.arrays["weights"]
-        )
+        scaling = replace(Scaling(*numbers), features=features(problem, problem.domain, "auto").formulas)
+        net = _shape(problem, *self.arrays["shape"].tolist())
+        return Network(problem, net, (TimeWindow(scaling),), self.arrays["weights"])
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         return self._network.jet(jet, points, load)

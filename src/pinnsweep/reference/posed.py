@@ -7,35 +7,16 @@ from typing import Self
 import numpy as np
 import sympy as sp
 
-from pinnsweep.geometry.sites import face
 from pinnsweep.problem.ansatz import Composed
 from pinnsweep.problem.breakpoints import STEEP, switch_tests
-from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute, with_fields
+from pinnsweep.problem.calculus import partial, substitute, with_fields
+from pinnsweep.problem.conditions import given_at_start, side_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import Jet, along, jets_in, nodes, normal
+from pinnsweep.problem.symbols import along, jets_in, nodes, normal
 from pinnsweep.reference.base import Unsuited
-
-
-@lru_cache(maxsize=16)
-def all_conditions(problem: Problem) -> tuple[Statement, ...]:
-    """Those stated, then those that the ansatz imposes on faces."""
-    imposed = [Statement("ansatz", jet.symbol - value) for jet, value in problem.structure.pinned.items()]
-    return (*problem.conditions, *(each for each in imposed if len(jets_in(each.expression)) == 1))
-
-
-def unplaced(expression: sp.Expr) -> sp.Expr:
-    """With the fields taken at the point itself, wherever their arguments put them."""
-    values = {jet.symbol: jet._replace(site=(None,) * len(jet.site)).symbol for jet in jets_in(expression)}
-    return substitute(expression, values)
-
-
-def side_conditions(problem: Problem) -> list[Statement]:
-    """Those that hold at all times, or all if there is no time."""
-    time = problem.structure.time
-    return [each for each in all_conditions(problem) if not time or all(s[time.axis] is None for s in each.sites)]
 
 
 @dataclass(frozen=True)
@@ -74,37 +55,12 @@ class Evolution:
 
 
 def initial_values(problem: Problem, axis: int, start: float, orders: list[int]) -> dict[tuple[int, int], sp.Expr]:
-    """One by one, each from the conditions in which all else is known. Several may share the domain between them."""
-    site = face(axis, start, problem.dimensions)
-    conditions = [unplaced(c.expression) for c in all_conditions(problem) if c.sites == (site,) and not c.on]
-    wanted = [(field, n) for field, order in enumerate(orders) for n in range(order)]
-    known: dict[tuple[int, int], sp.Expr] = {}
-
-    def in_space(jet: Jet) -> sp.Expr:
-        formula = known.get((jet.component, jet.orders[axis]))
-        spatial = tuple(0 if each == axis else order for each, order in enumerate(jet.orders))
-        return jet.symbol if formula is None else differentiate(formula, spatial)
-
-    for field, n in wanted * len(wanted):
-        jet = problem.field(field, along(axis, problem.dimensions, n))
-        if (field, n) not in known:
-            rest = (substitute(each, {j.symbol: in_space(j) for j in jets_in(each)}) for each in conditions)
-            if (formula := _solved_for(jet, [each for each in rest if jets_in(each) == [jet]])) is not None:
-                known[field, n] = at_site(formula, site)
-    for field, n in wanted:
+    known = given_at_start(problem, axis, start, orders)
+    for field, n in ((field, n) for field, order in enumerate(orders) for n in range(order)):
         if (field, n) not in known:
             name = problem.derivative_name(field, along(axis, problem.dimensions, n))
             raise Unsuited(f"it needs a condition that gives {name} at the start")
     return known
-
-
-def _solved_for(jet: Jet, conditions: list[sp.Expr]) -> sp.Expr | None:
-    slopes = [partial(each, jet.symbol) for each in conditions]
-    linear = [(a, substitute(c, {jet.symbol: sp.S.Zero})) for a, c in zip(slopes, conditions) if not jets_in(a)]
-    for slope, offset in linear:
-        if slope.is_Number:
-            return -offset / slope
-    return -sp.Add(*(a * b for a, b in linear)) / sp.Add(*(a**2 for a, _ in linear)) if linear else None
 
 
 def distinct_loads(problem: Problem) -> list[float]:

@@ -12,13 +12,14 @@ import sympy as sp
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.breakpoints import flips
 from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
 from pinnsweep.reference.base import Reference, Unsuited, norm
-from pinnsweep.reference.posed import all_conditions, ansatz_on_walls, is_decided, onto_faces, thresholds
+from pinnsweep.reference.posed import ansatz_on_walls, is_decided, onto_faces, thresholds
 from pinnsweep.reference.stationarity import stationarity
 
 MOST_MISS = 1e-2

@@ -28,7 +28,6 @@ def collect(
             measured = read_measurement(cell.measure_key, seed)
             start = cell.axes.columns() | {"seed": seed, "cell": index}
             network = {
-                "parameters": cell.settings.architecture.parameters,
                 "checkpoint": str(STORE.checkpoint(cell.key, seed)),
                 "reference_kind": references[cell.axes.problem].kind,
             }

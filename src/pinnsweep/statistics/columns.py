@@ -12,7 +12,7 @@ from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS, QuantityRow, Rea
 RUNS = (
     "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
     "checkpoint", "meets_tolerance", "worst_load", "error_uncertainty", "rel_l2_centred", "reference_error",
-    "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit", "reference_kind",
+    "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit", "reference_kind", "window_count",
 )  # fmt: skip
 QUANTITIES = tuple(each.name for each in fields(QuantityRow))
 REACH = tuple(each.name for each in fields(ReachRow))

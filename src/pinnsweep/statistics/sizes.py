@@ -44,7 +44,7 @@ def sizes(manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
         pass_shares, medians, parameters = (
             by_width["meets_tolerance"].mean(),
             by_width["error"].median(),
-            by_width["parameters"].first(),
+            by_width["parameters"].max(),  # Seeds may choose unlike windows.
         )
         if search:
             smallest = next((each.width for each in search.winners if axes.items() <= each.columns().items()), None)

@@ -1,21 +1,17 @@
-"""Trains one stage at one load, and keeps the best weights.
-
-Where the sampler moves its points, a stage runs in rounds, each on new points. The losses of
-different rounds cannot be compared, so a separate, finer sample judges each round's result.
-"""
+"""Trains one stage at one load, in rounds that each have their own points."""
 
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from pinnsweep.config.settings import Architecture, Stage
+from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.network import layers
 from pinnsweep.optimizers import optimizer
 from pinnsweep.optimizers.state import DIVERGED, MAX_STEPS, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
-from pinnsweep.training.points import WEIGHTS_STREAM, PointSchedule
+from pinnsweep.training.schedule import WEIGHTS_STREAM, JudgedSchedule, Round, Schedule
 
 RUNAWAY = 1e4
 """A run has diverged when it ends with this many times the loss of its untrained network, on its own points too,"""
@@ -42,25 +38,27 @@ def pull_inside(architecture: Architecture, engine: Engine, stack: np.ndarray) -
 class Rounds:
     """It keeps nothing of its own: all progress is in the run's `state`."""
 
-    def __init__(self, points: PointSchedule, state: State) -> None:
+    def __init__(self, points: Schedule, state: State) -> None:
         self.points, self.state = points, state
         self.loss, self.loads, self.settings, self.seeds = points.loss, points.loads, points.settings, points.seeds
 
     def slices(self, load_step: int, index: int) -> Iterator[None]:
         """Train stage `index`, yielding every so often with `state` consistent."""
         state, stage = self.state, self.settings.stages[index]
-        method, judge = optimizer(stage.method), self.points.judge(load_step)
+        method = optimizer(stage.method)
         own = {name.removeprefix(_OWN): array for name, array in state.items() if name.startswith(_OWN)}
         if not own:
             own = method.start(stage, state["weights"] + self._imperfection(load_step, index))
             own["stop"][state["stop"] == DIVERGED] = DIVERGED
-            state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
-            state["anchor"][:] = state["weights"]
+            self.points.start(load_step, stage, state, own)
+            # As a round starts: its weights, and which networks take part.
+            own |= {"anchor": own["weights"].copy(), "running": own["stop"] == RUNNING}
             state |= {_OWN + name: array for name, array in own.items()}
         length, engine = self.points.round_length(stage), None
         done, size = int(state["position"][1]), TRAITS[stage.method].first_slice_steps
         while done < stage.steps and (own["stop"] == RUNNING).any():
-            engine = engine or self.points.engine(load_step, index, done // length, state["anchor"])
+            at = Round(load_step, index, done // length)
+            engine = engine or self.points.engine(at, state, own)
             if done % length == 0 and TRAITS[stage.method].descends:  # Adam finds its own way back.
                 pull_inside(self.settings.architecture, engine, own["weights"])
                 method.points_changed(own)
@@ -69,14 +67,15 @@ class Rounds:
             method.advance(engine, stage, own, done := done + steps)
             size = int(np.clip(steps * SLICE_SECONDS / (time.perf_counter() - started), 1, 100 * size))
             if done == end or not (own["stop"] == RUNNING).any():
-                self._end_round(load_step, stage, own, last=end == stage.steps)
-                if end == stage.steps:
-                    self._mark_runaways(judge, engine, own)
+                self.points.end_round(at, engine, state, own, last=end == stage.steps)
+                if end == stage.steps and isinstance(self.points, JudgedSchedule):
+                    self._mark_runaways(self.points.judge(load_step), engine, own)
                 done, engine = end, None
-                state["anchor"][:] = own["weights"]
+                own["anchor"][:], own["running"][:] = own["weights"], own["stop"] == RUNNING
                 method.points_changed(own)
             state["position"][1] = done
             yield
+        self.points.end_stage(load_step, state)
         state["stop"][:] = np.where(own["stop"] == RUNNING, MAX_STEPS, own["stop"])
         state["steps"][:, load_step, index], state["history"][:, load_step, index] = own["steps"], own["history"]
         for name in own:
@@ -93,32 +92,6 @@ class Rounds:
                 for seed in self.seeds
             ]
         )
-
-    def _end_round(self, load_step: int, stage: Stage, own: State, last: bool) -> None:
-        """Keep the round's weights where they are the best so far."""
-        state, marching, energy = self.state, self.points.marches(stage), self.loss.energy
-        judge = self.points.judge(load_step)
-        if marching and not last:
-            # Over the whole region a collapsed network may score better, so these rounds are not judged.
-            own["stop"][own["stop"] != DIVERGED] = RUNNING
-            return
-        for i, current in enumerate(own["weights"]):
-            loss = judge.loss(i, current)
-            candidates = [(loss, current)]
-            if "best" in own and not self.points.redraws and not marching:
-                candidates.append((own["best_loss"][i], own["best"][i]))
-            for value, weights in candidates:
-                if (
-                    np.isfinite(value)
-                    and not value >= state["loss"][i]
-                    and self.points.judge_resolves(load_step, i, weights)
-                ):
-                    state["loss"][i], state["weights"][i] = value, weights
-            if energy and self.points.redraws and TRAITS[stage.method].descends and state["loss"][i] != loss:
-                # The round only cheated its rule. Take it back, with the curvature that it learnt.
-                for name, array in optimizer(stage.method).start(stage, state["weights"][i : i + 1]).items():
-                    if name not in ("steps", "stop", "history"):
-                        own[name][i] = array[0]
 
     def _mark_runaways(self, judge: Engine, engine: Engine, own: State) -> None:
         """The judge's loss alone would not do: near a singular corner, it is large for a good network too."""

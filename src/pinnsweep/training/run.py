@@ -1,7 +1,7 @@
 """Trains a stack of seeds through each load and stage, in slices between which it can be saved."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,11 +11,16 @@ from pinnsweep.config.settings import Settings
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.optimizers.state import HISTORY, RUNNING, STOP_REASONS, State, history_stride
-from pinnsweep.training.points import WEIGHTS_STREAM, PointSchedule
+from pinnsweep.solution.network import Network, TimeWindow
+from pinnsweep.training.guided import GuidedPoints
+from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.rounds import Rounds, pull_inside
+from pinnsweep.training.schedule import WEIGHTS_STREAM
+from pinnsweep.training.watched import WatchedPoints
 
 
 class Trained(NamedTuple):
+    windows: tuple[TimeWindow, ...]
     weights: np.ndarray
     """[loads, parameters]"""
     losses: np.ndarray
@@ -30,11 +35,21 @@ class Run:
     """`state` is all there is to a run: one made from a copy of it continues to the same bits."""
 
     def __init__(
-        self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int], state: State | None = None
+        self,
+        loss: Loss,
+        loads: Sequence[float],
+        settings: Settings,
+        seeds: Sequence[int],
+        state: State | None = None,
+        weights: np.ndarray | None = None,
+        pilot: Callable[[], Network] | None = None,
     ) -> None:
+        """It starts from `weights` [seeds, parameters] or, without them, from random ones."""
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
-        self.points = PointSchedule(loss, loads, settings, seeds)
-        self.state = state or self._initial_state()
+        is_watched = settings.sampler == "auto" or any(stage.effort for stage in settings.stages)
+        self.points = (WatchedPoints if is_watched else PlannedPoints)(loss, loads, settings, seeds)
+        self._guided = GuidedPoints(loss, loads, settings, seeds, pilot) if pilot else None
+        self.state = state or self._initial_state(self._random_weights() if weights is None else weights)
 
     def slices(self) -> Iterator[None]:
         """Train, yielding every so often with `state` consistent."""
@@ -44,7 +59,8 @@ class Run:
         while (position := int(state["position"][0])) < len(self.loads) * len(stages):
             load_step, index = divmod(position, len(stages))
             started = clock()
-            for _ in Rounds(self.points, state).slices(load_step, index):
+            points = self._guided if stages[index].guided and self._guided else self.points
+            for _ in Rounds(points, state).slices(load_step, index):
                 state["seconds"] += (clock() - started) / len(self.seeds)
                 yield
                 started = clock()
@@ -68,17 +84,19 @@ class Run:
             history = np.column_stack([marks.ravel(), losses.ravel()])[~np.isnan(losses.ravel())]
             history = np.vstack([history, [steps.sum(), state["loss"][i]]]) * [1, unit]
             reason, seconds = STOP_REASONS[state["stop"][i]], float(state["seconds"][i])
+            weights, windows = state["trained"][i], (TimeWindow(self.loss.scaling),)
             results.append(
-                Trained(state["trained"][i], state["losses"][i] * unit, history, reason, int(steps.sum()), seconds)
+                Trained(windows, weights, state["losses"][i] * unit, history, reason, int(steps.sum()), seconds)
             )
         return results
 
-    def _initial_state(self) -> State:
-        settings, count = self.settings, len(self.seeds)
+    def _random_weights(self) -> np.ndarray:
+        net, init = self.settings.architecture, self.settings.init
         streams = [np.random.default_rng([seed, WEIGHTS_STREAM]) for seed in self.seeds]
-        weights = np.stack(
-            [initial_weights(settings.architecture, settings.init, self.loss.wavenumbers, r) for r in streams]
-        )
+        return np.stack([initial_weights(net, init, self.loss.wavenumbers, random) for random in streams])
+
+    def _initial_state(self, weights: np.ndarray) -> State:
+        settings, count = self.settings, len(self.seeds)
         first = pull_inside(settings.architecture, self.points.judge(0), weights)
         shape = count, len(self.loads), len(settings.stages)
         return {
@@ -86,7 +104,6 @@ class Run:
             "weights": weights,  # The best at this load, and their loss.
             "loss": first.copy(),
             "first_loss": first,
-            "anchor": weights.copy(),  # The weights that this round's adaptive points follow.
             "stop": np.full(count, RUNNING, np.int64),
             "seconds": np.zeros(count),
             "trained": np.zeros((*shape[:2], weights.shape[1])),

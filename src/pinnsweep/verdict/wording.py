@@ -50,6 +50,7 @@ def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
         "depth": "depth {}",
         "points": "{} points",
         "features": "features {}",
+        "windows": "windows {}",
         "train_on": "training on {}",
     }
     return ", ".join(named.get(factor, "{}").format(row[factor]) for factor in factors)

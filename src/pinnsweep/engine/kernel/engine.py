@@ -60,7 +60,7 @@ class KernelEngine:
         self._scratch = np.empty(0)
         self._tables: dict[int, np.ndarray] = {}
         self._jacobians: dict[int, list[list[_Call]]] = {}
-        self._slots: dict[int, tuple[_Call, np.ndarray]] = {}
+        self._slots: dict[int, tuple[int, _Call, np.ndarray]] = {}
 
     @cached_property
     def algebra(self) -> Algebra:
@@ -69,6 +69,11 @@ class KernelEngine:
     @cached_property
     def rows(self) -> int:
         return sum(len(form.factors[0].values) * count for form, count in zip(self.forms, self._counts))
+
+    @cached_property
+    def tiled_rows(self) -> int:
+        vectors = (len(form.factors[0].values) * data.shape[1] for form, data in zip(self.forms, self._data[0]))
+        return sum(vectors) * self.target.lanes
 
     def tables_address(self, network: int) -> int:
         """The first argument of the function at `loss_address`, for loops that are compiled too."""
@@ -102,18 +107,18 @@ class KernelEngine:
             self._jacobians = {network: list(self._plan_tiles(network))}
         return self._jacobians[network]
 
-    def values(self, network: int, weights: np.ndarray) -> np.ndarray:
-        form, data, count = self.forms[0], self._data[network][0], self._counts[0]
-        if network not in self._slots:
-            out = _aligned((len(form.slots), data.shape[1] * self.target.lanes), self.target.precision)
-            columns = data[0, :, -1 - form.columns : -1].swapaxes(0, 1).reshape(form.columns, out.shape[1])
-            self._slots = {network: (_Call(self._table(form, data, "slots", out), out), columns)}
-        call, columns = self._slots[network]
+    def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
+        own, data, count = self.forms[form], self._data[network][form], self._counts[form]
+        if form not in self._slots or self._slots[form][0] != network:
+            out = _aligned((len(own.slots), data.shape[1] * self.target.lanes), self.target.precision)
+            columns = data[0, :, -1 - own.columns : -1].swapaxes(0, 1).reshape(own.columns, out.shape[1])
+            self._slots[form] = network, _Call(self._table(own, data, "slots", out), out), columns
+        _, call, columns = self._slots[form]
         self._weights[: len(weights)] = weights
-        known = dict(zip(form.symbols, [*call.run(reverse=False), *columns]))
-        values = np.empty((len(form.values), columns.shape[1]))
+        known = dict(zip(own.symbols, [*call.run(reverse=False), *columns]))
+        values = np.empty((len(own.values), columns.shape[1]))
         with np.errstate(all="ignore"):
-            for row, value in zip(values, evaluate(form.values, known)):
+            for row, value in zip(values, evaluate(own.values, known)):
                 row[:] = value
         return values[:, :count]
 

@@ -10,6 +10,7 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.calculus import partial, rebuilt, with_fields
+from pinnsweep.problem.conditions import unplaced
 from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.statement import Statement, outward_normal
 from pinnsweep.problem.symbols import along, jets_in, normal
@@ -18,7 +19,7 @@ from pinnsweep.reference.elements.balances import balances, bending, order_in_sp
 from pinnsweep.reference.elements.plates import facet_pieces, rim_pieces
 from pinnsweep.reference.elements.walls import Wall
 from pinnsweep.reference.galerkin.unknowns import Piece, Unknowns
-from pinnsweep.reference.posed import ansatz_on_walls, is_decided, is_degenerate, slopes_at, unplaced
+from pinnsweep.reference.posed import ansatz_on_walls, is_decided, is_degenerate, slopes_at
 
 Point = tuple[float, ...]
 

@@ -6,12 +6,12 @@ from functools import lru_cache
 import sympy as sp
 
 from pinnsweep.problem.calculus import partial, substitute
+from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.functions import Select, number
 from pinnsweep.problem.interfaces import surfaces_in
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, nodes
 from pinnsweep.reference.galerkin.unknowns import Unknowns
-from pinnsweep.reference.posed import all_conditions
 
 _MOST_LOADS, _MOST_NESTED = 8, 4
 

@@ -9,13 +9,15 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.calculus import differentiate, partial, substitute, with_fields
+from pinnsweep.problem.calculus import differentiate, partial, with_fields
+from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.periodicity import rise
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import LOAD, Index, Jet, along, coordinate, jets_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import Evolution, side_conditions
+from pinnsweep.reference.posed import Evolution
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,8 @@ class Unknowns:
         """Per field, its level; and the even rise that leaves it periodic, where it rises from end to end."""
         domain, found = self.problem.domain, [*map(number, field_scales(self.problem).levels)]
         for axis, rises in self.periodic.items():
-            for field, rise in rises.items():
-                found[field] += rise * (coordinate(axis) - number(domain.centre[axis])) / number(domain.lengths[axis])
+            for field, step in rises.items():
+                found[field] += step * (coordinate(axis) - number(domain.centre[axis])) / number(domain.lengths[axis])
         return found
 
     @cached_property
@@ -128,16 +130,12 @@ class Unknowns:
     def _rises(self, axis: int) -> dict[int, sp.Expr]:
         rises: dict[int, sp.Expr] = {}
         for expression in (each.expression for each in self.conditions_along(axis)):
-            jets = sorted(jets_in(expression), key=lambda jet: jet.site[axis] or 0)
-            if len(jets) != 2 or jets[0][:3] != jets[1][:3]:
+            if not (found := rise(expression, self.problem.domain.interval(axis), axis)):
                 return {}
-            slope, left = partial(expression, jets[0].symbol), substitute(expression, {jets[1].symbol: jets[0].symbol})
-            is_value, ends = not any(jets[0].orders), tuple(jet.site[axis] for jet in jets)
-            if ends != self.problem.domain.interval(axis) or (left != 0 and not (is_value and slope.is_Number)):
+            jet, amount = found
+            if amount.free_symbols - {LOAD} or (amount != 0 and any(jet.orders)):
                 return {}
-            if left.free_symbols - {LOAD}:
-                return {}
-            rises |= {jets[0].component: left / slope} if is_value else {}
+            rises |= {} if any(jet.orders) else {jet.component: amount}
         varying = {field for field in self.fields if self.problem.structure.orders[field, axis]}
         return rises if varying - set(self.pressures) <= rises.keys() else {}
 

@@ -8,11 +8,11 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import Site, face
 from pinnsweep.problem.calculus import partial, substitute
+from pinnsweep.problem.conditions import side_conditions, unplaced
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import along, jets_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import side_conditions, unplaced
 from pinnsweep.reference.volumes.law import Law, solved_for
 from pinnsweep.reference.volumes.reconstruction import GHOSTS, minmod
 

@@ -7,12 +7,13 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.problem.calculus import partial, substitute, with_fields
+from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.interfaces import equation_sheets
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.sheets import Sheet
 from pinnsweep.problem.symbols import along, coordinate, depends_on, jets_in
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import Evolution, all_conditions, initial_values
+from pinnsweep.reference.posed import Evolution, initial_values
 from pinnsweep.reference.volumes.potentials import potentials
 
 

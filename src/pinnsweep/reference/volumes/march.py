@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.ndimage import maximum_filter
 
+from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.symbols import nodes
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import side_conditions
 from pinnsweep.reference.refinement import Budget
 from pinnsweep.reference.volumes.law import Law
 from pinnsweep.reference.volumes.scheme import Scheme, Waves

@@ -9,11 +9,11 @@ import numpy as np
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import differentiate
+from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Unsuited
-from pinnsweep.reference.posed import side_conditions
 from pinnsweep.reference.refinement import Budget, Refined
 from pinnsweep.reference.volumes import remarks
 from pinnsweep.reference.volumes.faces import faces_of

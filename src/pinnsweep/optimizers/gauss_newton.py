@@ -1,0 +1,85 @@
+"""The loss near some weights, as loss + 2 g.d + d.H d. For a sum of squares, H = J^T J and g = J^T r."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from pinnsweep.engine.interface import Engine, Tile
+from pinnsweep.optimizers.subspace import Subspace
+
+KEPT_ENTRIES = 2**24
+"""A larger Jacobian is computed again for each product."""
+CHOLESKY_FLOOR = 2e-14
+"""Relative to H's largest entry. Less damping would be lost in its rounding, so J itself is factored."""
+
+
+class GaussNewton:
+    """Steps and gradients are vectors of the subspace, on the host."""
+
+    def __init__(self, engine: Engine, network: int, weights: np.ndarray, subspace: Subspace) -> None:
+        self.engine, self.network, self.weights, self.subspace = engine, network, weights, subspace
+        self.algebra, self.is_energy = engine.algebra, any(form.energy for form in engine.forms)
+        self._kept: list[Tile] = []
+        if engine.rows * subspace.size <= KEPT_ENTRIES:
+            self._kept = [self._joined()]
+        gradient, diagonal = 0, 0
+        for left, right, values in self._tiles():
+            gradient, diagonal = gradient + left @ values, diagonal + self.algebra.diagonal(left, right)
+        self.gradient, self.size = self.algebra.to_numpy(gradient), float(abs(self.algebra.to_numpy(diagonal)).max())
+        self._matrix: Any = None
+        self._factor: Any = None
+        self._factored = 0.0
+
+    def _tiles(self) -> Iterable[Tile]:
+        return self._kept or map(self._folded, self.engine.tiles(self.network, self.weights))
+
+    def _folded(self, tile: Tile) -> Tile:
+        left = self.subspace.folded(tile.left)
+        return Tile(left, left if tile.right is tile.left else self.subspace.folded(tile.right), tile.values)
+
+    def _joined(self) -> Tile:
+        shape, start, values = (self.subspace.size, self.engine.tiled_rows), 0, []
+        left = self.algebra.empty(shape)
+        right = self.algebra.empty(shape) if self.is_energy else left
+        for tile in self._tiles():
+            rows = slice(start, start := start + len(tile.values))
+            left[:, rows] = tile.left
+            if self.is_energy:
+                right[:, rows] = tile.right
+            values.append(tile.values)
+        return Tile(left, right, self.algebra.join(values))
+
+    def factor(self, damping: float) -> bool:
+        """Prepare to solve with H + damping I. False where that is not positive definite. Damping may only rise."""
+        algebra = self.algebra
+        if self.is_energy or (damping > CHOLESKY_FLOOR * self.size and not self._factored):
+            if self._matrix is None:
+                for tile in self._tiles():
+                    self._matrix = algebra.product(tile.left, tile.right, self._matrix)
+            self._factor = algebra.factor(self._matrix, damping)
+            return self._factor is not None
+        if self._factored:
+            self._factor = algebra.damped(self._factor, damping - self._factored)
+        else:
+            self._factor = algebra.from_numpy(np.sqrt(damping) * np.eye(self.subspace.size).T)
+            for tile in self._tiles():
+                self._factor = algebra.extended(self._factor, tile.left)
+        self._factored = damping
+        return True
+
+    def descent(self, gradient: np.ndarray) -> np.ndarray:
+        return -self.algebra.to_numpy(self.algebra.solve(self._factor, self.algebra.from_numpy(gradient)))
+
+    def at(self, step: np.ndarray) -> tuple[float, Any]:
+        """The true loss after a step, and the rows' values there."""
+        weights = self.weights + self.subspace.lifted(step)
+        values = self.algebra.join(self.engine.tile_values(self.network, weights))
+        return self.engine.loss(self.network, weights) if self.is_energy else float(values @ values), values
+
+    def pulled_back(self, values: Any) -> np.ndarray:
+        """The gradient that the rows would give with these values, were J as it is at the start."""
+        total, start = 0, 0
+        for tile in self._tiles():
+            total = total + tile.left @ values[start : (start := start + len(tile.values))]
+        return self.algebra.to_numpy(total)

@@ -1,0 +1,40 @@
+"""A random subspace of the weights, for steps that cost less than the whole network's would.
+
+A network's Jacobian has far fewer large singular values than columns. Summing its columns in random groups, with
+random signs, keeps nearly all that those span (a count sketch, after Clarkson and Woodruff).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pinnsweep.engine.interface import Algebra
+
+
+class Subspace:
+    """Its basis is orthonormal. With as many dimensions as weights, it is the weights themselves."""
+
+    def __init__(self, parameters: int, size: int, draw: int, algebra: Algebra) -> None:
+        self.size, self._is_whole = size, size == parameters
+        if not self._is_whole:
+            random = np.random.default_rng(draw)
+            order, places = random.permutation(parameters), np.arange(parameters) % size
+            shares = (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+            self._groups = [
+                (algebra.from_numpy(order[i : i + size]), algebra.from_numpy(shares[i : i + size, None]))
+                for i in range(0, parameters, size)
+            ]
+            self._places, self._shares = places[back := np.argsort(order)], shares[back]
+
+    def folded(self, matrix: Any) -> Any:
+        """From [parameters, rows] to [size, rows], on the engine's arrays."""
+        if self._is_whole:
+            return matrix
+        (members, shares), *rest = self._groups
+        total = matrix[members] * shares
+        for members, shares in rest:
+            total[: len(members)] += matrix[members] * shares
+        return total
+
+    def lifted(self, vector: np.ndarray) -> np.ndarray:
+        return vector if self._is_whole else vector[self._places] * self._shares

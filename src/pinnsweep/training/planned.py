@@ -1,0 +1,115 @@
+"""The samplers whose points are planned ahead: fixed ones, or as many new ones in every round.
+
+The losses of different rounds cannot be compared, so a separate, finer sample judges each round's result.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.engine import make_engine
+from pinnsweep.engine.interface import Engine
+from pinnsweep.geometry.region import Region
+from pinnsweep.objective.loss import Loss
+from pinnsweep.objective.parts import Points
+from pinnsweep.optimizers import optimizer
+from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
+from pinnsweep.optimizers.traits import TRAITS
+from pinnsweep.training.resolution import ResolutionTest
+from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round
+
+ADAM_DRAWS = 16
+"""Under `shifted`, how many rules the steps of one round of Adam take in turn."""
+JUDGE_FACTOR = 8
+
+
+class PlannedPoints(JudgedSchedule):
+    def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
+        super().__init__(loss, loads, settings, seeds)
+        self.redraws = settings.sampler in ("shifted", "adaptive")
+        self._judges: dict[int, Engine] = {}
+        self._tested: tuple[Region, float | None] | None = None
+        self._tests: list[ResolutionTest] = []
+
+    def round_length(self, stage: Stage) -> int:
+        if self.marches(stage):
+            return -(-stage.steps // MARCH_ROUNDS)
+        if not self.redraws:
+            return stage.steps
+        traits = TRAITS[stage.method]
+        return traits.energy_round_steps if self.loss.energy else traits.round_steps
+
+    def judge(self, load_step: int) -> Engine:
+        """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
+        if load_step not in self._judges:
+            settings = self.settings
+            stream, factor = (JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (POINTS_STREAM, 1)
+            streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
+            samples = [
+                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load_step], r) for r in streams
+            ]
+            self._judges = {load_step: make_engine(settings, self.loss.forms, samples)}
+        return self._judges[load_step]
+
+    def _judge_resolves(self, load_step: int, network: int, weights: np.ndarray) -> bool:
+        """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
+        if not (self.loss.energy and self.redraws):
+            return True
+        settings, scaling, load = self.settings, self.loss.scaling, self.loads[load_step]
+        region = self.loss.interior(load)
+        if self._tested != (tested := (region, load if scaling.features else None)):
+            # On the judge's own rule, which is the first that its stream draws.
+            streams = (np.random.default_rng([seed, JUDGE_STREAM]) for seed in self.seeds)
+            rules = (region.sample(settings.sampler, JUDGE_FACTOR * settings.points, r) for r in streams)
+            self._tested, self._tests = (
+                tested,
+                [ResolutionTest(settings, scaling, region, rule, load) for rule in rules],
+            )
+        return self._tests[network].resolves(weights)
+
+    def engine(self, at: Round, state: State, own: State) -> Engine:
+        stage = self.settings.stages[at.stage]
+        marched = min(1, (at.number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
+        return self.engine_up_to([marched] * len(self.seeds), at, own, self.marches(stage))
+
+    def engine_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> Engine:
+        """On each network's share of the time. Adaptive points follow the residuals at the round's start."""
+        settings, stage, samples = self.settings, self.settings.stages[at.stage], []
+        if not self.redraws and not renewed:
+            return self.judge(at.load_step)
+        draws = ADAM_DRAWS if not TRAITS[stage.method].descends and settings.sampler == "shifted" else 1
+        load = self.loads[at.load_step]
+        for seed, anchor, share in zip(self.seeds, own["anchor"], shares):
+            random = np.random.default_rng([seed, POINTS_STREAM, *at])
+            residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
+            samples.append(self.loss.sample(settings.sampler, settings.points, load, random, draws, residuals, share))
+        return make_engine(settings, self.loss.forms, samples)
+
+    def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
+        load_step, stage, energy = at.load_step, self.settings.stages[at.stage], self.loss.energy
+        judge, marching = self.judge(load_step), self.marches(stage)
+        if marching and not last:
+            # Over the whole region a collapsed network may score better, so these rounds are not judged.
+            own["stop"][own["stop"] != DIVERGED] = RUNNING
+            return
+        for i, current in enumerate(own["weights"]):
+            loss = judge.loss(i, current)
+            candidates = [(loss, current)]
+            if "best" in own and not self.redraws and not marching:
+                candidates.append((own["best_loss"][i], own["best"][i]))
+            for value, weights in candidates:
+                if np.isfinite(value) and not value >= state["loss"][i] and self._judge_resolves(load_step, i, weights):
+                    state["loss"][i], state["weights"][i] = value, weights
+            if energy and self.redraws and TRAITS[stage.method].descends and state["loss"][i] != loss:
+                # The round only cheated its rule. Take it back, with the curvature that it learnt.
+                for name, array in optimizer(stage.method).start(stage, state["weights"][i : i + 1]).items():
+                    if name not in ("steps", "stop", "history"):
+                        own[name][i] = array[0]
+
+    def _residuals(self, weights: np.ndarray) -> Callable[[Points], np.ndarray]:
+        def residuals(points: Points) -> np.ndarray:
+            values = make_engine(self.settings, self.loss.forms[:1], [[points]]).values(0, weights)
+            return np.abs(values).sum(axis=0)
+
+        return residuals

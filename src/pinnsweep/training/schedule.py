@@ -1,0 +1,58 @@
+"""What a stage asks of its points: an engine for each round, and a verdict on that round."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.engine.interface import Engine
+from pinnsweep.objective.loss import Loss
+from pinnsweep.optimizers.state import State
+
+WEIGHTS_STREAM, POINTS_STREAM, JUDGE_STREAM = range(3)
+"""A seed's random streams are separate, so that its points do not depend on its first weights."""
+MARCH_ROUNDS = 10
+
+
+class Round(NamedTuple):
+    load_step: int
+    stage: int
+    number: int
+
+
+class Schedule:
+    """It keeps no progress of its own: all is in the run's `state`, and the optimizer's `own` part of that."""
+
+    def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
+        self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
+
+    def marches(self, stage: Stage) -> bool:
+        return stage.march and self.loss.start is not None
+
+    def round_length(self, stage: Stage) -> int:
+        raise NotImplementedError
+
+    def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
+        """Add to `own` what the stage must remember, and leave in `state` the loss that it must beat."""
+        raise NotImplementedError
+
+    def engine(self, at: Round, state: State, own: State) -> Engine:
+        raise NotImplementedError
+
+    def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
+        """Keep the round's weights in `state` where they are the best so far."""
+        raise NotImplementedError
+
+    def end_stage(self, load_step: int, state: State) -> None:
+        """Leave the best weights' loss in `state`, as the tables give it."""
+
+
+class JudgedSchedule(Schedule):
+    """One that trains on the problem's own loss."""
+
+    def judge(self, load_step: int) -> Engine:
+        """On fixed points."""
+        raise NotImplementedError
+
+    def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
+        judge = self.judge(load_step)
+        state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
