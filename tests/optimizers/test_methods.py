@@ -83,7 +83,7 @@ def test_a_small_loss_does_not_end_a_run(stage):
 def gauss_newton(bench, width, size=None, engine="kernel"):
     run = bench.run(bench.settings([LM], width=width, engine=engine))
     engine, weights = run.points.judge(0), run.state["weights"][0]
-    return GaussNewton(engine, 0, weights, Subspace(len(weights), size or len(weights), 0, engine.algebra))
+    return GaussNewton(engine, 0, weights, Subspace(np.ones(len(weights)), size or len(weights), 0, engine.algebra))
 
 
 @pytest.mark.parametrize("engine", ["kernel", "torch"])
@@ -94,7 +94,9 @@ def test_the_damped_step_is_the_singular_value_decompositions(decay, monkeypatch
     monkeypatch.setattr("pinnsweep.optimizers.gauss_newton.KEPT_ENTRIES", kept)
     for dampings in ([1e-4], [1e-17, 1e-15]):
         model = gauss_newton(decay, 6, size, engine)
-        tiles = [[np.array(each) for each in tile] for tile in model.engine.tiles(0, model.weights)]
+        tiles = [
+            [model.algebra.to_numpy(each).copy() for each in tile] for tile in model.engine.tiles(0, model.weights)
+        ]
         basis = np.array([model.subspace.lifted(row) for row in np.eye(model.subspace.size)])
         np.testing.assert_allclose(basis @ basis.T, np.eye(len(basis)), atol=1e-14)
         jacobian, residuals = (basis @ np.hstack([t[0] for t in tiles])).T, np.hstack([t[2] for t in tiles])

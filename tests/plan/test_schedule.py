@@ -46,7 +46,7 @@ def test_a_gpu_block_is_split_to_fit_and_resources_grow_on_retry():
 
 def test_a_network_that_two_problems_share_waits_for_neither_reference():
     problems = {"p": DECAY, "q": DECAY | {"exact": {}}}
-    config = validated({"problems": problems, "studies": {name: {"problem": name} for name in problems}})
+    config = validated({"problems": problems, "studies": {name: {"problem": name, "width": 4} for name in problems}})
     (marker,) = set(scheduled(config, slots=1).training.values())
     assert read_json(STORE.spec(marker.stem))["needs"] == []
 

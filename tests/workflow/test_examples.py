@@ -16,6 +16,7 @@ def test_every_example_is_tested():
         *OWN,
         "textbook",
         "shapes",
+        "treacherous",
         "small-networks",
         "generalization",
     }

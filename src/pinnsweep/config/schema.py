@@ -25,7 +25,7 @@ MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
-MAX_WINDOWS, MAX_AUTO_WINDOWS = 1000, 100
+MAX_WINDOWS, MAX_AUTO_WINDOWS = 1000, 200
 SAMPLERS = ("auto", "lhs", "sobol", "grid", "gauss", "adaptive", "shifted")
 REFINABLE = ("method_of_lines", "spectral_elements", "finite_elements", "finite_volumes", "least_squares")
 """The solvers whose solution depends on the error that they are told to reach."""

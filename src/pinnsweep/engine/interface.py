@@ -43,10 +43,7 @@ class Algebra(Protocol):
 
     def solve(self, factor: Any, vector: Any) -> Any: ...
 
-    def empty(self, shape: tuple[int, int]) -> Any: ...
-
-    def join(self, arrays: list[Any]) -> Any:
-        """Side by side, along the last axis."""
+    def empty(self, shape: tuple[int, ...]) -> Any: ...
 
     def from_numpy(self, array: np.ndarray) -> Any: ...
 
@@ -80,8 +77,8 @@ class Engine(Protocol):
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         """Past TILE_ENTRIES in all, a tile's matrices may be overwritten by a later tile's."""
 
-    def tile_values(self, network: int, weights: np.ndarray) -> list[Any]:
-        """Each tile's `values` alone."""
+    def tile_values(self, network: int, weights: np.ndarray) -> Any:
+        """The tiles' `values` alone, one after another."""
 
     def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
         """One form's values [values, n], unweighted."""

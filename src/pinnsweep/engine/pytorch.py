@@ -132,11 +132,8 @@ class TorchAlgebra:
         half = torch.linalg.solve_triangular(factor.T, vector[:, None], upper=False)
         return torch.linalg.solve_triangular(factor, half, upper=True)[:, 0]
 
-    def empty(self, shape: tuple[int, int]) -> torch.Tensor:
+    def empty(self, shape: tuple[int, ...]) -> torch.Tensor:
         return torch.empty(shape, dtype=torch.float64, device=self.device)
-
-    def join(self, arrays: list[torch.Tensor]) -> torch.Tensor:
-        return torch.cat(arrays, -1)
 
     def from_numpy(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, device=self.device)
@@ -212,9 +209,9 @@ class TorchEngine:
                 matrices.append(torch.cat(rows, 1).double())
             yield Tile(matrices[0], matrices[-1], (values * root).flatten().double())
 
-    def tile_values(self, network: int, weights: np.ndarray) -> list[torch.Tensor]:
+    def tile_values(self, network: int, weights: np.ndarray) -> torch.Tensor:
         passes = (self._forward(form.factors[-1], data, weights) for form, data in self._pieces(network))
-        return [(p.evaluate(p.form.values) * p.data.weights.sqrt()).flatten().double() for p in passes]
+        return torch.cat([(p.evaluate(p.form.values) * p.data.weights.sqrt()).flatten() for p in passes]).double()
 
 
 def _summed(form: Form, values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:

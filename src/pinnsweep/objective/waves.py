@@ -38,7 +38,7 @@ def distinct(waves: list[Wave]) -> list[Wave]:
 
 
 def in_the_data(problem: Problem, region: Region) -> list[Wave]:
-    """The shortest of those that the equations, energies, conditions and ansatz name."""
+    """Those of a period or more that the equations, energies, conditions and ansatz name, if any of them is short."""
     stated = [each.expression for each in (*problem.equations, *problem.energies, *problem.conditions)]
     found = []
     for node in nodes([*stated, *problem.ansatz.values()]):
@@ -47,7 +47,9 @@ def in_the_data(problem: Problem, region: Region) -> list[Wave]:
             if all(each.is_Number for each in slopes) and any(wave := np.array(slopes, float)):
                 found.append(tuple((wave * np.sign(wave[wave != 0][0]) + 0.0).tolist()))
     turns = {wave: np.abs(wave) @ region.lengths / (2 * math.pi) for wave in distinct(found)}
-    return sorted((wave for wave in turns if turns[wave] > FEWEST_WAVES - 1e-9), key=turns.__getitem__)[-MOST_WAVES:]
+    if max(turns.values(), default=0) < FEWEST_WAVES - 1e-9:
+        return []
+    return sorted((wave for wave in turns if turns[wave] > 1 - 1e-9), key=turns.__getitem__)[-MOST_WAVES:]
 
 
 def octaves(problem: Problem, region: Region, periodic: tuple[int, ...]) -> list[Wave]:

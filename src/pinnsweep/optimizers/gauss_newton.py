@@ -39,16 +39,15 @@ class GaussNewton:
         return Tile(left, left if tile.right is tile.left else self.subspace.folded(tile.right), tile.values)
 
     def _joined(self) -> Tile:
-        shape, start, values = (self.subspace.size, self.engine.tiled_rows), 0, []
-        left = self.algebra.empty(shape)
+        shape, start = (self.subspace.size, self.engine.tiled_rows), 0
+        left, values = self.algebra.empty(shape), self.algebra.empty(shape[1:])
         right = self.algebra.empty(shape) if self.is_energy else left
         for tile in self._tiles():
             rows = slice(start, start := start + len(tile.values))
-            left[:, rows] = tile.left
+            left[:, rows], values[rows] = tile.left, tile.values
             if self.is_energy:
                 right[:, rows] = tile.right
-            values.append(tile.values)
-        return Tile(left, right, self.algebra.join(values))
+        return Tile(left, right, values)
 
     def factor(self, damping: float) -> bool:
         """Prepare to solve with H + damping I. False where that is not positive definite. Damping may only rise."""
@@ -74,7 +73,7 @@ class GaussNewton:
     def at(self, step: np.ndarray) -> tuple[float, Any]:
         """The true loss after a step, and the rows' values there."""
         weights = self.weights + self.subspace.lifted(step)
-        values = self.algebra.join(self.engine.tile_values(self.network, weights))
+        values = self.engine.tile_values(self.network, weights)
         return self.engine.loss(self.network, weights) if self.is_energy else float(values @ values), values
 
     def pulled_back(self, values: Any) -> np.ndarray:

@@ -22,11 +22,11 @@ from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, St
 from pinnsweep.optimizers.subspace import Subspace
 from pinnsweep.optimizers.traits import subspace_size
 
-MOST_GUESSES, MOST_MISSES = 30, 3
-SETTLED = 0.03
+MOST_GUESSES, MOST_MISSES = 20, 2
+SETTLED = 0.1
 """A guess that gains less than this share of what is left is the last."""
 MOST_TRIES = 14
-FIRST_DAMPING, FASTEST_FALL = 1e-3, 8
+FIRST_DAMPING, FASTEST_FALL = 1e-3, 6
 LEAST_DAMPING = {False: 1e-28, True: 1e-17}
 """Relative to H's largest entry: for a sum of squares, and for an energy."""
 DOUBT = 1e-2
@@ -34,11 +34,14 @@ DOUBT = 1e-2
 
 
 def start(stage: Stage, weights: np.ndarray) -> State:
-    """`doubt` is a change of the weights that the last step's points could not have told from none."""
     count = len(weights)
-    own = {"damping": np.zeros(count), "loss": np.full(count, np.nan), "doubt": np.zeros_like(weights)}
-    own["used"] = np.zeros(count)
-    return common_state(weights) | own
+    return common_state(weights) | {
+        "damping": np.zeros(count),
+        "loss": np.full(count, np.nan),
+        "units": np.ones_like(weights),  # In which steps are damped.
+        "doubt": np.zeros_like(weights),  # For the sampler: see `_doubt`.
+        "used": np.zeros(count),
+    }
 
 
 def points_changed(state: State) -> None:
@@ -56,7 +59,7 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
                 if steps % stride == 0:
                     state["history"][i, steps // stride] = loss
                 size = subspace_size(len(weights), engine.rows)
-                subspace = Subspace(len(weights), size, steps, engine.algebra)
+                subspace = Subspace(state["units"][i], size, steps, engine.algebra)
                 model = GaussNewton(engine, i, weights, subspace)
                 stop, loss, damping = _step(model, loss, damping, stage.tolerance)
                 if stop == RUNNING and not model.is_energy and steps + 1 == until:
@@ -82,8 +85,12 @@ def _step(model: GaussNewton, loss: float, damping: float, tolerance: float) -> 
             if new_loss < loss:
                 gain = (loss - new_loss) / (straight @ (damping * straight - model.gradient))
                 model.weights += model.subspace.lifted(step)
-                return RUNNING, new_loss, damping * min(2, max(1 / FASTEST_FALL, 1 - (2 * gain - 1) ** 3))
-        damping *= 2.0**tries
+                return (
+                    RUNNING,
+                    new_loss,
+                    damping * min(2, max(1 / (FASTEST_FALL if tries == 1 else 2), 1 - (2 * gain - 1) ** 3)),
+                )
+        damping *= 1.5 * 2.0**tries
     return STALLED, loss, 0.0
 
 

@@ -10,7 +10,7 @@ DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
 SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24)
 FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60, guided=True)
 FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10)
-SOLVE_WINDOW = SOLVE._replace(steps=100, effort=9.0, enough=1e-17)
+SOLVE_WINDOW = SOLVE._replace(steps=200, effort=9.0, enough=1e-17)
 PILOT = SOLVE._replace(steps=40, enough=1e-14)
 DENSE_UP_TO = 5000
 """The most parameters for which `auto` keeps a dense matrix."""

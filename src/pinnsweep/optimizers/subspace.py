@@ -12,14 +12,16 @@ from pinnsweep.engine.interface import Algebra
 
 
 class Subspace:
-    """Its basis is orthonormal. With as many dimensions as weights, it is the weights themselves."""
+    """Its basis is orthonormal, with each weight in its own unit. At full size it may be the weights themselves."""
 
-    def __init__(self, parameters: int, size: int, draw: int, algebra: Algebra) -> None:
-        self.size, self._is_whole = size, size == parameters
+    def __init__(self, units: np.ndarray, size: int, draw: int, algebra: Algebra) -> None:
+        parameters = len(units)
+        self.size, self._is_whole = size, size == parameters and bool((units == 1).all())
         if not self._is_whole:
             random = np.random.default_rng(draw)
             order, places = random.permutation(parameters), np.arange(parameters) % size
             shares = (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+            shares *= units[order]
             self._groups = [
                 (algebra.from_numpy(order[i : i + size]), algebra.from_numpy(shares[i : i + size, None]))
                 for i in range(0, parameters, size)

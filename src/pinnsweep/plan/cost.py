@@ -1,6 +1,7 @@
 """Estimates of time and memory, fitted to one core with AVX-512. They size jobs, and the effort of fits."""
 
 import math
+from dataclasses import replace
 
 from pinnsweep.config.schema import CLASSICAL, REFINABLE, ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
@@ -46,7 +47,13 @@ def train_seconds(settings: Settings, facts: Facts) -> float:
         # An effort is counted as if no more points were given than a step needs.
         excess = max(1, facts.rows * settings.points / ample_rows(settings.architecture)) if stage.effort else 1
         own = stage._replace(effort=stage.effort * (1 if settings.sampler == "auto" else excess))
-        seconds += runs * stage_seconds(own, _workload(stage, settings, facts))
+        # On a line, few problems call for the largest steps.
+        most = (
+            min(settings.most_points, 3 * settings.points)
+            if settings.architecture.inputs == 1
+            else settings.most_points
+        )
+        seconds += runs * stage_seconds(own, _workload(stage, replace(settings, most_points=most), facts))
     if settings.engine == "torch":
         steps = runs * sum(stage.steps for stage in settings.stages)
         return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)

@@ -20,7 +20,7 @@ class Axes:
     train_on: str
 
     def columns(self) -> dict[str, str | int]:
-        return dict(vars(self))
+        return vars(self) | {"windows": str(self.windows)}  # A column has one type.
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class GuidedPoints(Schedule):
         own["stop"][:] = np.where(state["loss"] <= SOLVED, CONVERGED, RUNNING)
         for i in np.flatnonzero(own["stop"] == RUNNING).tolist():
             own["weights"][i] = self._fresh_weights(load_step, self.seeds[i])
+            if not self._pilot().problem.source.ansatz:
+                self._size_outputs(load_step, own["weights"][i], state["units"][i])
 
     def _fresh_weights(self, load_step: int, seed: int) -> np.ndarray:
         """The first layer turns where the pilot's windows are, and as steeply as they are short."""
@@ -55,11 +57,16 @@ class GuidedPoints(Schedule):
         steepness = min(STEEPEST, PER_NEURON * net.width / (len(edges) - 1)) * random.uniform(0.5, 1.5, net.width)
         matrix[:, 0] = random.choice([-1, 1], net.width) * steepness / lengths
         bias[:] = -matrix[:, 0] * np.interp(places, np.arange(len(edges)), edges)
-        if not self._pilot().problem.source.ansatz:  # The outputs are the fields, whose true sizes are now known.
-            (matrix, bias), scaling, values = layers(net, weights)[-1], self.loss.scaling, self._samples(load_step)[1]
-            matrix *= (values.std(axis=1) / scaling.gain)[:, None]
-            bias[:] = ((values.mean(axis=1) - scaling.shift) / scaling.gain)[: len(bias)]
         return weights
+
+    def _size_outputs(self, load_step: int, weights: np.ndarray, units: np.ndarray) -> None:
+        """They are the fields, whose true sizes may be far from what the scaling guessed."""
+        scaling, values = self.loss.scaling, self._samples(load_step)[1]
+        (matrix, bias), own = (layers(self.settings.architecture, each)[-1] for each in (weights, units))
+        sizes = values.std(axis=1) / scaling.gain
+        matrix *= sizes[:, None]
+        bias[:] = ((values.mean(axis=1) - scaling.shift) / scaling.gain)[: len(bias)]
+        own[0][:], own[1][:] = np.maximum(1, sizes)[:, None], np.maximum(1, sizes)[: len(bias)]
 
     def _samples(self, load_step: int) -> tuple[Rule, np.ndarray]:
         """Each window counts alike."""

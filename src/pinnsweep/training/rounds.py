@@ -51,6 +51,7 @@ class Rounds:
             own = method.start(stage, state["weights"] + self._imperfection(load_step, index))
             own["stop"][state["stop"] == DIVERGED] = DIVERGED
             self.points.start(load_step, stage, state, own)
+            own |= {"units": state["units"].copy()} if "units" in own else {}
             # As a round starts: its weights, and which networks take part.
             own |= {"anchor": own["weights"].copy(), "running": own["stop"] == RUNNING}
             state |= {_OWN + name: array for name, array in own.items()}

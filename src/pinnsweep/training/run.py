@@ -104,6 +104,7 @@ class Run:
             "weights": weights,  # The best at this load, and their loss.
             "loss": first.copy(),
             "first_loss": first,
+            "units": np.ones_like(weights),  # The size that each weight is expected to have.
             "stop": np.full(count, RUNNING, np.int64),
             "seconds": np.zeros(count),
             "trained": np.zeros((*shape[:2], weights.shape[1])),

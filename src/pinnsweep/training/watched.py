@@ -35,8 +35,8 @@ FIRST_ROWS = 256
 """Of the Jacobian of `lm`."""
 CRAMPED = 0.5
 """So it has where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
-SOLVED, LONGEST_WAIT = 1e-5, 2
-"""A march moves on at this unseen loss, or after so many rounds."""
+SOLVED, MARCH_SHARE = 1e-6, 0.6
+"""A march moves on at this unseen loss, or else so as to end within this share of the stage."""
 PATIENCE, MOST_GAIN, SLOW_SECONDS = 8, 4, 10
 """A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
 That grows from 1 to the most as the work nears these seconds."""
@@ -167,14 +167,19 @@ class WatchedPoints(JudgedSchedule):
             tenths = 1 + MARCH_ROUNDS * (at.number + 1) * self.round_length(stage) // stage.steps
             is_last = (at.number + 2) * self.round_length(stage) >= stage.steps
             own["horizon"][i] = 1 if is_last else tenths / MARCH_ROUNDS
-        elif unseen <= SOLVED or own["age"][i] >= LONGEST_WAIT:
+            return
+        spent = max(own["steps"][i] / stage.steps, own["work"][i] / self._budget(stage))
+        if unseen <= SOLVED or spent >= MARCH_SHARE * horizon:
             horizon = 2 * horizon if unseen <= SOLVED and own["age"][i] <= 2 else horizon + 1 / MARCH_ROUNDS
             own["horizon"][i], own["age"][i] = 1 if horizon > 0.95 else horizon, 0
+
+    def _budget(self, stage: Stage) -> float:
+        return stage_seconds(stage, self._workload(self._most_points(stage)))
 
     def _is_over(self, stage: Stage, at: Round, loss: float, own: State, i: int, is_cramped: bool) -> bool:
         work, (level, work_then, round_then) = own["work"][i], own["milestone"][i]
         if loss < level / (LEAST_GAIN + (MOST_GAIN - LEAST_GAIN) * min(1, work / SLOW_SECONDS)):
             own["milestone"][i] = loss, work, at.number
-        elif work > 2 * work_then and at.number >= round_then + PATIENCE and not is_cramped:
-            return True
-        return bool(loss <= stage.enough or work >= stage_seconds(stage, self._workload(self._most_points(stage))))
+        elif work > 2 * work_then and at.number >= round_then + PATIENCE and not is_cramped and loss <= SOLVED:
+            return True  # One that is far from solved may only rest on a plateau.
+        return bool(loss <= stage.enough or work >= self._budget(stage))

@@ -17,12 +17,14 @@ from pinnsweep.solution.network import Network, TimeWindow
 
 FIRST_RADIANS = 8
 """The first window's length, times the problem's fastest rate in time."""
-EASY, HARD, FAILED = 1e-13, 1e-11, 1e-9
-"""Unseen losses, which are relative to the solution's size in the window. Under the first the next window is longer,
-over the second it is shorter, and over the third this one is halved and trained again."""
-LONGER, SHORTER = 1.5, 0.7
+EASY, HARD, FAILED = 3e-14, 2e-12, 2e-10
+"""Unseen losses, which are relative to the solution's size in the window. The next window is longer under the first,
+a little longer under the second, and shorter under the third. Over that, this one is halved and trained again."""
+LONGER, PROBING, SHORTER = 1.5, 1.15, 0.7
 ORDER = 3
 """Where a shorter window has not cut the loss by this power of the ratio, the length is not what limits it."""
+USELESS = 1e-2
+"""Over this a window has missed the solution, and its loss says nothing of a shorter one's."""
 SHORTEST = 1e-6
 
 
@@ -98,14 +100,15 @@ class Control(NamedTuple):
     def after(self, loss: float, reached: float, count: int) -> tuple[bool, "Control"]:
         """Whether the window stands, and the next control. `count` windows before it cover the share `reached`."""
         allowance, can_shrink = self.allowance, self.length / 2 >= _shortest(reached, count)
-        if loss > HARD * allowance and np.isfinite(loss) and (loss > self.hoped or not can_shrink):
+        in_vain = self.hoped < loss <= (USELESS if self.is_retry else FAILED * allowance)
+        if HARD * allowance < loss < np.inf and (in_vain or not can_shrink):
             allowance = 2 * loss / HARD
-        if not (relative := loss / allowance) <= FAILED and can_shrink:
+        if not (relative := loss / allowance) <= min(FAILED, USELESS / allowance) and can_shrink:
             return False, Control(self.length / 2, loss / 2**ORDER, True, allowance).fitted(reached, count)
         if relative < EASY:
             following = Control(LONGER * self.length, allowance=max(1, allowance / 10))
         elif relative <= HARD:
-            following = Control(self.length, allowance=allowance)
+            following = Control(PROBING * self.length, allowance=allowance)
         else:
             following = Control(SHORTER * self.length, loss * SHORTER**ORDER, allowance=allowance)
         return True, following.fitted(reached + self.length, count + 1)

@@ -41,11 +41,8 @@ class LapackAlgebra:
     def solve(self, factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
         return self.blas.dtrsv(factor, self.blas.dtrsv(factor, vector, trans=1))
 
-    def empty(self, shape: tuple[int, int]) -> np.ndarray:
+    def empty(self, shape: tuple[int, ...]) -> np.ndarray:
         return np.empty(shape)
-
-    def join(self, arrays: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate(arrays, axis=-1)
 
     def to_numpy(self, array: np.ndarray) -> np.ndarray:
         return array

@@ -74,6 +74,12 @@ def compiled(write: Callable[..., None], target: Target, *arguments: Hashable) -
     return library
 
 
+@cache
+def address(name: str, write: Callable[..., None], target: Target, *arguments: Hashable) -> int:
+    """Of one of those functions."""
+    return compiled(write, target, *arguments).get_function_address(name)
+
+
 def _stored(path: Path) -> bytes | None:
     """None where the file is absent or damaged: running damaged code would give wrong numbers."""
     with suppress(OSError):

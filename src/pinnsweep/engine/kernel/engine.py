@@ -10,11 +10,11 @@ import numpy as np
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
 from pinnsweep.engine.kernel.algebra import LapackAlgebra
-from pinnsweep.engine.kernel.compiler import compiled, host_target
+from pinnsweep.engine.kernel.compiler import address, host_target
 from pinnsweep.engine.kernel.passes import Pass, write_pass
 from pinnsweep.engine.kernel.pointwise import write_pointwise
 from pinnsweep.engine.kernel.runtime import write_runtime
-from pinnsweep.engine.kernel.table import NAMES, TABLE
+from pinnsweep.engine.kernel.table import NAMES
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Points, Sample
 from pinnsweep.problem.evaluate import evaluate
@@ -38,7 +38,7 @@ class _Call:
 
     def __init__(self, table: np.ndarray, out: np.ndarray) -> None:
         self.table, self.out = table, out
-        self.function, self.address = _RUN(int(table["run"][0])), table.ctypes.data
+        self.function, self.address = _RUN(int(table[NAMES.index("run")])), table.ctypes.data
 
     def run(self, reverse: bool) -> np.ndarray:
         self.function(self.address, 0, reverse)
@@ -50,8 +50,7 @@ class KernelEngine:
         self, architecture: Architecture, forms: Sequence[Form], samples: Sequence[Sample], precision: str
     ) -> None:
         self.architecture, self.forms, self.target = architecture, forms, host_target(precision)
-        self._runtime = compiled(write_runtime, self.target)
-        self.loss_address = self._runtime.get_function_address("loss")
+        self.loss_address = address("loss", write_runtime, self.target)
         self._loss = _LOSS(self.loss_address)
         self._counts = [points.weights.shape[1] for points in samples[0]]
         self._data = [[self._packed(points) for points in sample] for sample in samples]
@@ -98,9 +97,9 @@ class KernelEngine:
             matrices = [each.run(reverse=True)[: len(weights)].astype(float, copy=False) for each in factors]
             yield Tile(matrices[0], matrices[-1], factors[-1].out[-1].astype(float))
 
-    def tile_values(self, network: int, weights: np.ndarray) -> list[np.ndarray]:
+    def tile_values(self, network: int, weights: np.ndarray) -> np.ndarray:
         self._weights[: len(weights)] = weights
-        return [factors[-1].run(reverse=False)[-1].astype(float) for factors in self._tile_passes(network)]
+        return np.concatenate([factors[-1].run(False)[-1] for factors in self._tile_passes(network)], dtype=float)
 
     def _tile_passes(self, network: int) -> list[list[_Call]]:
         if network not in self._jacobians:
@@ -163,9 +162,9 @@ class KernelEngine:
             "gradient": self._buffers[0].ctypes.data,
             "width": net.width,
             "depth": net.depth,
-            "multiply": self._runtime.get_function_address("multiply"),
-            "accumulate": self._runtime.get_function_address("accumulate"),
-            "run": compiled(write_pass, target, shape).get_function_address("run"),
+            "multiply": address("multiply", write_runtime, target),
+            "accumulate": address("accumulate", write_runtime, target),
+            "run": address("run", write_pass, target, shape),
             "mixture": mixture.ctypes.data,
             "data": data.ctypes.data,
             "fields": data.shape[2],
@@ -177,9 +176,9 @@ class KernelEngine:
         if out is not None:
             entries |= {"out": out.ctypes.data, "stride": out.shape[1] // target.lanes}
         if result != "slots":
-            pointwise = compiled(write_pointwise, target, form.without_mixture, shape.per_site, jacobian)
-            entries["pointwise"] = pointwise.get_function_address("pointwise")
-        return np.array([tuple(entries.get(name, 0) for name in NAMES)], TABLE)
+            named = target, form.without_mixture, shape.per_site, jacobian
+            entries["pointwise"] = address("pointwise", write_pointwise, *named)
+        return np.array([entries.get(name, 0) for name in NAMES], np.int64)
 
     def _work(self, size: int) -> np.ndarray:
         """Passes run one at a time, so any buffer that is large enough serves."""

@@ -1,6 +1,5 @@
 """The run-time arguments of one form's pass: a row of integers and addresses."""
 
-import numpy as np
 from llvmlite import ir
 
 from pinnsweep.engine.kernel.vectors import ADDRESS, DOUBLE, INT, Value
@@ -29,7 +28,6 @@ NAMES = (
     "out",  # Vectors [rows, stride]: the slots, or the Jacobian and then the values.
     "stride",
 )
-TABLE = np.dtype([(name, np.int64) for name in NAMES])
 
 RUN = ir.FunctionType(DOUBLE, [ADDRESS, INT, INT])
 """(table, draw, whether to go in reverse too) -> the form's loss."""

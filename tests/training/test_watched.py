@@ -1,0 +1,80 @@
+"""The default sampler and optimizer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import DECAY, HEAT, Bench, example, grid_of, ode, refusal
+
+from pinnsweep.optimizers.presets import LM
+
+LAYER = ode("1e-3*u'' + u' = 0", "u(0) = 0", "u(1) = 1", exact="1 - exp(-1e3*x)")
+WAVES = ode("u'' = -3600*sin(60*x)", "u(0) = 0", "u(1) = sin(60)", exact="sin(60*x)")
+
+
+def default(source, **study):
+    return grid_of(source, **study).cells[0].settings
+
+
+def test_points_are_added_until_the_network_cannot_fit_them():
+    bench, settings = Bench(WAVES), default(WAVES, width=16, optimizer={"method": "lm", "steps": 90})
+    fixed = bench.train(replace(settings, points=24, sampler="sobol", most_points=0))
+    watched = bench.train(replace(settings, points=24))
+    points = np.linspace(0, 1, 1001)[:, None]
+    errors = [np.abs(each.solution.fields(points, 0) - np.sin(60 * points.T)).max() for each in (fixed, watched)]
+    assert fixed.losses[0] < 1e-12 and errors[0] > 0.1 and errors[1] < 1e-3
+
+
+def test_points_gather_in_a_thin_layer():
+    assert np.median([run["error"] for run in Bench(LAYER).runs(range(3), width=6)]) < 1e-3
+
+
+def test_the_network_that_is_kept_is_the_best_on_unseen_points():
+    bench = Bench(DECAY)
+    good = bench.settings([LM._replace(steps=12)], sampler="auto")
+    spoilt = replace(
+        good,
+        stages=(
+            *good.stages,
+            grid_of(DECAY, optimizer={"method": "adam", "steps": 20, "lr": 0.3}).cells[0].settings.stages[0],
+        ),
+    )
+    assert np.array_equal(bench.train(spoilt).weights, bench.train(good).weights)
+
+
+def test_a_count_of_points_means_fixed_ones_unless_the_sampler_is_named():
+    found = [default(HEAT, **study) for study in ({}, {"points": 100}, {"points": 100, "sampler": "auto"})]
+    assert [(each.sampler, each.most_points) for each in found] == [("auto", 8192), ("sobol", 0), ("auto", 0)]
+    assert "follows a residual" in refusal("fracture", sampler="auto")
+
+
+def test_auto_is_one_method_at_every_width():
+    stages = {default(HEAT, width=width).stages[0] for width in (2, 16, 64, 256)}
+    assert len(stages) == 1 and stages.pop().method == "lm"
+
+
+def test_a_network_far_larger_than_its_steps_is_no_worse():
+    narrow, wide = (Bench(DECAY).runs(width=width, optimizer={"method": "lm", "steps": 24})[0] for width in (4, 100))
+    assert wide["parameters"] > 10_000 and wide["error"] < narrow["error"] < 1e-5
+
+
+@pytest.mark.parametrize(("name", "width"), [("flame", 8), ("kinetics", 8), ("outbreak", 8), ("quench", 3)])
+def test_treacherous_problems_are_solved_by_small_networks(name, width):
+    assert (
+        max(
+            run["error"]
+            for run in Bench(example("treacherous")["problems"][name]).runs(
+                range(1 if name in ("kinetics", "quench") else 2), width=width
+            )
+        )
+        < 1e-3
+    )
+
+
+def test_the_pilot_leads_past_a_false_minimum_on_pytorch_too():
+    flame = example("treacherous")["problems"]["flame"]
+    bench, settings = Bench(flame), default(flame, width=8, engine="torch")
+    first, guided, solve, _ = settings.stages
+    for stages, is_solved in (((first,), False), ((first, guided, solve._replace(steps=24)), True)):
+        network = bench.train(replace(settings, stages=stages)).solution
+        assert (abs(network.fields(np.array([[100.0]]), 0).item() - 0.2755846) < 1e-2) == is_solved
