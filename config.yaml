@@ -11,7 +11,6 @@ studies:
     problem: burgers
     width: [3, 5, 10, 20]
     optimizer: [adam, auto]
-    points: 4096
     metric: rel_l1
     literature: 8576
   regression-size:
@@ -57,6 +56,5 @@ studies:
     train_on: {t: [0, 1]}
     width: 16
     seeds: 10
-    points: 4096
     tolerance: 1e-2
     epsilons: [1e-1, 1e-2]

@@ -43,7 +43,7 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fi
     )
     runs, reach = [], []
     for cell, ((optimizer, width), values) in enumerate(errors.items()):
-        axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer}
+        axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer, "windows": "1"}
         settings = Settings(Architecture(1, 1, width, 2), ((0, 1),), (Stage(optimizer, 1),), 1, "grid")
         manifest.cells.append(ManifestCell(Axes(**axes), "", "", Path(), settings, 0.5, ((0, 3),), []))
         for seed, error in enumerate(values):

@@ -40,7 +40,7 @@ def automatic(
     if not energy:
         if windows != 1:
             return (SOLVE_WINDOW._replace(march=windows != "auto"),)
-        first = (FIRST_TRY, GUIDED, SOLVE) if evolves and network.inputs == 1 else (SOLVE._replace(march=True),)
+        first = (FIRST_TRY, GUIDED, SOLVE) if evolves and network.inputs == 1 else (SOLVE._replace(march=evolves),)
         return (*first, FINISH) if size <= DENSE_UP_TO else first
     if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
@@ -67,12 +67,14 @@ def pilot_settings(shape: Architecture, window: Window) -> Settings:
     return Settings(network, window, (PILOT,), 256, "auto", 2048, "auto", "auto")
 
 
-def reference_settings(shape: Architecture, domain: Window, points: int, energy: bool, loads: int) -> list[Settings]:
+def reference_settings(
+    shape: Architecture, domain: Window, points: int, energy: bool, loads: int, evolves: bool
+) -> list[Settings]:
     """The two networks that stand in for a missing solution. They have the inputs and outputs of `shape`."""
     options = []
     for width, depth in ((32, 2), (24, 3)):
         network = shape._replace(width=width, depth=depth)
-        *first, last = automatic(network, energy, loads)
+        *first, last = automatic(network, energy, loads, evolves)
         stages, sampler = (*first, last._replace(steps=2 * last.steps)), default_sampler(energy)
         options.append(Settings(network, domain, stages, 2 * points, sampler, most_points(points), "auto"))
     return options

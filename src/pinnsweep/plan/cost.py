@@ -121,7 +121,9 @@ def reference_seconds(facts: Facts, goal: float) -> float:
     own = 240 if goal < DEFAULT_GOAL else 60
     if facts.reference_kind not in ("network", *CLASSICAL):
         return own
-    options = reference_settings(facts.network("auto"), facts.domain, facts.points, facts.energy, facts.loads)
+    options = reference_settings(
+        facts.network("auto"), facts.domain, facts.points, facts.energy, facts.loads, not facts.unchained
+    )
     return own + 2 * sum(train_seconds(settings, facts) for settings in options)
 
 

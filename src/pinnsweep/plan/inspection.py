@@ -15,6 +15,7 @@ from pinnsweep.objective.features import features
 from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.conditions import why_unchained
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import nodes, places_in
 from pinnsweep.problem.wellposed import require_determined
@@ -86,18 +87,6 @@ def _loss_identity(problem: Problem, region: Region) -> str:
     return digest([names, region.window, repr(region.solid), problem.loads, problem.start_in(region), places, formulas])
 
 
-def _why_unchained(problem: Problem, region: Region) -> str | None:
-    if not (time := problem.structure.time):
-        return "it has no time, along which all its conditions are at one value"
-    name, start = problem.coordinates[time.axis], problem.start_in(region)
-    for each in problem.conditions:
-        if {site[time.axis] for site in each.sites} - {None, time.start}:
-            return f"{problem.quoted(each.key)}, is not at the start of {name}"
-    if start and start.start not in region.interval(time.axis):
-        return f"its initial conditions are not at an end of {name}"
-    return None
-
-
 def _facts(problem: Problem, region: Region, kind: str, data_points: int, content: str | None) -> Facts:
     terms = loss_terms(problem, region)
     inside = [term for term in terms if term.role == "equation"] or terms[:1]
@@ -114,7 +103,7 @@ def _facts(problem: Problem, region: Region, kind: str, data_points: int, conten
         outputs=problem.outputs,
         features={kind: len(features(problem, region, kind).formulas) for kind in FEATURES},
         periodic=features(problem, region, "auto").periodic,
-        unchained=_why_unchained(problem, region),
+        unchained=why_unchained(problem, region),
         energy=bool(problem.energies),
         loads=len(problem.loads),
         channels=form.channels.size,

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import sympy as sp
 
+from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.sites import face
 from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
 from pinnsweep.problem.model import Problem
@@ -58,3 +59,16 @@ def _solved_for(jet: Jet, conditions: list[sp.Expr]) -> sp.Expr | None:
         if slope.is_Number:
             return -offset / slope
     return -sp.Add(*(a * b for a, b in linear)) / sp.Add(*(a**2 for a, _ in linear)) if linear else None
+
+
+def why_unchained(problem: Problem, region: Region) -> str | None:
+    """Why the state at one time does not carry all that the conditions say; None if it does."""
+    if not (time := problem.structure.time):
+        return "it has no time, along which all its conditions are at one value"
+    name, start = problem.coordinates[time.axis], problem.start_in(region)
+    for each in problem.conditions:
+        if {site[time.axis] for site in each.sites} - {None, time.start}:
+            return f"{problem.quoted(each.key)}, is not at the start of {name}"
+    if start and start.start not in region.interval(time.axis):
+        return f"its initial conditions are not at an end of {name}"
+    return None

@@ -17,12 +17,13 @@ from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import loss_terms, needs_positive
 from pinnsweep.optimizers.presets import reference_settings
+from pinnsweep.problem.conditions import why_unchained
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, nodes
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference
 from pinnsweep.solution.network import Network, TimeWindow
-from pinnsweep.training.run import Run
+from pinnsweep.training.chain import training
 
 SEED = 2**33
 """Beyond the seeds that a study can name, so that no study's network is its own reference."""
@@ -40,12 +41,13 @@ class LargeNetwork(Reference):
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         inputs, candidates = features(problem, problem.domain, "auto"), []
         loss, points = Loss(problem, problem.domain, True, None, inputs), default_points(problem, problem.domain)
+        evolves = not why_unchained(problem, problem.domain)
         options = reference_settings(
-            _shape(problem), problem.domain.window, points, bool(problem.energies), len(problem.loads)
+            _shape(problem), problem.domain.window, points, bool(problem.energies), len(problem.loads), evolves
         )
         unseen = [loss.unseen(load) for load in problem.loads]
         for i, settings in enumerate(options):
-            net, trained = settings.architecture, Run(loss, problem.loads, settings, [SEED + i]).finish()[0]
+            net, trained = settings.architecture, training(problem, loss, settings, [SEED + i]).finish()[0]
             if trained.stop_reason == "diverged":
                 raise InputError("reference: the large network diverged; give `exact` or a `reference` file")
             arrays = {name: np.array(value) for name, value in vars(loss.scaling).items() if name != "features"}

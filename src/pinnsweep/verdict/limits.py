@@ -92,14 +92,17 @@ def _other_training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
     runs = own_runs(tables["runs"], row)
     failed = runs[(runs["width"] == row["shown_width"]) & ~runs["meets_tolerance"]]
     if (failed["overfit"] & (failed["status"] == "ok")).mean() > 0.5:
-        return f"Try more `points`, such as {4 * row['points']}."
+        return f"Try `sampler: auto`, or more `points`, such as {4 * row['points']}."
     if "auto" not in set(alike(tables["sizes"], row)["optimizer"]):
         return "Try `optimizer: auto`."
-    if not manifest.cells[runs["cell"].iloc[0]].settings.scale:
+    settings = manifest.cells[runs["cell"].iloc[0]].settings
+    if not settings.scale:
         return "Try `scale: true`."
+    if not row["passed"] and settings.windows == 1 and any(stage.march or stage.guided for stage in settings.stages):
+        return "Try `windows: auto`, or a wider network, which is easier to train."
     if row["passed"]:
         return "Train several seeds and keep the best, or try a wider network, which trains more reliably."
-    return "Try more steps of `ssbroyden`, more `points`, or a wider network, which is easier to train."
+    return "Try a wider network, which is easier to train."
 
 
 def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
@@ -136,6 +139,8 @@ def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
 def _undecided(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
     if len(fits := alike(tables["fits"], row)):
         return f"{UNDECIDED}. Fitted directly to the reference, {_so_far(fits)}."
+    if row["windows"] != "1":
+        return f"{UNDECIDED}: a chain of windows is not fitted to the reference."
     if own_runs(tables["runs"], row).reindex(columns=["zero_solution"]).isna().all(axis=None):
         return f"{UNDECIDED}: the reference has no fields to fit."
     return None
