@@ -1,162 +1,178 @@
-"""Seconds of training until a relative L2 error is reached. Compiling and measuring are not counted."""
+"""Seconds of training until a relative L2 error is reached. Compiling and measuring are not counted.
+
+pinnsweep runs on its defaults. Each peer runs on the best of a menu, with the help that races.py gives it.
+"""
 
 import time
 from functools import partial
+from math import prod
 from statistics import median
+from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 
-from benchmarks import deepxde_peer, jax_peer, scimba_peer, solver_peers
-from benchmarks.cases import Case, problem
+from benchmarks import deepxde_peer, scimba_peer, solver_peers
+from benchmarks.races import RACES, Setting, sobol
 from benchmarks.timing import figure, row, seconds, table
-from pinnsweep.config.settings import Settings
-from pinnsweep.geometry.quadrature import composite_gauss
-from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
-from pinnsweep.objective.network import layers
-from pinnsweep.optimizers.presets import LM, SSBROYDEN
-from pinnsweep.reference import build_reference
 from pinnsweep.solution.evaluator import Evaluator
-from pinnsweep.training.run import Run
+from pinnsweep.training.chain import training
+
+LIBRARIES = {"optimistix": solver_peers, "ScimBa": scimba_peer, "DeepXDE": deepxde_peer}
+TARGET, CLAIM, SEEDS = 1e-5, 5, range(5)
+PATIENCE, LEAST_LIMIT = 10, 1.5
+"""A peer has so many times our median, and at least these seconds."""
+LONGEST_SCREEN, HOPELESS, FINALISTS = 8, 3, 3
+"""A setting is screened for at most these seconds, or so many times the leader's. So many go on to all seeds."""
+CHEAP = 0.3
+"""Where the leader takes fewer seconds, every setting goes on."""
+CHECKED, GLANCED = 2**14, 2**10
+"""Points of the error, and the first of them, which can rule an arrival out."""
+GRAIN, LEAST_CHUNK = 0.03, 5e-4
+"""A peer's error is checked whenever its time has grown by this share, and by these seconds."""
 
 
-class Race:
-    def __init__(self, case, box, target):
-        self.case, self.box, self.target, self.problem = case, box, target, problem(case.name)
-        reference = build_reference(self.problem)[1]
-        unit, self.weights = composite_gauss(len(box), 127, 2)
-        self.points = Region(box).place(unit)
-        self.truth, self.loss = (
-            reference.fields(self.points, 0)[0],
-            Loss(self.problem, Region(box), True, reference.jet),
-        )
-        self.predict = Evaluator(
-            self.problem, case.architecture, self.loss.scaling, self.problem.field_symbols, self.points, 0
-        )
+class Result(NamedTuple):
+    seconds: float
+    """Infinite if it did not arrive."""
+    error: float
+
+
+class Judge:
+    """On points that nobody trains on."""
+
+    def __init__(self, race):
+        self.points = race.placed(sobol(len(race.box), CHECKED, 0))
+        self.truth = race.truth(*self.points.T)
 
     def error(self, values):
-        return float(np.sqrt((np.ravel(values) - self.truth) ** 2 @ self.weights / (self.truth**2 @ self.weights)))
+        """Given the first values only, a lower bound."""
+        return float(np.linalg.norm(values - self.truth[: len(values)]) / np.linalg.norm(self.truth))
 
-    def run(self, stage, sampler, seed):
-        settings = Settings(self.case.architecture, self.box, (stage,), self.case.points, sampler)
-        return Run(self.loss, (0.0,), settings, [seed])
-
-    def peer(self, advance, predict, limit):
-        """(seconds, least error). Past `limit` the seconds are infinite."""
-        spent, least = 0.0, np.inf
-        while spent < limit and not least <= self.target:
-            spent += seconds(advance)
-            least = np.fmin(least, self.error(predict(self.points)))
-        return spent if least <= self.target else np.inf, float(least)
-
-
-def _show(name, results, ours, limit):
-    took, error = (median(column) for column in zip(*results))
-    if took == np.inf:
-        row(name, f"not in {limit:.3g}", f"{error:.1e}", f"over {figure(limit / ours)}")
-    else:
-        row(name, took, f"{error:.1e}", took / ours)
+    def __call__(self, progress, predict, limit):
+        """`progress` yields the seconds so far and the weights; predict(weights, count) gives the first values."""
+        least, best = np.inf, None
+        for spent, weights in progress:
+            with np.errstate(all="ignore"):
+                bound = self.error(predict(weights, GLANCED))
+            if bound <= TARGET and spent <= limit and (error := self.error(predict(weights, CHECKED))) <= TARGET:
+                return Result(spent, error)
+            if bound < least:
+                least, best = bound, np.array(weights)
+            if spent > limit or not np.isfinite(bound):
+                break
+        return Result(np.inf, np.inf if best is None else self.error(predict(best, CHECKED)))
 
 
-def _our_poisson(race, seed):
-    """The whole run, points and first weights included, with the fewest steps that suffice."""
-    for steps in range(10, LM.steps + 1, 10):
-        started = time.perf_counter()
-        weights = race.run(LM._replace(steps=steps), "sobol", seed).finish()[0].weights[0]
-        took = time.perf_counter() - started
-        if (error := race.error(race.predict(weights))) <= race.target:
-            return took, error
-    return np.inf, error
-
-
-def _optimistix_poisson(race, method, seed):
-    """With pinnsweep's scaling, weights of the terms, points and first network, so only the optimizer differs."""
-    run, net, gain = race.run(LM, "sobol", seed), race.case.architecture, race.loss.scaling.gain[0]
-    inside, ends = race.loss.sample("sobol", race.case.points, 0, np.random.default_rng([seed, 1]))
-    (centre,), (radius,), (shift,) = (race.loss.scaling.centre, race.loss.scaling.radius, race.loss.scaling.shift)
-    x = centre + radius * inside.inputs[0, 0, 0]
-    forcing, values = (
-        sum(2 * k * np.sin(2 * k * x) for k in range(1, 6)),
-        deepxde_peer.exact_poisson(np.array(race.box[0])),
-    )
-
-    def residuals(weights):
-        params = layers(net, weights)
-        curvature = gain / radius**2 * jax_peer.by_taylor(params, "tanh", inside.inputs[0, 0].T)(0, 0)[0]
-        at_ends = shift + gain * jax_peer.network(params, "tanh", np.array([[-1.0], [1.0]]))[:, 0]
-        return jnp.concatenate(
-            [(curvature + forcing) * inside.weights[0] ** 0.5, (at_ends - values) * ends.weights[0] ** 0.5]
-        )
-
-    first = jnp.asarray(run.state["weights"][0])
-    if method == "BFGS":
-        advance, weights = solver_peers.optimistix_bfgs(lambda w: jnp.sum(residuals(w) ** 2), first)
-    else:
-        advance, weights = solver_peers.optimistix_lm(residuals, first, cholesky=True)
-    return partial(advance, 200 if method == "BFGS" else 20), lambda _: race.predict(np.asarray(weights()))
-
-
-def poisson(seeds=range(5), limit=1.5):
-    race = Race(Case("poisson", 1, 20, 100), ((-np.pi, -np.pi / 3),), 1e-5)
-    race.run(LM, "sobol", 0).warm_up()
-    table("Poisson 1 x 20 on [-pi, -pi/3], to 1e-5; medians of 5 seeds", "Method", "seconds", "error", "over ours")
-    results = [_our_poisson(race, seed) for seed in seeds]
-    _show("pinnsweep lm", results, ours := median(took for took, _ in results), np.inf)
-    for method in ("LM", "BFGS"):
-        _show(
-            f"optimistix {method}",
-            [race.peer(*_optimistix_poisson(race, method, s), limit) for s in seeds],
-            ours,
-            limit,
-        )
-    for method, chunk in (("ENG", 20), ("ANaGRAM", 20), ("SS-Broyden", 200)):
-        results = [race.peer(*scimba_peer.contender(race.case, method, seed, chunk), limit) for seed in seeds]
-        _show(f"ScimBa {method}", results, ours, limit)
-    trained = []
-    took = seconds(lambda: trained.append(deepxde_peer.adam_then_lbfgs(race.case, -np.pi / 3, 0)))
-    _show(
-        "DeepXDE Adam + L-BFGS, one seed, to its end",
-        [(took, race.error(trained[0](race.points[:, :1])))],
-        ours,
-        np.inf,
-    )
-    errors = [race.error(race.predict(race.run(LM, "sobol", seed).finish()[0].weights[0])) for seed in range(100)]
-    print(
-        f"\nWith its default steps, lm reaches 1e-5 in {sum(e <= 1e-5 for e in errors)} of 100 seeds; "
-        f"median {median(errors):.1e}"
-    )
-
-
-def burgers():
-    case = Case("sharp-burgers", 4, 20, 10_000)
-    race, marks = Race(case, problem(case.name).domain.window, 1e-4), {}
-    run = race.run(SSBROYDEN, "adaptive", 0)
-    run.warm_up()
+def _our_progress(make):
+    spent, started = 0.0, time.perf_counter()
+    run = make()
     for _ in run.slices():
-        error = race.error(race.predict(run.state["weights"][0]))
-        marks |= {t: (float(run.state["seconds"][0]), error) for t in (1e-4, 1e-6) if error <= t and t not in marks}
-    ours = marks.get(1e-4, (np.inf, error))[0]
-    limit = 4 * min(ours, 60)
-    table("Burgers (nu = 0.01/pi) 4 x 20, 10,000 points, to 1e-4; one seed", "Method", "seconds", "error", "over ours")
-    _show("pinnsweep ssbroyden, adaptive", [marks.get(1e-4, (np.inf, error))], ours, limit)
-    (x, t), first = race.points.T, jnp.asarray(2 * case.weights()[0])
-    advance, weights = solver_peers.optimistix_bfgs(jax_peer.flat_functions(case)[0], first)
-
-    def predict(points):
-        return (1 - x**2) * t * jax_peer.network(layers(case.architecture, weights()), "tanh", points)[:, 0] - np.sin(
-            np.pi * x
-        ) * (1 - t)
-
-    _show("optimistix BFGS", [race.peer(partial(advance, 100), predict, limit)], ours, limit)
-    for method, chunk in (("SS-Broyden", 50), ("ENG", 3)):
-        _show(f"ScimBa {method}", [race.peer(*scimba_peer.contender(case, method, 0, chunk), limit)], ours, limit)
-    print(
-        f"\npinnsweep passes 1e-6 after {marks.get(1e-6, [np.inf])[0]:.0f} s, "
-        f"and ends at {error:.1e} after {run.state['seconds'][0]:.0f} s"
-    )
+        spent += time.perf_counter() - started
+        yield spent, run.state["weights"][0]
+        started = time.perf_counter()
 
 
-def main():
-    poisson()
-    burgers()
+def ours(race, judge, seed, limit=np.inf):
+    """With a loss of its own, so that no seed inherits a pilot solution from another."""
+    problem, settings = race.problem, race.cell.settings
+    loss = Loss.of(problem, settings)
+    make = partial(training, problem, loss, settings, [seed])
+    make().warm_up()
+    evaluators = {
+        count: Evaluator(problem, race.architecture, loss.scaling, problem.field_symbols, judge.points[:count], 0)
+        for count in (GLANCED, CHECKED)
+    }
+    return judge(_our_progress(make), lambda weights, count: evaluators[count](weights)[0], limit)
+
+
+def _peer_progress(peer):
+    spent, steps = 0.0, 1
+    while True:
+        took = seconds(partial(peer.advance, steps))
+        spent += took
+        yield spent, np.asarray(peer.weights())
+        steps = int(np.clip(steps * max(GRAIN * spent, LEAST_CHUNK) / took, 1, 2 * steps))
+
+
+class Entrant:
+    """One library on one problem."""
+
+    def __init__(self, library, race, judge):
+        self.library, self.race, self.judge, self._peers = library, race, judge, {}
+
+    def _peer(self, setting):
+        if (key := setting._replace(init=None)) not in self._peers:
+            peer = self._peers[key] = self.library.contender(self.race, setting)
+            peer.restart(self.race.first_weights(setting, 0))
+            peer.advance(1)  # The first call is slower.
+        return self._peers[key]
+
+    def trial(self, setting, seed, limit):
+        peer, race, judge = self._peer(setting), self.race, self.judge
+        peer.restart(race.first_weights(setting, seed))
+        return judge(_peer_progress(peer), lambda w, count: race.predict(setting, w, judge.points[:count]), limit)
+
+    def finalists(self, limit):
+        """On one seed: each method on the menu's first entry, then the best method on the other entries."""
+        results, (first, *others) = {}, self.race.menu
+
+        def screen(settings):
+            for setting in settings:
+                leader = min((result.seconds for result in results.values()), default=np.inf)
+                results[setting] = self.trial(setting, SEEDS[0], min(limit, LONGEST_SCREEN, HOPELESS * leader))
+            return sorted(results, key=results.get)
+
+        best, *_ = screen(Setting(m, *first) for m in self.library.METHODS if m not in self.race.skipped)
+        best, *rest = screen(Setting(best.method, *entry) for entry in others)
+        # One seed's luck must not decide, where more seeds are affordable.
+        if results[best].seconds < CHEAP:
+            return [best, *rest]
+        return [best, *(setting for setting in rest if results[setting].seconds < np.inf)][:FINALISTS]
+
+    def over_seeds(self, setting, limit):
+        """The median seconds and the least error. It stops once most seeds have timed out."""
+        results = []
+        for seed in SEEDS:
+            results.append(self.trial(setting, seed, limit))
+            if sum(result.seconds == np.inf for result in results) > len(SEEDS) / 2:
+                break
+        return Result(median(result.seconds for result in results), min(result.error for result in results))
+
+    def best(self, limit):
+        """Its best setting, and that one's result."""
+        results = {}
+        for setting in self.finalists(limit):
+            results[setting] = self.over_seeds(setting, limit)
+            limit = min(limit, results[setting].seconds)
+        return min(results.items(), key=lambda item: item[1].seconds)
+
+
+def _shown(value, is_bound):
+    return f"over {figure(value)}" if is_bound else figure(value)
+
+
+def compare(race):
+    """Prints the problem's rows. Returns the best peer's time over ours, and whether that is only a lower bound."""
+    judge, net = Judge(race), race.architecture
+    ours(race, judge, len(SEEDS), LEAST_LIMIT)  # Compiles what a stage needs only later, such as its pilot.
+    times, errors = zip(*(ours(race, judge, seed) for seed in SEEDS))
+    took, name = median(times), f"{race.name} {net.depth} x {net.width}"
+    row(name, "pinnsweep", "defaults", took, max(times), f"{min(errors):.1e}", None)
+    limit, fastest = max(PATIENCE * took, LEAST_LIMIT) if took < np.inf else LEAST_LIMIT, np.inf
+    for label, library in LIBRARIES.items():
+        setting, (theirs, error) = Entrant(library, race, judge).best(limit)
+        late, counted, fastest = theirs > limit, min(theirs, limit), min(fastest, theirs)
+        row(None, label, setting, _shown(counted, late), None, f"{error:.1e}", _shown(counted / took, late))
+    ratio = min(fastest, limit) / took, fastest > limit
+    row(None, "best peer", None, None, None, None, _shown(*ratio))
+    return ratio
+
+
+def main(races=RACES):
+    columns = "Problem", "Library", "best setting", "median seconds", "worst", "least error", "over ours"
+    table(f"To a relative L2 error of {TARGET:.0e}; {len(SEEDS)} seeds", *columns)
+    ratios, bounds = zip(*map(compare, races))
+    mean = prod(ratios) ** (1 / len(ratios))
+    verdict = "met" if mean >= CLAIM else "not shown" if any(bounds) else "not met"
+    print(f"\nBest peer over ours: {_shown(mean, any(bounds))}x in geometric mean. The claim of {CLAIM}x is {verdict}.")

@@ -1,7 +1,8 @@
-"""L-BFGS, BFGS and Levenberg-Marquardt from optax, optimistix and SciPy, on the hand-written JAX losses.
+"""L-BFGS, BFGS and Levenberg-Marquardt from optax and optimistix, on hand-written JAX losses."""
 
-A peer is a function of the first weights that returns (advance, weights): advance(n) makes n more iterations.
-"""
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -10,23 +11,44 @@ import lineax as lx
 import optax
 import optimistix as optx
 
+from benchmarks.jax_peer import by_taylor
+from pinnsweep.objective.network import layers
+
 MEMORY = 50
+METHODS = ("LM Cholesky", "LM QR", "BFGS")
 
 
-def _looped(step, carry, weights_of):
-    """`step` as one compiled loop, compiled before anything is timed."""
-    dynamic, static = eqx.partition(carry, eqx.is_array)
+class Peer(NamedTuple):
+    advance: Callable
+    """advance(n) makes n more iterations."""
+    weights: Callable
+    restart: Callable
+    """From other first weights, without compiling again."""
 
-    def body(_, arrays):
-        return eqx.filter(step(eqx.combine(arrays, static)), eqx.is_array)
 
-    loop = jax.jit(lambda steps, arrays: jax.lax.fori_loop(0, steps, body, arrays)).lower(1, dynamic).compile()
-    state = [dynamic]
+def looped(begin, step, weights, weights_of=lambda carry: carry[0]):
+    """`step` as one loop on the carry begin(weights), compiled before anything is timed."""
+    dynamic, static = eqx.partition(begin(weights), eqx.is_array)
+    state, tree = jax.tree.flatten(dynamic)  # A flat list is the cheapest to pass.
+
+    def flat(carry):
+        return jax.tree.leaves(eqx.filter(carry, eqx.is_array))
+
+    def whole(arrays):
+        return eqx.combine(jax.tree.unflatten(tree, arrays), static)
+
+    def train(steps, arrays):
+        return jax.lax.fori_loop(0, steps, lambda _, arrays: flat(step(whole(arrays))), arrays)
+
+    loop = jax.jit(train).lower(1, state).compile()
 
     def advance(steps):
-        state[0] = jax.block_until_ready(loop(steps, state[0]))
+        state[:] = jax.block_until_ready(loop(steps, state))
 
-    return advance, lambda: weights_of(state[0])
+    def restart(weights):
+        state[:] = jax.block_until_ready(flat(begin(jnp.asarray(weights))))
+
+    return Peer(advance, lambda: weights_of(whole(state)), restart)
 
 
 def optax_lbfgs(loss, weights):
@@ -37,14 +59,18 @@ def optax_lbfgs(loss, weights):
         updates, state = solver.update(grad, carry[1], carry[0], value=value, grad=grad, value_fn=loss)
         return carry[0] + updates, state
 
-    return _looped(step, (weights, solver.init(weights)), lambda carry: carry[0])
+    return looped(lambda w: (w, solver.init(w)), step, weights)
 
 
 def optimistix(solver, function, weights):
     """It counts a rejected trial as an iteration, which flatters it."""
     fn = eqx.filter_closure_convert(lambda y, _: (function(y), None), weights, None)
-    state = solver.init(fn, weights, None, {}, jax.eval_shape(function, weights), None, frozenset())
-    return _looped(lambda c: solver.step(fn, c[0], None, {}, c[1], frozenset())[:2], (weights, state), lambda c: c[0])
+    shape = jax.eval_shape(function, weights)
+    return looped(
+        lambda w: (w, solver.init(fn, w, None, {}, shape, None, frozenset())),
+        lambda carry: solver.step(fn, carry[0], None, {}, carry[1], frozenset())[:2],
+        weights,
+    )
 
 
 def optimistix_lbfgs(loss, weights):
@@ -58,3 +84,46 @@ def optimistix_bfgs(loss, weights):
 def optimistix_lm(residuals, weights, cholesky):
     linear = lx.Normal(lx.Cholesky()) if cholesky else lx.QR()
     return optimistix(optx.LevenbergMarquardt(0.0, 0.0, linear_solver=linear), residuals, jnp.asarray(weights))
+
+
+def _field_derivative(race, setting, weights, points):
+    """d(*axes) of the field. The network's derivatives are written out; JAX carries them through the ansatz."""
+    network = by_taylor(layers(race.architecture, weights), "tanh", race.scaled(points))
+
+    def d(*axes):
+        axis = axes[0] if axes else 0
+
+        def along(h):
+            s = h / race.radius[axis]
+            n = network() + s * network(axis) + s * s / 2 * network(axis, axis) if axes else network()
+            return race.field(jnp, setting, n[0], *(x + h if i == axis else x for i, x in enumerate(points.T)))
+
+        for _ in axes:
+            along = partial(lambda f, h: jax.jvp(f, (h,), (1.0,))[1], along)
+        return along(0.0)
+
+    return d
+
+
+def contender(race, setting):
+    """optimistix on one of races.py."""
+
+    def rows(term, weights, points):
+        d = _field_derivative(race, setting, weights, points)
+        return term.residual(jnp, d, *points.T) / len(term.points) ** 0.5
+
+    terms, first = race.terms(setting), jnp.zeros(race.architecture.parameters)
+
+    def residuals(weights):
+        return jnp.concatenate([rows(term, weights, term.points) for term in terms])
+
+    if setting.method == "BFGS":
+        return optimistix_bfgs(lambda weights: jnp.sum(residuals(weights) ** 2), first)
+
+    def jacobian(term, weights):
+        return jax.vmap(jax.grad(lambda w, one: rows(term, w, one[None])[0]), (None, 0))(weights, term.points)
+
+    # Left alone, optimistix makes the Jacobian with a pass through all points for each weight.
+    by_rows = jax.custom_jvp(residuals)
+    by_rows.defjvps(lambda tangent, _, w: jnp.concatenate([jacobian(term, w) for term in terms]) @ tangent)
+    return optimistix_lm(by_rows, first, cholesky=setting.method == "LM Cholesky")
