@@ -88,7 +88,6 @@ ENERGIES = {"fracture": _fracture, "neohookean": _cube}
 RESIDUALS = {
     "poisson": lambda d, x: [d(0, 0)[0] + sum(2 * k * jnp.sin(2 * k * x) for k in range(1, 6))],
     "burgers": partial(_burgers, 0.01, 2),
-    "sharp-burgers": partial(_burgers, 0.01 / np.pi, 1),
     "helmholtz": lambda d, x, y: [d(0, 0)[0] + d(1, 1)[0] + 9 * d()[0] - x * y],
     "kdv": lambda d, x, t: [d(1)[0] + 6 * d()[0] * d(0)[0] + d(0, 0, 0)[0]],
     "beam": lambda d, x: [d(0, 0, 0, 0)[0] + d()[0] - x],

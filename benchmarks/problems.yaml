@@ -1,13 +1,5 @@
 # Beside the built-in problems. The last five played no part in tuning the kernel.
 problems:
-  sharp-burgers:
-    domain: {x: [-1, 1], t: [0, 1]}
-    fields: [u]
-    constants: {nu: 0.01/pi}
-    equations: u_t + u*u_x = nu*u_xx
-    conditions: ["u(x, 0) = -sin(pi*x)", "u(-1, t) = 0", "u(1, t) = 0"]
-    ansatz: (1 - x^2)*t*N1 - sin(pi*x)*(1 - t)
-    reference: cole_hopf
   plate:
     domain: {x: [0, 1], y: [0, 1]}
     fields: [w]

@@ -11,6 +11,16 @@ from pinnsweep.problem.evaluate import on_points
 PAIRS = ["u(0, t) = u(1, t)", "u_x(0, t) = u_x(1, t)"]
 RING = HEAT | {"conditions": ["u(x, 0) = sin(2*pi*x)", *PAIRS], "exact": "exp(-4*kappa*pi^2*t)*sin(2*pi*x)"}
 SQUARE = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": ["u"], "equations": "u_xx + u_yy = 0"}
+ENERGY = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "u_xx^2/2 + 50*u^2 - cos(2*pi*x)*u"}
+CARRIED = RING | {"fields": ["u", "w"], "equations": ["u_t = u_xx", "w_t = u"]}
+CHANNEL = SQUARE | {
+    "fields": ["u", "v", "p"],
+    "equations": ["u_xx + u_yy = p_x", "v_xx + v_yy = p_y", "u_x + v_y = 0"],
+    "conditions": [
+        *(f"{each}(0, y) = {each}(1, y)" for each in ("u", "u_x", "v", "v_x")),
+        *(f"{each}(x, 0) = {each}(x, 1) = 0" for each in "uv"),
+    ],
+}
 
 
 def inputs(source, kind="auto", **train_on):
@@ -29,7 +39,14 @@ def starting(value, *sides):
         (RING | {"equations": "u_t = diff((2 + cos(4*pi*x))*u_x, x)"}, True),
         (RING | {"conditions": [], "ansatz": "sin(2*pi*x) + t*N"} | {"conditions": PAIRS}, True),
         (ode("u'' = sin(2*pi*x)", "u(0) = u(1)", "u'(0) = u'(1)", "u(0) = 0"), True),
+        (ENERGY | {"conditions": ["u(0) = u(1)", "u_x(0) = u_x(1)"]}, True),
+        (CARRIED | {"conditions": [*RING["conditions"], "w(x, 0) = 1"]}, True),
+        (CHANNEL | {"conditions": [*CHANNEL["conditions"], "p(0, 0) = 0"]}, True),
         (HEAT, False),
+        (ENERGY | {"conditions": "u(0) = u(1)"}, False),
+        (CARRIED | {"conditions": [*RING["conditions"], "w(x, 0) = x"]}, False),
+        (CHANNEL | {"conditions": [*CHANNEL["conditions"], "p(0, y) = 8", "p(1, y) = 0"]}, False),
+        (ode("2e11*u'' - 2e11*u = x", "u(0) = u(1)", "u'(0) = u'(1)"), False),
         (RING | {"equations": "u_t = u_xx + x"}, False),  # Its continuation is not smooth,
         (RING | {"equations": "u_t = diff((1 + (x > 0.5))*u_x, x)"}, False),
         (RING | {"conditions": PAIRS, "ansatz": "x*(1 - x) + t*N"}, False),
@@ -40,6 +57,13 @@ def starting(value, *sides):
 )
 def test_an_axis_is_periodic_only_where_the_solution_continues_smoothly(source, periodic):
     assert inputs(source).periodic == (0,) * periodic
+
+
+def test_rounding_costs_a_periodic_axis_none_of_its_inputs():
+    ends = [f"{each}(100000, t) = {each}(100001, t)" for each in ("u", "u_x")]
+    far = starting("sin(2*pi*x)", *ends) | {"domain": {"x": [100000, 100001], "t": [0, 1]}}
+    typed = starting("sin(6.283185307*x) + sin(6*pi*x)", *PAIRS)
+    assert [len(inputs(each).formulas) for each in (far, typed)] == [2, 4]
 
 
 def test_a_training_domain_that_cuts_the_period_has_none():

@@ -23,9 +23,23 @@ BRIEF = {"method": "lm", "steps": 24}
         (DECAY | {"load": {"k": [1, 2]}, "equations": "y' = -k*y", "exact": "exp(-k*t)"}, {}),
         (ode("u'' = -u", span=(0, 4), ansatz="x + x^2*N", exact="sin(x)"), {}),
         (HEAT, {"train_on": {"x": [0, 0.5], "t": [0.5, 2]}, "windows": 2}),
+        (
+            ode("diff((1 + (x > 1))*u', x) = 0", "u(0) = 0", "u'(0) = 1", span=(0, 2), exact="min(x, (1 + x)/2)"),
+            {"windows": 2},
+        ),
+        (ode("u'' = -u", "u(0) = 0", "u'(0)^2 + u'(0) = 2", span=(0, 6), exact="sin(x)"), {}),
         (DECAY, {"engine": "torch", "windows": 2}),
     ],
-    ids=["second order", "backwards", "loads", "ansatz", "moved faces", "torch"],
+    ids=[
+        "second order",
+        "backwards",
+        "loads",
+        "ansatz",
+        "moved faces",
+        "a switch on an edge",
+        "a nonlinear start",
+        "torch",
+    ],
 )
 def test_a_chain_solves_the_whole_problem(source, study):
     study = {"width": 5, "windows": 3, "optimizer": BRIEF} | study
@@ -55,6 +69,11 @@ def test_auto_goes_by_the_solutions_own_size():
     times = np.linspace(0, 46, 20)[:, None]
     assert 2 < len(chain.windows) < 20
     np.testing.assert_allclose(chain.solution.fields(times, 0), np.exp(-times.T), rtol=1e-3)
+
+
+def test_a_solution_may_die_out():
+    (run,) = Bench(DECAY | {"domain": {"t": [0, 900]}}).runs(width=4, windows="auto", optimizer=BRIEF)
+    assert run["status"] == "ok" and run["error"] < 1e-4 and run["window_count"] < 60
 
 
 def test_a_chain_resumes_from_any_slice_to_the_same_bits(monkeypatch):
@@ -109,7 +128,14 @@ def test_what_cannot_be_chained_is_refused(source, study, cause):
 
 
 def test_windows_are_an_axis_through_to_the_report(folder):
-    study = {"problem": "p", "width": [4, 5], "windows": [1, 2, "Auto"], "seeds": 2, "train_on": {"x": [0, 6]}}
+    study = {
+        "problem": "p",
+        "width": [4, 5],
+        "windows": [1, 2, "Auto"],
+        "seeds": 2,
+        "against_largest": True,
+        "train_on": {"x": [0, 6]},
+    }
     source = SPRING | {"domain": {"x": [0, 9]}}
     folder.report({"problems": {"p": source}, "optimizers": {"o": BRIEF}, "studies": {"s": study | {"optimizer": "o"}}})
     runs = folder.table("s").query("width == 5")
@@ -118,6 +144,9 @@ def test_windows_are_an_axis_through_to_the_report(folder):
         "2",
         "auto",
     ]
+    assert (
+        runs["rel_l2_largest"] <= 1.01 * (runs["rel_l2"] + runs.groupby("windows")["rel_l2"].transform("max"))
+    ).all()
     assert "windows auto" in folder.verdict("s")
     model, x = pinnsweep.load(folder.folder / runs["checkpoint"].iloc[-1]), np.linspace(0, 6.05, 50)
     np.testing.assert_allclose(model.evaluate("u_x", x=x), np.cos(x), atol=1e-3)

@@ -14,6 +14,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference import read_reference
+from pinnsweep.solution.network import predictions
 from pinnsweep.statistics.collect import AXES, best_first, has_reference
 from pinnsweep.verdict.wording import levels
 
@@ -54,8 +55,7 @@ class Study:
         self, checkpoints: Sequence[Checkpoint], expressions: Sequence[sp.Expr], points: np.ndarray
     ) -> np.ndarray:
         """[networks, expressions, points] of one cell, at the last load."""
-        predict = checkpoints[0].solution.prepare(expressions, points, self.problem.loads[-1])
-        return np.array([predict(checkpoint.weights[-1]) for checkpoint in checkpoints])
+        return np.vstack([*predictions((each.solution for each in checkpoints), expressions, points)])
 
     def training(self, cell: int) -> Region:
         return self.problem.domain.within(self.cells[cell].settings.box)

@@ -41,7 +41,7 @@ class BoxRegion:
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.bounds)[:, 0]
+        return np.array([high - low for low, high in self.bounds], float)
 
     @property
     def size(self) -> float:
@@ -49,6 +49,8 @@ class BoxRegion:
 
     @property
     def pieces(self) -> int:
+        if not self.cuts:
+            return 1
         return math.prod(len(self._pieces(axis)) - 1 for axis in self.axes) * (1 + 2 * len(self.cuts.curves))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
@@ -75,7 +77,7 @@ class BoxRegion:
     def scatter(self, unit: np.ndarray) -> Rule:
         """Points of the unit cube, moved so that each piece gets its share of them however narrow it is."""
         points, weights = self.place(unit), np.ones(len(unit))
-        for axis, column in zip(self.axes, unit.T):
+        for axis, column in zip(self.axes, unit.T) if self.cuts else ():
             edges = self.cuts.split(axis, self._pieces(axis), points)
             if edges.shape[1] > 2:
                 points[:, axis], stretch = warped(column, edges)

@@ -131,6 +131,7 @@ def balanced(
     region: Region,
     reference: ReferenceValues | None,
     load: float | None = None,
+    least_gain: float = 0.0,
 ) -> Balance:
     """At the largest load, unless another is given."""
     outputs, start, centre, radius = problem.outputs, problem.start_in(region), region.centre, region.lengths / 2
@@ -158,6 +159,7 @@ def balanced(
     else:
         gain, stiffness, unit = _gains(probes, shift, spread, wavenumbers), 1.0, 1.0
         gain *= _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius[start.axis]) if start else 1
+        gain = np.maximum(gain, least_gain)
     weights = []
     for term, group in zip(terms, residuals):
         if term.role == "energy":

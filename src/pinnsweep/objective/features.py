@@ -52,8 +52,10 @@ def features(problem: Problem, region: Region, kind: str) -> Inputs:
         found += waves.octaves(problem, region, periodic)
     load, starts = max(problem.loads, key=abs), _shared(fronts(problem, region, periodic))
     points = region.probes() if starts else np.zeros(0)
-    others = [*(_normalised(each, points, load) for each in starts), *waves.pairs(waves.distinct(found), region)]
-    return Inputs((*local, *(f for f in others if all(repeats([f], problem, axis) for axis in periodic))), periodic)
+    starts = [_normalised(each, points, load) for each in starts]
+    starts = [each for each in starts if all(repeats([each], problem, axis) for axis in periodic)]
+    harmonics = waves.pairs(waves.distinct(waves.fitting(found, region, periodic)), region)
+    return Inputs((*local, *starts, *harmonics), periodic)
 
 
 def _local(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:

@@ -55,6 +55,10 @@ class Form:
         return tuple(partial(value, slot) for value in self.values for slot in self.symbols[: len(self.slots)])
 
     @cached_property
+    def is_linear(self) -> bool:
+        return not {*nodes(self.partials)} & {*self.symbols[: len(self.slots)]}
+
+    @cached_property
     def without_mixture(self) -> "Form":
         """The shares are run-time values, so they are no part of a kernel's name."""
         return replace(self, mixture=())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.samplers import by_residual
-from pinnsweep.objective.balance import balanced, unscaled
+from pinnsweep.objective.balance import balanced, field_scales, unscaled
 from pinnsweep.objective.counts import PER_PIECE, points_on
 from pinnsweep.objective.features import Inputs, features
 from pinnsweep.objective.forms import Form
@@ -21,6 +21,8 @@ from pinnsweep.objective.singularities import taper
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
 from pinnsweep.problem.model import Problem
 
+DECAYED = 1e-30
+"""Of the fields' sizes. A window's scale follows a dying solution no further."""
 CANDIDATES = 10
 """Per point kept, how many the adaptive sampler looks at."""
 
@@ -32,6 +34,8 @@ class _Summand:
     """More whose breakpoints its points must know."""
     part: Part
     factor: float
+    fixed: dict[tuple[float, float], tuple[Points, np.ndarray]] = field(default_factory=dict)
+    """What is drawn of a condition at a point, by load and share of the time."""
     _regions: dict[float, Region] = field(default_factory=dict)
 
     def region(self, load: float) -> Region:
@@ -52,6 +56,10 @@ class Drawn(NamedTuple):
         return [values[low:high] for values, own in zip(per_form, ends) for low, high in pairwise(own)]
 
 
+def _joined(pieces: list[Points]) -> Points:
+    return pieces[0] if len(pieces) == 1 else Points(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pieces)))
+
+
 def _joins_ends(term: Term, periodic: tuple[int, ...]) -> bool:
     return any(len({site[axis] for site in term.sites}) > 1 for axis in periodic)
 
@@ -66,13 +74,14 @@ class Loss:
         scale: bool,
         reference: ReferenceValues | None = None,
         inputs: Inputs | None = None,
+        least_gain: float = 0.0,
     ) -> None:
         self.region, self.reference = region, reference
         self.energy, self.start = bool(problem.energies), problem.start_in(region)
         formulas, periodic = inputs or Inputs()
         terms = [term for term in loss_terms(problem, region) if not _joins_ends(term, periodic)]
         self._taper = taper(problem, problem.domain) if scale and problem.equations else None
-        balance = balanced(problem, terms, region, reference) if scale else unscaled(problem, terms)
+        balance = balanced(problem, terms, region, reference, None, least_gain) if scale else unscaled(problem, terms)
         self.scaling = replace(balance.scaling, features=formulas)
         self.wavenumbers, self.unit = balance.wavenumbers, balance.unit
         weighted = list(zip(terms, balance.weights))
@@ -96,7 +105,9 @@ class Loss:
     ) -> Self:
         """On the training region, or on a `part` of it with the same inputs."""
         region = problem.domain.within(settings.box)
-        return cls(problem, part or region, settings.scale, reference, features(problem, region, settings.features))
+        least_gain = DECAYED * field_scales(problem).sizes.min() if part else 0.0
+        inputs = features(problem, region, settings.features)
+        return cls(problem, part or region, settings.scale, reference, inputs, least_gain)
 
     def interior(self, load: float) -> Region:
         return self._summands[self.forms[0]][0].region(load)
@@ -144,18 +155,22 @@ class Loss:
         factor: int = 1,
     ) -> Drawn:
         """Each summand's points gather as its `focus` says. Each has `factor` times its usual count."""
-        foci, quantiles, sizes = iter(focus), [], []
-
-        def rules(summand: _Summand) -> list[Rule]:
-            region = self._so_far(summand.region(load), marched)
-            own, is_condition = factor * self._count(summand, region, count), summand.term.role == "condition"
-            rule, drawn_at = region.focused(next(foci), own, random, even=is_condition)
-            quantiles.append(drawn_at)
-            sizes.append(max(1, len(rule.weights)))
-            return [rule]
-
-        sample, counts = self._gathered(rules, load), iter(sizes)
-        return Drawn(sample, quantiles, [list(islice(counts, len(each))) for each in self._summands.values()])
+        foci, drawn = iter(focus), Drawn([], [], [])
+        for summands in self._summands.values():
+            pieces = []
+            for summand, own_focus in zip(summands, foci):
+                if (found := summand.fixed.get((load, marched))) is None:
+                    region = self._so_far(summand.region(load), marched)
+                    own, even = factor * self._count(summand, region, count), summand.term.role == "condition"
+                    rule, quantiles = region.focused(own_focus, own, random, even)
+                    found = self._points(summand, [rule], load), quantiles
+                    if not region.dimensions and not summand.term.on:
+                        summand.fixed[load, marched] = found
+                pieces.append(found[0])
+                drawn.quantiles.append(found[1])
+            drawn.sample.append(_joined(pieces))
+            drawn.counts.append([each.weights.shape[1] for each in pieces])
+        return drawn
 
     def _count(self, summand: _Summand, region: Region, inside: int) -> int:
         term = summand.term
@@ -178,11 +193,8 @@ class Loss:
         return region if early.is_empty else early
 
     def _gathered(self, rules: Callable[[_Summand], list[Rule]], load: float) -> Sample:
-        sample = []
-        for summands in self._summands.values():
-            pieces = [self._points(each, rules(each), load) for each in summands]
-            sample.append(Points(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pieces))))
-        return sample
+        groups = self._summands.values()
+        return [_joined([self._points(each, rules(each), load) for each in summands]) for summands in groups]
 
     def _points(self, summand: _Summand, rules: list[Rule], load: float) -> Points:
         """Draws of unequal length are filled up with points of no weight, as is a part that this load has not."""

@@ -51,8 +51,8 @@ class Part:
         inputs = np.stack([self._inputs(points_at(place, points, load), load) for place in self.places])
         columns = on_points(self.columns, points, load, data)
         return Points(
-            np.moveaxis(inputs.reshape(*inputs.shape[:2], *weights.shape), 2, 0),
-            np.moveaxis(columns.reshape(len(columns), *weights.shape), 1, 0),
+            inputs.reshape(*inputs.shape[:2], *weights.shape).transpose(2, 0, 1, 3),
+            columns.reshape(len(columns), *weights.shape).swapaxes(0, 1),
             weights,
         )
 

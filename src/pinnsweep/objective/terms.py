@@ -13,7 +13,7 @@ from pinnsweep.errors import InputError, under
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.moved_faces import fluxes, kept_energies, moved, of_reference, stand_ins
 from pinnsweep.problem.ansatz import Composed
-from pinnsweep.problem.calculus import rebuilt, with_fields
+from pinnsweep.problem.calculus import partial, rebuilt, with_fields
 from pinnsweep.problem.evaluate import points_at
 from pinnsweep.problem.functions import ELEMENTARY, Power, Select, absolute
 from pinnsweep.problem.model import Problem
@@ -95,7 +95,13 @@ def _conditions(problem: Problem, region: Region) -> Iterator[tuple[Statement, b
                 f"{statement.key}: the ansatz breaks this condition by {miss:.3g}, whatever the network does"
             )
         there = moved(statement.expression, region)
-        yield statement.saying(there), there != statement.expression
+        jets, time = jets_in(there), problem.structure.time
+        is_late = time and any(jet.site[time.axis] not in (None, time.start) for jet in jets)
+        if is_late and there != statement.expression and jets_in(*(partial(there, jet.symbol) for jet in jets)):
+            # A nonlinear initial condition may have other roots at a later time.
+            yield from ((statement.saying(jet.symbol), True) for jet in jets)
+        else:
+            yield statement.saying(there), there != statement.expression
     for jet in stand_ins(problem, region):
         yield Statement("train_on", jet.symbol), True
 

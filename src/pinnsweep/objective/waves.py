@@ -34,7 +34,20 @@ def turning(axis: int, turns: float, region: Region) -> Wave:
 
 
 def distinct(waves: list[Wave]) -> list[Wave]:
-    return list({tuple(float(f"{k:.10g}") for k in wave): wave for wave in waves}.values())
+    found: dict[Wave, Wave] = {}
+    for wave in waves:
+        found.setdefault(tuple(float(f"{k:.7g}") for k in wave), wave)
+    return list(found.values())
+
+
+def fitting(waves: list[Wave], region: Region, periodic: tuple[int, ...]) -> list[Wave]:
+    """Those with whole periods along the periodic axes, made exact where a constant was typed to a few digits."""
+    found, units = [], 2 * math.pi / region.lengths
+    for wave in waves:
+        whole = [round(k / units[axis]) * units[axis] if axis in periodic else k for axis, k in enumerate(wave)]
+        if np.allclose(whole, wave, rtol=1e-6, atol=0):
+            found.append(tuple(map(float, whole)))
+    return found
 
 
 def in_the_data(problem: Problem, region: Region) -> list[Wave]:

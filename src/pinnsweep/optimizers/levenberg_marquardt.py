@@ -65,6 +65,8 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
                 if stop == RUNNING and not model.is_energy and steps + 1 == until:
                     state["doubt"][i], state["used"][i] = _doubt(model, loss, steps)
                 steps += stop == RUNNING
+        if stop != RUNNING:  # Or they would depend on where the run had paused.
+            state["doubt"][i], state["used"][i] = 0, 0
         state["steps"][i], state["stop"][i], state["loss"][i], state["damping"][i] = (steps, stop, loss, damping)
 
 

@@ -39,7 +39,7 @@ def automatic(
     size = network.parameters
     if not energy:
         if windows != 1:
-            return (SOLVE_WINDOW._replace(march=windows != "auto"),)
+            return (SOLVE_WINDOW._replace(march=network.inputs > 1),)
         first = (FIRST_TRY, GUIDED, SOLVE) if evolves and network.inputs == 1 else (SOLVE._replace(march=evolves),)
         return (*first, FINISH) if size <= DENSE_UP_TO else first
     if loads > 1:

@@ -14,8 +14,9 @@ SAVED_BYTES = 24.0
 LARGEST_SUBSPACE, SMALLEST_SUBSPACE = 1536, 128
 """Dimensions of a step of `lm`, where the network has more."""
 ROWS_PER_DIMENSION = 3.0
-FULL_STEPS = 100
-"""A stage of `lm` with an effort works no longer than so many of its largest steps take."""
+FULL_STEPS = 100, 200
+"""A stage of `lm` with an effort works no longer than so many of its largest steps take: a sixth of its dimensions,
+within these."""
 
 
 def subspace_size(parameters: int, rows: int = 2 * LARGEST_SUBSPACE) -> int:
@@ -119,4 +120,5 @@ def stage_seconds(stage: Stage, work: Workload) -> float:
     step = TRAITS[stage.method].step_seconds(stage, work)
     if not stage.effort:
         return stage.steps * step
-    return min(stage.effort, step * min(stage.steps, FULL_STEPS if stage.method == "lm" else stage.steps))
+    full = min(max(work.system / 6, FULL_STEPS[0]), FULL_STEPS[1]) if stage.method == "lm" else stage.steps
+    return min(stage.effort, step * min(stage.steps, full))

@@ -1,5 +1,7 @@
 """Axes along which the solution repeats."""
 
+from itertools import product
+
 import numpy as np
 import sympy as sp
 
@@ -31,17 +33,28 @@ def is_periodic(problem: Problem, region: Region, axis: int) -> bool:
     pairs = [found[0] for each in joining if each in along and (found := rise(each, ends, axis)) and found[1] == 0]
     if not pairs or len(pairs) < len(joining) or region.interval(axis) != ends:
         return False
-    paired = {jet.component for jet in pairs if not any(jet.orders)}
     orders, index = structure.orders[:, axis], structure.indices[axis]
-    # Beside another condition, the pairs must be all that the equations take. A pressure follows the velocity.
-    needed = np.flatnonzero(orders == orders.max())
-    is_complete = len(pairs) >= (index.freedom if index else orders.sum())
-    if not paired >= {*needed.tolist()} or not (is_complete or len(pairs) == len(along)):
+    matched = {(jet.component, jet.orders[axis]) for jet in pairs}
+    paired = {field for field, order in matched if order == 0}
+    if problem.energies:  # What is not matched has a natural condition of its own.
+        is_closed = matched >= {(field, n) for field, order in enumerate(orders.tolist()) for n in range(order)}
+    else:  # Beside another condition, the pairs must be all that the equations take. A pressure follows the velocity.
+        is_complete = len(pairs) >= (index.freedom if index else orders.sum())
+        is_closed = paired >= {*np.flatnonzero(orders == orders.max())} and (is_complete or len(pairs) == len(along))
+    others = [
+        each.expression for each in problem.conditions if {j.component for j in jets_in(each.expression)} - paired
+    ]
+    held = {(jet.component, jet.site[axis]) for jet in jets_in(*others)}
+    if (
+        not is_closed
+        or any(each in along for each in others)
+        or any((f, ends[1]) in held for f, at in held if at == ends[0])
+    ):
         return False
     if any(site[axis] in ends for each in problem.energies for site in sites_in(each.expression)):
         return False
     stated = [each.expression for each in (*problem.equations, *problem.energies)] + [*problem.ansatz.values()]
-    return repeats(stated, problem, axis)
+    return repeats(stated + others, problem, axis)
 
 
 def repeats(formulas: list[sp.Expr], problem: Problem, axis: int) -> bool:
@@ -49,8 +62,10 @@ def repeats(formulas: list[sp.Expr], problem: Problem, axis: int) -> bool:
     points, random = problem.pieces_of(problem.domain, problem.loads[-1]).survey().points, np.random.default_rng(0)
     state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets_in(*formulas)}
     period = problem.domain.lengths * (np.arange(problem.dimensions) == axis)
-    for load in loads_for(formulas, problem.loads):
-        here, *moved = (on_points(formulas, points + turns * period, load, state) for turns in (0, 1, -1))
+    # With the fields at zero too, since a large coefficient would hide a forcing.
+    for load, values in product(loads_for(formulas, problem.loads), (state, {s: 0 * v for s, v in state.items()})):
+        found = [on_points(formulas, points + turns * period, load, values) for turns in (0, 1, -1)]
+        here, *moved = np.nan_to_num(found, posinf=0, neginf=0)
         if not np.all(np.abs(moved - here) <= 1e-10 * np.abs(here).max(axis=1, keepdims=True)):
             return False
     return True

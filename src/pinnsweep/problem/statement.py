@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -63,7 +63,7 @@ class Statement:
     def saying(self, expression: sp.Expr) -> Self:
         return replace(self, expression=expression)
 
-    @property
+    @cached_property
     def sites(self) -> tuple[Site, ...]:
         """Those of its unknowns."""
         return tuple(sorted({jet.site for jet in jets_in(self.expression) if jet.kind != REFERENCE}, key=str))

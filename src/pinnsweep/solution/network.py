@@ -1,7 +1,7 @@
 """A trained network, or a chain of them that take turns in time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,3 +69,14 @@ class Network(Solution):
             return found
 
         return values
+
+
+def predictions(
+    networks: Iterable[Network], expressions: Sequence[sp.Expr], points: np.ndarray, steps: Sequence[int] = (-1,)
+) -> Iterator[np.ndarray]:
+    """Each one's values [load steps, expressions, points]. A cell's seeds share what is prepared, but for chains."""
+    last, predictors = None, []
+    for network in networks:
+        if last != (last := (network.architecture, network.windows)):
+            predictors = [network.prepare(expressions, points, network.problem.loads[step]) for step in steps]
+        yield np.array([predict(network.weights[step]) for predict, step in zip(predictors, steps)])

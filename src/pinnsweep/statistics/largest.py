@@ -11,7 +11,7 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
-from pinnsweep.solution.network import Predictor
+from pinnsweep.solution.network import predictions
 from pinnsweep.statistics.collect import others
 
 
@@ -44,9 +44,6 @@ def _curves(runs: pd.DataFrame, problem: Problem, quantities: pd.DataFrame) -> I
 
 def _fields(runs: pd.DataFrame, problem: Problem, points: np.ndarray) -> Iterator[np.ndarray]:
     """A row per load and field, so that the worst of them is judged."""
-    for _, cell in runs.groupby("cell", sort=False):
-        predictors: list[Predictor] = []
-        for checkpoint in map(read_result, cell.checkpoint):
-            prepare = checkpoint.solution.prepare
-            predictors = predictors or [prepare(problem.field_symbols, points, load) for load in problem.loads]
-            yield np.vstack([predict(weights) for predict, weights in zip(predictors, checkpoint.weights)])
+    networks = (read_result(path).solution for path in runs["checkpoint"])
+    for values in predictions(networks, problem.field_symbols, points, range(len(problem.loads))):
+        yield values.reshape(-1, len(points))

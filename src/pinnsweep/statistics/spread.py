@@ -1,6 +1,6 @@
 """How far a cell's seeds are from each other. It needs no reference, and it bounds no error."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference.base import relative_norms
+from pinnsweep.solution.network import predictions
 
 POINTS = 4096
 MOST_SEEDS = 100
@@ -30,13 +31,13 @@ def spreads(manifest: Manifest, runs: pd.DataFrame) -> pd.Series:
 
 def _of_cell(problem: Problem, paths: pd.Series) -> np.ndarray:
     """By the worst field, at the worst load."""
-    first, networks = read_result(paths.iloc[0]), [read_result(path).weights for path in paths]
-    training, worst = problem.domain.within(first.settings.box), np.zeros(len(paths))
+    networks = [read_result(path).solution for path in paths]
+    training, worst = problem.domain.within(read_result(paths.iloc[0]).settings.box), np.zeros(len(paths))
     for step, load in enumerate(problem.loads):
         points, weights = problem.pieces_of(training, load).survey(POINTS)
-        predict = replace(first.solution, problem=problem).prepare(problem.field_symbols, points, load)
-        median = np.median([predict(each[step]) for each in networks[:MOST_SEEDS]], axis=0)
+        values = partial(predictions, expressions=problem.field_symbols, points=points, steps=[step])
+        (median,) = np.median([*values(networks[:MOST_SEEDS])], axis=0)
         centred = median - (median @ weights)[:, None]
-        distances = [relative_norms(gaps(predict(each[step]), median), centred, weights).max() for each in networks]
+        distances = [relative_norms(gaps(own, median), centred, weights).max() for (own,) in values(networks)]
         worst = np.maximum(worst, distances)
     return worst

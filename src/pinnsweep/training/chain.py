@@ -1,7 +1,7 @@
 """Trains a network for each time window in turn, each from the state that the one before ends in."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from pinnsweep.objective.network import layers
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.optimizers.presets import pilot_settings
 from pinnsweep.optimizers.state import STOP_REASONS, State
+from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.training.run import Run, Trained
 from pinnsweep.training.windows import FIRST_RADIANS, Control, span_of, window_loss
 
 _RUN = "run."
+CLEARANCE = 0.04
+"""Of a window's length, between its end and a switch."""
 PILOT_SEED = 2**34
 
 
@@ -59,7 +62,20 @@ class Chain:
     def _next_edge(self) -> float:
         edges, count = self._own["edges"], self.settings.windows
         edge = len(edges) / count if count != "auto" else edges[-1] + self._own["control"][0]
-        return 1.0 if edge > 1 - 1e-12 else float(edge)
+        if edge > 1 - 1e-12:
+            return 1.0
+        # On a switch, neither window would hold the conditions across it.
+        options = edge + min(edge - edges[-1], 1 - edge) * np.array([0, 0.1, -0.1, 0.23, -0.23, 0.37, -0.37])
+        clearances = np.abs(options[:, None] - self._switches).min(axis=1, initial=1)
+        return float(options[np.argmax(np.minimum(clearances, CLEARANCE * (edge - edges[-1])))])
+
+    @cached_property
+    def _switches(self) -> np.ndarray:
+        """The times at which a formula switches, as shares."""
+        region, (axis, start) = self.span
+        known = (self.problem.pieces_of(region, load) for load in loads_for(self.problem.formulas, self.problem.loads))
+        times = np.concatenate([each.cuts.pieces(axis, *region.interval(axis))[1:-1] for each in known])
+        return (times - start) / (self.span.end - start)
 
     def _next_run(self, state: State | None = None) -> Run:
         own, net, before, weights = self._own, self.settings.architecture, None, None
@@ -84,7 +100,8 @@ class Chain:
         own, edge, stands = self._own, self._next_edge, True
         if self.settings.windows == "auto":
             loss = np.inf if trained.stop_reason == "diverged" else float(trained.losses.max())
-            stands, own["control"][:] = Control(*own["control"]).after(loss, own["edges"][-1], len(own["weights"]))
+            control = Control(*own["control"])._replace(length=edge - own["edges"][-1])
+            stands, own["control"][:] = control.after(loss, own["edges"][-1], len(own["weights"]))
         if stands:
             scaling = trained.windows[0].scaling
             found = {
@@ -129,7 +146,8 @@ def _pilot(problem: Problem, whole: Loss) -> Network:
     inputs = features(problem, whole.region, "auto")
     shape = Architecture(problem.dimensions, problem.outputs, 1, 1, features=len(inputs.formulas))
     settings = pilot_settings(shape, whole.region.window)
-    trained = Chain(problem, Loss.of(problem, settings, whole.reference), settings, PILOT_SEED, None).finish()[0]
+    chain = Chain(problem, Loss.of(problem, settings, whole.reference), settings, PILOT_SEED, None)
+    trained = chain.finish()[0]
     return Network(problem, settings.architecture, trained.windows, trained.weights)
 
 

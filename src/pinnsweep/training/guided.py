@@ -42,6 +42,8 @@ class GuidedPoints(Schedule):
 
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
         own["stop"][:] = np.where(state["loss"] <= SOLVED, CONVERGED, RUNNING)
+        if (own["stop"] == RUNNING).any() and not np.isfinite(self._samples(load_step)[1]).all():
+            own["stop"][:] = CONVERGED  # The pilot has failed too.
         for i in np.flatnonzero(own["stop"] == RUNNING).tolist():
             own["weights"][i] = self._fresh_weights(load_step, self.seeds[i])
             if not self._pilot().problem.source.ansatz:

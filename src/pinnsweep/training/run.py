@@ -70,8 +70,8 @@ class Run:
 
     def warm_up(self) -> None:
         """Import and compile all that training needs, so that the first network's time is like the others'."""
-        brief = replace(self.settings, stages=tuple(stage._replace(steps=1) for stage in self.settings.stages))
-        Run(self.loss, self.loads[:1], brief, self.seeds[:1]).finish()
+        stages = tuple(stage._replace(steps=1) for stage in self.settings.stages if not stage.guided)
+        Run(self.loss, self.loads[:1], replace(self.settings, stages=stages), self.seeds[:1]).finish()
 
     def finish(self) -> list[Trained]:
         for _ in self.slices():

@@ -37,6 +37,8 @@ CRAMPED = 0.5
 """So it has where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
 SOLVED, MARCH_SHARE = 1e-6, 0.6
 """A march moves on at this unseen loss, or else so as to end within this share of the stage."""
+TAME = 25
+"""The fastest rate in time, times the duration."""
 PATIENCE, MOST_GAIN, SLOW_SECONDS = 8, 4, 10
 """A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
 That grows from 1 to the most as the work nears these seconds."""
@@ -73,6 +75,8 @@ class WatchedPoints(JudgedSchedule):
         own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough) & (stage.effort > 0)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
         first, horizon = self.settings.points, 1 / MARCH_ROUNDS if self.marches(stage) else 1.0
+        if stage.effort and self._is_tame:
+            horizon = 1.0
         if stage.method == "lm" and not self._planned:
             first = min(first, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
         found = {
@@ -83,6 +87,12 @@ class WatchedPoints(JudgedSchedule):
             "milestone": [np.inf, 0, 0],  # The loss, the work and the round at the last real gain.
         }
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
+
+    @property
+    def _is_tame(self) -> bool:
+        """A linear problem over few of its time scales has no false minimum to march past."""
+        start = self.loss.start
+        return bool(start and self.loss.forms[0].is_linear and 2 * self.loss.wavenumbers[start.axis] < TAME)
 
     def _drawn(self, at: Round, state: State, own: State, network: int, stream: int, factor: int = 1) -> Drawn:
         random = np.random.default_rng([self.seeds[network], stream, *at])

@@ -23,7 +23,7 @@ a little longer under the second, and shorter under the third. Over that, this o
 LONGER, PROBING, SHORTER = 1.5, 1.15, 0.7
 ORDER = 3
 """Where a shorter window has not cut the loss by this power of the ratio, the length is not what limits it."""
-USELESS = 1e-2
+USELESS = 1e-3
 """Over this a window has missed the solution, and its loss says nothing of a shorter one's."""
 SHORTEST = 1e-6
 

@@ -13,7 +13,17 @@ from pinnsweep.statistics.collect import has_reference, others
 from pinnsweep.statistics.sizes import USELESS
 from pinnsweep.verdict.limits import limits
 from pinnsweep.verdict.references import on_references, without_reference
-from pinnsweep.verdict.wording import METRIC_NAMES, faces, past, prefixed, seeds, settings_factors, short, stated
+from pinnsweep.verdict.wording import (
+    METRIC_NAMES,
+    faces,
+    parameters,
+    past,
+    prefixed,
+    seeds,
+    settings_factors,
+    short,
+    stated,
+)
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
@@ -67,7 +77,7 @@ def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
         count = count.replace(" seed", " fresh seed")
     interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
     text = (
-        f"width {row['smallest_width']} ({row['parameters']} parameters) meets {goal} in {count} "
+        f"width {row['smallest_width']} ({parameters(row)}) meets {goal} in {count} "
         f"(95% interval {interval}) under {row['optimizer']}, with median error {short(row['median_error'])}."
     )
     if row["seeds"] < FEW_SEEDS:

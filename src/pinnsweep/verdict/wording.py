@@ -43,6 +43,11 @@ def seeds(count: int) -> str:
     return "1 seed" if count == 1 else f"{count} seeds"
 
 
+def parameters(row: Mapping[str, object]) -> str:
+    """Seeds may choose unlike windows."""
+    return f"{'up to ' if row['windows'] == 'auto' else ''}{row['parameters']} parameters"
+
+
 def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
     """`width 8, lm`: what sets a cell apart."""
     named = {
