@@ -51,7 +51,7 @@ def test_a_load_of_zero_and_a_field_far_smaller_than_another_are_judged():
         "exact": {"u": "1e9*k*x", "v": "1e-9*sin(30*x)/30"},
     }
     assert Bench(source).runs(width=2, depth=1)[0]["rel_l2"] > 0.3
-    assert Bench(source).runs(width=24, optimizer={"method": "lm", "steps": 150})[0]["error"] < 1e-2
+    assert Bench(source).runs(width=16, optimizer={"method": "lm", "steps": 60})[0]["error"] < 1e-2
 
 
 def in_units(kind, length, size, offset):

@@ -53,7 +53,7 @@ def test_it_lands_near_the_exhaustive_grid_with_a_third_of_its_networks(source, 
 
     @cache
     def errors(width, first):
-        options = study | {"width": width, "depth": 1, "points": 64}
+        options = study | {"width": width, "depth": 1, "points": 64, "optimizer": {"method": "lm", "steps": 60}}
         return [each["run"]["rel_l2"] for each in bench.measured(range(first, first + 10), **options)]
 
     exhaustive = next(w for w in range(1, largest + 1) if sum(e <= tolerance for e in errors(w, 0)) >= 9)

@@ -22,9 +22,7 @@ from pinnsweep.plan.planner import Planner
 from pinnsweep.store import STORE, code
 from pinnsweep.store.specs import read_spec
 
-QUICK = {
-    "optimizers": {"quick": [{"method": "adam", "steps": 50, "lr": 0.01}], "newton": {"method": "lm", "steps": 20}}
-}
+QUICK = {"optimizers": {"quick": [{"method": "adam", "steps": 50, "lr": 0.01}], "newton": {"method": "lm", "steps": 6}}}
 STUDY = {"problem": "p", "width": 2, "depth": 1, "seeds": 2, "optimizer": "newton", "sampler": "grid", "points": 16}
 STUDY |= {"fit_effort": 0}
 

@@ -42,6 +42,13 @@ def test_the_network_that_is_kept_is_the_best_on_unseen_points():
     assert np.array_equal(bench.train(spoilt).weights, bench.train(good).weights)
 
 
+@pytest.mark.parametrize("steps", [3, 8, 40])
+def test_a_march_of_any_length_ends_on_the_whole_time(steps):
+    bench = Bench(DECAY)
+    run = bench.run(bench.settings([LM._replace(steps=steps, march=True)], sampler="auto"))
+    assert run.finish()[0].losses[0] < 1e-2 * run.state["first_loss"][0]
+
+
 def test_a_count_of_points_means_fixed_ones_unless_the_sampler_is_named():
     found = [default(HEAT, **study) for study in ({}, {"points": 100}, {"points": 100, "sampler": "auto"})]
     assert [(each.sampler, each.most_points) for each in found] == [("auto", 8192), ("sobol", 0), ("auto", 0)]

@@ -26,8 +26,8 @@ def test_own_equations(folder):
     config = {key: {k: v for name in OWN for k, v in example(name)[key].items()} for key in ("problems", "studies")}
     for study in config["studies"].values():
         study |= {"seeds": 1, "fit_effort": 0}
-    for name in ("wave", "kovasznay"):
-        config["studies"][name]["width"] = 16
+    for name in OWN[:-1]:
+        config["studies"][name]["width"] = 10
     folder.tables(config)
     for name in OWN[:-1]:
         assert folder.table(name)["rel_l2"].item() < (1e-2 if name == "wave" else 1e-3), name
@@ -38,7 +38,7 @@ def test_own_equations(folder):
 
 def test_textbook_problems(folder):
     config = example("textbook")
-    config["studies"]["textbook"] |= {"seeds": 1, "width": 12, "fit_effort": 0}
+    config["studies"]["textbook"] |= {"seeds": 1, "width": 8, "fit_effort": 0}
     folder.tables(config)
     errors = folder.table("textbook").set_index("problem")["rel_l2"]
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
@@ -52,7 +52,7 @@ def test_shapes_reach_the_report(project):
     table = pd.DataFrame({"x": x, "y": y, "T": 400 - 100 * np.log(2 * np.hypot(x, y)) / (np.log(4) + 1 / 6)})
     table.query("0.25 < x**2 + y**2 < 4").to_csv(project.folder / "annulus.csv", index=False)
     quick = {"seeds": 1, "points": 512, "optimizer": "quick", "width": 8}
-    config["optimizers"] = {"quick": {"method": "lm", "steps": 100}}
+    config["optimizers"] = {"quick": {"method": "lm", "steps": 30}}
     config["studies"] = {name: config["studies"][name] | quick for name in ("parts", "pipe-reach")}
     config["studies"]["parts"] |= {"problem": "l-shape", "width": "auto", "max_width": 2}
     project.write(config)

@@ -12,8 +12,8 @@ from pinnsweep.optimizers.presets import DENSE_UP_TO, LBFGS, LM, SSBROYDEN
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
 
-FIRST_STRETCH = {"lm": 8, "ssbroyden": 200, "lbfgs": 200}
-THOROUGH = {"lm": 100, "ssbroyden": 1000, "lbfgs": 3000}
+FIRST_STRETCH = {"lm": 4, "ssbroyden": 200, "lbfgs": 200}
+THOROUGH = {"lm": 40, "ssbroyden": 1000, "lbfgs": 3000}
 """Steps before which a fit's pace says nothing: many rest on a plateau at first."""
 PATIENCE = 10
 """One that has levelled off ends after this many times those steps."""
@@ -41,7 +41,7 @@ class Descent:
         self.target, self.net, self.weights, self.aim = target, net, weights.copy(), aim
         self.loads = target.problem.loads
         self.stages: tuple[Stage, ...] = (
-            LM._replace(steps=300 if net.parameters <= SMALL else 40),
+            LM._replace(steps=100 if net.parameters <= SMALL else 20),
             SSBROYDEN._replace(steps=ENDLESS),
         )
         if net.parameters > DENSE_UP_TO:

@@ -101,7 +101,8 @@ def _train(
     settings, state = block.settings, None
     with suppress(CheckpointError):
         state = {name: array.copy() for name, array in read_arrays(saved, "state")[0].items()}
-        log.info("%s, seeds %s: resuming", block.label, seeds)
+        step = next(array[1] for name, array in state.items() if name.endswith("position"))
+        log.info("%s, seeds %s: resuming at step %d", block.label, seeds, step)
     run, last_saved = training(problem, loss, settings, seeds, state), time.monotonic()
     if not warm:
         run.warm_up()

@@ -98,7 +98,7 @@ TRAITS = {
     ),
     "lm": Traits(
         module="levenberg_marquardt",
-        defaults=Stage("lm", 1000, tolerance=1e-10),
+        defaults=Stage("lm", 200, tolerance=1e-10),
         step_seconds=_lm_seconds,
         state_bytes=_lm_bytes,
         round_steps=25,

@@ -24,6 +24,7 @@ from pinnsweep.optimizers.traits import (
     stage_seconds,
     subspace_size,
 )
+from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round
 
@@ -34,15 +35,7 @@ FITTED, GROWTH = 3, 1.3
 FIRST_ROWS = 256
 """Of the Jacobian of `lm`."""
 CRAMPED = 0.5
-"""So it has where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
-SOLVED, MARCH_SHARE = 1e-6, 0.6
-"""A march moves on at this unseen loss, or else so as to end within this share of the stage."""
-TAME = 25
-"""The fastest rate in time, times the duration."""
-PATIENCE, MOST_GAIN, SLOW_SECONDS = 8, 4, 10
-"""A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
-That grows from 1 to the most as the work nears these seconds."""
-LEAST_GAIN = 1.2
+"""They grow too where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
 
 
 class WatchedPoints(JudgedSchedule):
@@ -52,9 +45,9 @@ class WatchedPoints(JudgedSchedule):
         # Under another sampler only the surveys are this one's.
         self._planned = None if settings.sampler == "auto" else PlannedPoints(loss, loads, settings, seeds)
         self._rows_per_point = len(loss.forms[0].values)
-        self._largest = subspace_size(settings.architecture.parameters)
+        largest = subspace_size(settings.architecture.parameters)
         # A draw and a survey cost as much as several steps of a small network.
-        self._lm_round = 6 if self._largest <= SMALLEST_SUBSPACE else 4 if self._largest <= 2 * SMALLEST_SUBSPACE else 2
+        self._lm_round = 6 if largest <= SMALLEST_SUBSPACE else 4 if largest <= 2 * SMALLEST_SUBSPACE else 2
 
     def round_length(self, stage: Stage) -> int:
         tenth = -(-stage.steps // MARCH_ROUNDS)
@@ -71,28 +64,17 @@ class WatchedPoints(JudgedSchedule):
         return self._judges[load_step]
 
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
-        super().start(load_step, stage, state, own)
-        own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough) & (stage.effort > 0)] = CONVERGED
+        # A survey in an earlier stage knows the loss better than the judge does.
+        if state["position"][0] % len(self.settings.stages) == 0 or not np.isfinite(state["loss"]).all():
+            super().start(load_step, stage, state, own)
+        if stage.effort:
+            own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
-        first, horizon = self.settings.points, 1 / MARCH_ROUNDS if self.marches(stage) else 1.0
-        if stage.effort and self._is_tame:
-            horizon = 1.0
+        count = self.settings.points
         if stage.method == "lm" and not self._planned:
-            first = min(first, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
-        found = {
-            "points": first,
-            "horizon": horizon,  # The share of the time that the points cover,
-            "age": 0,  # and the rounds since it grew.
-            "work": 0.0,  # Estimated seconds.
-            "milestone": [np.inf, 0, 0],  # The loss, the work and the round at the last real gain.
-        }
+            count = min(count, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
+        found = self._pace(stage).start(self.loss) | {"points": count}
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
-
-    @property
-    def _is_tame(self) -> bool:
-        """A linear problem over few of its time scales has no false minimum to march past."""
-        start = self.loss.start
-        return bool(start and self.loss.forms[0].is_linear and 2 * self.loss.wavenumbers[start.axis] < TAME)
 
     def _drawn(self, at: Round, state: State, own: State, network: int, stream: int, factor: int = 1) -> Drawn:
         random = np.random.default_rng([self.seeds[network], stream, *at])
@@ -108,22 +90,25 @@ class WatchedPoints(JudgedSchedule):
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         stage = self.settings.stages[at.stage]
+        pace, most = self._pace(stage), self._most_points(stage)
         for i in np.flatnonzero(own["running"]).tolist():
+            weights = own["best" if "best" in own else "weights"][i]  # Adam's last step need not be its best.
             with np.errstate(all="ignore"):
-                unseen = self._survey(at, state, own, i)
-                is_fitted = not unseen <= FITTED * engine.loss(i, own["weights"][i])
+                unseen = self._survey(at, state, own, i, weights)
+                is_fitted = not unseen <= FITTED * engine.loss(i, weights)
             if own["stop"][i] == DIVERGED or last:
                 continue
-            count, most = int(own["points"][i]), self._most_points(stage)
-            own["work"][i] += self.round_length(stage) * TRAITS[stage.method].step_seconds(
+            count = int(own["points"][i])
+            own["work"][i] += pace.round_length * TRAITS[stage.method].step_seconds(
                 stage, self._workload(min(count, most))
             )
             is_cramped = "used" in own and own["used"][i] > CRAMPED and self._subspace(count) < self._subspace(most)
             if (is_fitted or is_cramped) and count < most and not self._planned:
                 own["points"][i], own["stop"][i] = min(math.ceil(GROWTH * count), most), RUNNING
             if own["horizon"][i] < 1:
-                self._march(stage, at, own, i, unseen)
-            elif stage.effort and self._is_over(stage, at, state["loss"][i], own, i, is_cramped):
+                own["stop"][i] = RUNNING
+                pace.march(at.number, own, i, unseen)
+            elif stage.effort and pace.is_over(at.number, own, i, state["loss"][i], is_cramped):
                 own["stop"][i] = CONVERGED
 
     def end_stage(self, load_step: int, state: State) -> None:
@@ -131,9 +116,9 @@ class WatchedPoints(JudgedSchedule):
             judge = self._planned.judge(load_step)
             state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
 
-    def _survey(self, at: Round, state: State, own: State, i: int) -> float:
-        """Returns the unseen loss of the round's last weights."""
-        drawn, weights = self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR), own["weights"][i]
+    def _survey(self, at: Round, state: State, own: State, i: int, weights: np.ndarray) -> float:
+        """Keeps `weights` if they are the best so far, moves the focus, and returns their unseen loss."""
+        drawn = self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR)
         engine = make_engine(self.settings, self.loss.forms, [drawn.sample])
 
         def residuals(weights: np.ndarray) -> list[np.ndarray]:
@@ -169,27 +154,5 @@ class WatchedPoints(JudgedSchedule):
     def _subspace(self, points: int) -> int:
         return self._workload(points).system
 
-    def _march(self, stage: Stage, at: Round, own: State, i: int, unseen: float) -> None:
-        """A stage with a set count of steps keeps to its timetable. One with an effort moves on when it is ready."""
-        own["age"][i] += 1
-        own["stop"][i], horizon = RUNNING, own["horizon"][i]
-        if not stage.effort:
-            tenths = 1 + MARCH_ROUNDS * (at.number + 1) * self.round_length(stage) // stage.steps
-            is_last = (at.number + 2) * self.round_length(stage) >= stage.steps
-            own["horizon"][i] = 1 if is_last else tenths / MARCH_ROUNDS
-            return
-        spent = max(own["steps"][i] / stage.steps, own["work"][i] / self._budget(stage))
-        if unseen <= SOLVED or spent >= MARCH_SHARE * horizon:
-            horizon = 2 * horizon if unseen <= SOLVED and own["age"][i] <= 2 else horizon + 1 / MARCH_ROUNDS
-            own["horizon"][i], own["age"][i] = 1 if horizon > 0.95 else horizon, 0
-
-    def _budget(self, stage: Stage) -> float:
-        return stage_seconds(stage, self._workload(self._most_points(stage)))
-
-    def _is_over(self, stage: Stage, at: Round, loss: float, own: State, i: int, is_cramped: bool) -> bool:
-        work, (level, work_then, round_then) = own["work"][i], own["milestone"][i]
-        if loss < level / (LEAST_GAIN + (MOST_GAIN - LEAST_GAIN) * min(1, work / SLOW_SECONDS)):
-            own["milestone"][i] = loss, work, at.number
-        elif work > 2 * work_then and at.number >= round_then + PATIENCE and not is_cramped and loss <= SOLVED:
-            return True  # One that is far from solved may only rest on a plateau.
-        return bool(loss <= stage.enough or work >= self._budget(stage))
+    def _pace(self, stage: Stage) -> Pace:
+        return Pace(stage, self.round_length(stage), stage_seconds(stage, self._workload(self._most_points(stage))))
