@@ -1,6 +1,6 @@
 """The same losses, written by hand in JAX. Each is checked against pinnsweep's value before it is timed."""
 
-from functools import cache, partial
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -149,24 +149,7 @@ def adam_steppers(case, precision, seeds):
             )
 
 
-@cache
-def flat_functions(case):
-    """Of one vector of weights: the loss, the residuals, and their Jacobian point by point."""
-    (inside, face), style = points(case), derivative_styles(case)[-1]
-
-    def at_points(weights, x):
-        return RESIDUALS[case.name](style(layers(case.architecture, weights), "tanh", x), *x.T)[0] / len(inside) ** 0.5
-
-    def on_face(weights, x):
-        return network(layers(case.architecture, weights), "tanh", x)[:, 0] / len(face) ** 0.5
-
-    pieces = [(at_points, inside), *([] if face is None else [(on_face, face)])]
-
-    def residuals(weights):
-        return jnp.concatenate([function(weights, x) for function, x in pieces])
-
-    def jacobian(weights):
-        rows = [jax.vmap(jax.grad(lambda w, one, f=f: f(w, one[None])[0]), (None, 0))(weights, x) for f, x in pieces]
-        return jnp.concatenate(rows)
-
-    return (lambda weights: jnp.sum(residuals(weights) ** 2)), residuals, jacobian
+def flat_loss(case):
+    """Of one vector of weights."""
+    loss = loss_function(case, derivative_styles(case)[-1])
+    return lambda weights: loss(layers(case.architecture, weights))

@@ -6,6 +6,7 @@ import torch
 from helpers import DECAY, HEAT, Bench, grid_of, ode, refusal
 
 import pinnsweep
+from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
 from pinnsweep.config.schema import MAX_AUTO_WINDOWS
 from pinnsweep.optimizers.presets import LM
 from pinnsweep.training import rounds
@@ -76,17 +77,21 @@ def test_a_solution_may_die_out():
     assert run["status"] == "ok" and run["error"] < 1e-4 and run["window_count"] < 60
 
 
-def test_a_chain_resumes_from_any_slice_to_the_same_bits(monkeypatch):
+@pytest.mark.parametrize("windows", ["auto", 1], ids=["a chain", "a run with a pilot"])
+def test_training_resumes_from_any_saved_slice_to_the_same_bits(windows, monkeypatch, tmp_path):
     source = ode("u' = cos(x^2)", "u(0) = 0", span=(0, 3.5), reference="none")
-    bench, settings = Bench(source), grid_of(source, width=4, windows="auto", optimizer=BRIEF).cells[0].settings
+    bench, settings = Bench(source), grid_of(source, width=4, windows=windows).cells[0].settings
+    settings = replace(settings, stages=tuple(stage._replace(steps=min(stage.steps, 18)) for stage in settings.stages))
     monkeypatch.setattr(rounds, "SLICE_SECONDS", 1e-4)
     run = bench.run(settings)
     states = [{name: array.copy() for name, array in run.state.items()} for _ in run.slices()]
     whole = run.finish()[0]
     monkeypatch.undo()
-    assert whole.steps > 24 * len(whole.windows) > 24, "no window was rejected"
-    for state in states[len(states) // 5 :: len(states) // 3]:
-        resumed = bench.run(settings, state=state).finish()[0]
+    assert whole.steps > 18 * max(2, len(whole.windows)), "no window was rejected, or no pilot needed"
+    for state in states[1 :: len(states) // 4]:
+        write_arrays(tmp_path / "state", "state", state)
+        saved = {name: array.copy() for name, array in read_arrays(tmp_path / "state", "state")[0].items()}
+        resumed = bench.run(settings, state=saved).finish()[0]
         assert np.array_equal(resumed.weights, whole.weights) and resumed.windows == whole.windows
 
 
