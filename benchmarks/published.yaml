@@ -3,7 +3,8 @@
 burgers:
   domain: {x: [-1, 1], t: [0, 1]}
   fields: [u]
-  equations: ["u_t + u*u_x = 0.01/pi*u_xx"]
+  constants: {nu: 0.01/pi}
+  equations: ["u_t + u*u_x = nu*u_xx"]
   conditions: ["u(x, 0) = -sin(pi*x)", "u(-1, t) = u(1, t) = 0"]
   reference: {file: burgers_shock.mat, columns: {u: usol}, axes: [x, t]}
 

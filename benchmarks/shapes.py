@@ -6,6 +6,7 @@ from benchmarks.presets import SEEDS, measured
 from benchmarks.timing import row, seconds, table
 from benchmarks.workflow import ROOT
 from pinnsweep.config.load import BUILT_IN, load_config, validated
+from pinnsweep.geometry.focus import unfocused
 from pinnsweep.measure.cell import Truths
 from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
@@ -14,9 +15,8 @@ from pinnsweep.reference import build_reference
 
 
 def _cell(problem):
-    return checked_grids(validated({"problems": {"p": problem}, "studies": {"s": {"problem": "p"}}}), None)["s"].cells[
-        0
-    ]
+    config = {"problems": {"p": problem}, "studies": {"s": {"problem": "p", "width": 12}}}
+    return checked_grids(validated(config), None)["s"].cells[0]
 
 
 def _plate(columns, rows):
@@ -35,14 +35,14 @@ def _plate(columns, rows):
 def _check_and_sample(problem):
     cell = _cell(problem)
     loss = Loss.of(parse_problem(cell.problem), cell.settings)
-    loss.sample(cell.settings.sampler, cell.settings.points, 0, np.random.default_rng(0))
+    loss.draw([unfocused()] * loss.summands, cell.settings.points, 0, np.random.default_rng(0))
 
 
 def main():
     table("A perforated plate", "Holes", "seconds to check and sample")
     for columns, rows in ((10, 10), (40, 25)):
         row(columns * rows, seconds(lambda: _check_and_sample(_plate(columns, rows))))  # noqa: B023
-    table("Errors of 3 seeds", "Problem", "median", "worst", "CPU seconds")
+    table("Errors of 3 seeds at 2 x 12", "Problem", "median", "worst", "CPU seconds")
     for name, problem in load_config(ROOT / "examples/shapes.yaml").problems.items():
         if name not in BUILT_IN:
             cell = _cell(problem)
