@@ -27,7 +27,7 @@ def test_own_equations(folder):
     for study in config["studies"].values():
         study |= {"seeds": 1, "fit_effort": 0}
     for name in OWN[:-1]:
-        config["studies"][name]["width"] = 10
+        config["studies"][name]["width"] = 12
     folder.tables(config)
     for name in OWN[:-1]:
         assert folder.table(name)["rel_l2"].item() < (1e-2 if name == "wave" else 1e-3), name
@@ -38,7 +38,7 @@ def test_own_equations(folder):
 
 def test_textbook_problems(folder):
     config = example("textbook")
-    config["studies"]["textbook"] |= {"seeds": 1, "width": 8, "fit_effort": 0}
+    config["studies"]["textbook"] |= {"seeds": 1, "width": 12, "fit_effort": 0}
     folder.tables(config)
     errors = folder.table("textbook").set_index("problem")["rel_l2"]
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
