@@ -111,6 +111,15 @@ def test_the_damped_step_is_the_singular_value_decompositions(decay, monkeypatch
             np.testing.assert_allclose(jacobian @ step, expected, atol=1e-10)
 
 
+def test_many_tiles_give_the_values_that_one_does(decay, monkeypatch):
+    monkeypatch.setattr("pinnsweep.engine.kernel.engine.TILE_ENTRIES", 400)
+    model = gauss_newton(decay, 6)
+    assert len(list(model.engine.tiles(0, model.weights))) > 4
+    loss, values = model.at(np.zeros(len(model.weights)))
+    assert loss == pytest.approx(model.engine.loss(0, model.weights), rel=1e-12)
+    np.testing.assert_allclose(model.pulled_back(values), model.gradient, atol=1e-14)
+
+
 def test_anderson_solves_a_linear_iteration_that_diverges_by_itself():
     random = np.random.default_rng(0)
     matrix, wanted, point = random.normal(size=(5, 5)) + 4 * np.eye(5), random.normal(size=5), np.zeros(5)

@@ -99,7 +99,8 @@ class KernelEngine:
 
     def tile_values(self, network: int, weights: np.ndarray) -> np.ndarray:
         self._weights[: len(weights)] = weights
-        return np.concatenate([factors[-1].run(False)[-1] for factors in self._tile_passes(network)], dtype=float)
+        # Copied one by one, since a form's tiles share their buffer.
+        return np.concatenate([factors[-1].run(False)[-1].astype(float) for factors in self._tile_passes(network)])
 
     def _tile_passes(self, network: int) -> list[list[_Call]]:
         if network not in self._jacobians:
