@@ -49,6 +49,8 @@ class Stage(NamedTuple):
     tolerance: float = 0.0
     memory: int = 0
     march: bool = False
+    restarts: bool = False
+    """Where it is stuck far from a solution, it tries fresh weights. Only those starts march."""
     guided: bool = False
     """It fits a pilot solution, unless the stages before it have solved the problem."""
     effort: float = 0.0

@@ -39,8 +39,12 @@ def automatic(
     size = network.parameters
     if not energy:
         if windows != 1:
-            return (SOLVE_WINDOW._replace(march=network.inputs > 1),)
-        first = (FIRST_TRY, GUIDED, SOLVE) if evolves and network.inputs == 1 else (SOLVE._replace(march=evolves),)
+            return (SOLVE_WINDOW._replace(march=network.inputs > 1, restarts=True),)
+        first = (
+            (FIRST_TRY, GUIDED, SOLVE)
+            if evolves and network.inputs == 1
+            else (SOLVE._replace(march=evolves, restarts=True),)
+        )
         return (*first, FINISH) if size <= DENSE_UP_TO else first
     if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.

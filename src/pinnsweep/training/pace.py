@@ -1,10 +1,10 @@
-"""How fast a watched stage marches through time, and when it is over."""
+"""How fast a watched stage marches through time, when it starts afresh, and when it is over."""
 
 from typing import NamedTuple
 
 from pinnsweep.config.settings import Stage
 from pinnsweep.objective.loss import Loss
-from pinnsweep.optimizers.state import State
+from pinnsweep.optimizers.state import RUNNING, State
 from pinnsweep.training.schedule import MARCH_ROUNDS
 
 SOLVED, MARCH_SHARE = 1e-6, 0.6
@@ -14,6 +14,11 @@ TAME = 25
 PATIENCE, GAINS, SLOW_SECONDS = 8, (1.2, 4), 10
 """A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
 That grows from the first gain to the second as the work nears these seconds."""
+STUCK_STEPS, LAST_START = 30, 0.5
+"""A start that is far from solved is stuck after so many steps without a gain, and each later one after twice as many.
+None begins past this share of the stage."""
+FIRST_SHARE, PROMISING = 0.25, 1e-5
+"""Where a march is in reserve, the first start has this share of the stage to reach this loss."""
 
 
 class Pace(NamedTuple):
@@ -21,20 +26,32 @@ class Pace(NamedTuple):
     round_length: int
     budget: float
     """Of work, in estimated seconds."""
+    loss: Loss
 
-    def start(self, loss: Loss) -> dict[str, float | list[float]]:
-        """What each network's part of the state begins with."""
-        stage, marches = self.stage, self.stage.march and self.stage.steps > self.round_length
-        if not loss.start:
-            marches = False
-        elif stage.effort and loss.forms[0].is_linear:
-            marches = marches and 2 * loss.wavenumbers[loss.start.axis] >= TAME
+    @property
+    def _marches(self) -> bool:
+        stage, loss = self.stage, self.loss
+        if not (loss.start and stage.march and stage.steps > self.round_length):
+            return False
+        return not (stage.effort and loss.forms[0].is_linear) or 2 * loss.wavenumbers[loss.start.axis] >= TAME
+
+    def start(self, starts: int = 0, steps: int = 0, work: float = 0.0) -> dict[str, float | list[float]]:
+        """What a network's part of the state holds as it sets out, after so many earlier `starts`."""
+        marches = self._marches and (starts > 0 or not self.stage.restarts)
         return {
             "horizon": 1 / MARCH_ROUNDS if marches else 1.0,  # The share of the time that the points cover,
             "age": 0,  # and the rounds since it grew.
-            "work": 0.0,
-            "milestone": [float("inf"), 0, 0],  # The loss, the work and the round at the last real gain.
+            "starts": starts,
+            "began": [steps, work],
+            "advance": [float("inf"), steps],  # This start's loss and the steps at its last real gain.
+            "milestone": [float("inf"), 0, 0],  # The best loss, the work and the round at the last real gain.
         }
+
+    def _progress(self, own: State, i: int) -> float:
+        """Of this start. Each has the whole budget, as far as the stage's steps and effort go."""
+        stage, (steps, work) = self.stage, own["began"][i]
+        worked = (own["work"][i] - work) / min(self.budget, stage.effort - work)
+        return float(max((own["steps"][i] - steps) / (stage.steps - steps), worked))
 
     def march(self, number: int, own: State, i: int, unseen: float) -> None:
         """A stage with a set count of steps keeps to its timetable. One with an effort moves on when it is ready."""
@@ -43,12 +60,20 @@ class Pace(NamedTuple):
         if not stage.effort:
             tenths = 1 + MARCH_ROUNDS * (number + 1) * self.round_length // stage.steps
             own["horizon"][i] = 1 if (number + 2) * self.round_length >= stage.steps else tenths / MARCH_ROUNDS
-        elif (
-            unseen <= SOLVED
-            or max(own["steps"][i] / stage.steps, own["work"][i] / self.budget) >= MARCH_SHARE * horizon
-        ):
+        elif unseen <= SOLVED or self._progress(own, i) >= MARCH_SHARE * horizon:
             horizon = 2 * horizon if unseen <= SOLVED and own["age"][i] <= 2 else horizon + 1 / MARCH_ROUNDS
             own["horizon"][i], own["age"][i] = 1 if horizon > 0.95 else horizon, 0
+
+    def is_stuck(self, own: State, i: int, unseen: float, best: float) -> bool:
+        """Whether fresh weights promise more than these. `best` is the loss of all starts."""
+        steps, starts, (level, steps_then) = own["steps"][i], own["starts"][i], own["advance"][i]
+        if unseen < level / GAINS[0]:
+            own["advance"][i] = level, steps_then = unseen, steps
+        if best <= SOLVED or max(steps / self.stage.steps, own["work"][i] / self.stage.effort) > LAST_START:
+            return False
+        is_late = self._marches and not starts and best > PROMISING and self._progress(own, i) >= FIRST_SHARE
+        is_idle = steps - steps_then >= max(STUCK_STEPS * 2**starts, steps_then - own["began"][i, 0])
+        return bool(is_late or is_idle or own["stop"][i] != RUNNING)
 
     def is_over(self, number: int, own: State, i: int, loss: float, has_room: bool) -> bool:
         """`has_room` says that the steps are about to grow."""
@@ -57,4 +82,4 @@ class Pace(NamedTuple):
             own["milestone"][i] = loss, work, number
         elif work > 2 * work_then and number >= round_then + PATIENCE and not has_room and loss <= SOLVED:
             return True  # One that is far from solved may only rest on a plateau.
-        return bool(loss <= self.stage.enough or work >= self.budget)
+        return bool(loss <= self.stage.enough or self._progress(own, i) >= 1)

@@ -13,7 +13,7 @@ from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.parts import Points
-from pinnsweep.optimizers import optimizer
+from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.training.resolution import ResolutionTest
@@ -103,9 +103,7 @@ class PlannedPoints(JudgedSchedule):
                     state["loss"][i], state["weights"][i] = value, weights
             if energy and self.redraws and TRAITS[stage.method].descends and state["loss"][i] != loss:
                 # The round only cheated its rule. Take it back, with the curvature that it learnt.
-                for name, array in optimizer(stage.method).start(stage, state["weights"][i : i + 1]).items():
-                    if name not in ("steps", "stop", "history"):
-                        own[name][i] = array[0]
+                forget(stage, own, i, state["weights"][i])
 
     def _residuals(self, weights: np.ndarray) -> Callable[[Points], np.ndarray]:
         def residuals(points: Points) -> np.ndarray:

@@ -14,6 +14,8 @@ from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.focus import refocused, unfocused
 from pinnsweep.objective.loss import Drawn, Loss
+from pinnsweep.objective.network import initial_weights
+from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import (
     SMALLEST_SUBSPACE,
@@ -26,7 +28,7 @@ from pinnsweep.optimizers.traits import (
 )
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
-from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round
+from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, WEIGHTS_STREAM, JudgedSchedule, Round
 
 SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
 """A survey has so many times a round's points, or the nearest count within these."""
@@ -42,6 +44,7 @@ class WatchedPoints(JudgedSchedule):
     def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
         super().__init__(loss, loads, settings, seeds)
         self._judges: dict[int, Engine] = {}
+        self._paces: dict[Stage, Pace] = {}
         # Under another sampler only the surveys are this one's.
         self._planned = None if settings.sampler == "auto" else PlannedPoints(loss, loads, settings, seeds)
         self._rows_per_point = len(loss.forms[0].values)
@@ -70,11 +73,24 @@ class WatchedPoints(JudgedSchedule):
         if stage.effort:
             own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
-        count = self.settings.points
-        if stage.method == "lm" and not self._planned:
-            count = min(count, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
-        found = self._pace(stage).start(self.loss) | {"points": count}
+        found = self._pace(stage).start() | {"work": 0.0, "points": self._first_points(load_step, stage)}
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
+
+    def _first_points(self, load_step: int, stage: Stage) -> int:
+        count = self.settings.points
+        if stage.method != "lm" or self._planned:
+            return count
+        return min(count, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
+
+    def _start_afresh(self, at: Round, state: State, own: State, i: int) -> None:
+        settings, stage, starts = self.settings, self.settings.stages[at.stage], int(own["starts"][i]) + 1
+        random = np.random.default_rng([self.seeds[i], WEIGHTS_STREAM, at.stage, starts])
+        weights = initial_weights(settings.architecture, settings.init, self.loss.wavenumbers, random)
+        found = self._pace(stage).start(starts, int(own["steps"][i]), float(own["work"][i]))
+        for name, value in (found | {"points": self._first_points(at.load_step, stage)}).items():
+            own[name][i] = value
+        forget(stage, own, i, weights)
+        state["focus"][i], own["stop"][i] = unfocused(), RUNNING
 
     def _drawn(self, at: Round, state: State, own: State, network: int, stream: int, factor: int = 1) -> Drawn:
         random = np.random.default_rng([self.seeds[network], stream, *at])
@@ -108,6 +124,8 @@ class WatchedPoints(JudgedSchedule):
             if own["horizon"][i] < 1:
                 own["stop"][i] = RUNNING
                 pace.march(at.number, own, i, unseen)
+            elif stage.restarts and not at.load_step and pace.is_stuck(own, i, unseen, state["loss"][i]):
+                self._start_afresh(at, state, own, i)
             elif stage.effort and pace.is_over(at.number, own, i, state["loss"][i], is_cramped):
                 own["stop"][i] = CONVERGED
 
@@ -155,4 +173,7 @@ class WatchedPoints(JudgedSchedule):
         return self._workload(points).system
 
     def _pace(self, stage: Stage) -> Pace:
-        return Pace(stage, self.round_length(stage), stage_seconds(stage, self._workload(self._most_points(stage))))
+        if stage not in self._paces:
+            budget = stage_seconds(stage, self._workload(self._most_points(stage)))
+            self._paces[stage] = Pace(stage, self.round_length(stage), budget, self.loss)
+        return self._paces[stage]
