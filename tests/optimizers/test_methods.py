@@ -6,9 +6,8 @@ import torch
 from helpers import DECAY, Bench, plain_loss
 
 from pinnsweep.engine import make_engine
-from pinnsweep.optimizers import line_search, optimizer, ssbroyden
+from pinnsweep.optimizers import anderson, line_search, optimizer, ssbroyden
 from pinnsweep.optimizers.adam_device import device_step
-from pinnsweep.optimizers.anderson import Anderson
 from pinnsweep.optimizers.gauss_newton import GaussNewton
 from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.optimizers.subspace import Subspace
@@ -123,16 +122,17 @@ def test_many_tiles_give_the_values_that_one_does(decay, monkeypatch):
 def test_anderson_solves_a_linear_iteration_that_diverges_by_itself():
     random = np.random.default_rng(0)
     matrix, wanted, point = random.normal(size=(5, 5)) + 4 * np.eye(5), random.normal(size=5), np.zeros(5)
-    anderson = Anderson(6, 5)
-    for _ in range(6):
-        point = anderson.next(point, wanted - matrix @ point)
+    memory = anderson.memory(6, 5)
+    for earlier in range(6):
+        anderson.mix(memory, earlier, point, wanted - matrix @ point)
     np.testing.assert_allclose(point, np.linalg.solve(matrix, wanted), atol=1e-7)
 
 
 def test_following_the_valley_beats_straight_steps(decay, monkeypatch):
     settings = decay.settings([LM._replace(steps=25)], width=4)
     followed = np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
-    monkeypatch.setattr("pinnsweep.optimizers.levenberg_marquardt.MOST_GUESSES", 1)
+    straight = lambda model, step, *_: (model.at(step)[0], step)  # noqa: E731
+    monkeypatch.setattr("pinnsweep.optimizers.levenberg_marquardt.followed", straight)
     assert followed < 1e-3 * np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
 
 
@@ -155,9 +155,22 @@ def test_broydens_update_meets_the_secant_equation_and_stays_positive():
     for update in range(5):
         step, gradient, direction = random.normal(size=n), random.normal(size=n), np.zeros(n)
         curvature = step @ np.linalg.solve(inverse, step)
-        ssbroyden.update(memory, update, step, hessian @ step, gradient, direction, curvature, np.zeros(n))
+        ssbroyden.update(memory, ssbroyden.basis(n, n), update, step, hessian @ step, gradient, direction, curvature)
         inverse[np.tril_indices(n)] = memory
         inverse = np.tril(inverse) + np.tril(inverse, -1).T
         np.testing.assert_allclose(inverse @ hessian @ step, step, atol=1e-12)
         np.testing.assert_allclose(direction, -inverse @ gradient, atol=1e-12)
         assert np.linalg.eigvalsh(inverse).min() > 0
+
+
+def test_broyden_in_a_subspace_converges_and_keeps_to_it(decay):
+    settings = decay.settings([SSBROYDEN._replace(steps=600, dimensions=40)], width=16)
+    run = decay.run(settings)
+    first = run.state["weights"][0].copy()
+    (trained,) = run.finish()
+    places, shares, _ = ssbroyden.basis(len(first), 40)
+    basis = np.eye(40)[places] * shares[:, None]
+    moved = trained.weights[0] - first
+    np.testing.assert_allclose(basis.T @ basis, np.eye(40), atol=1e-14)
+    np.testing.assert_allclose(basis @ (basis.T @ moved), moved, atol=1e-10)
+    assert len(first) > 300 and trained.losses[0] < 1e-10

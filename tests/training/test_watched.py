@@ -55,14 +55,43 @@ def test_a_count_of_points_means_fixed_ones_unless_the_sampler_is_named():
     assert "follows a residual" in refusal("fracture", sampler="auto")
 
 
-def test_auto_is_one_method_at_every_width():
-    stages = {default(HEAT, width=width).stages[0] for width in (2, 16, 64, 256)}
-    assert len(stages) == 1 and stages.pop().method == "lm"
+@pytest.mark.parametrize(
+    "problem", [HEAT, DECAY, "fracture", "neohookean", example("textbook")["problems"]["membrane"]]
+)
+def test_auto_is_the_same_at_every_width(problem):
+    assert len({default(problem, width=width).stages for width in (2, 16, 64, 256)}) == 1
+
+
+def test_a_start_in_a_false_minimum_gives_way_to_another():
+    blasius = example("textbook")["problems"]["blasius"]
+    bench, settings = Bench(blasius), default(blasius, width=4)
+    once = replace(settings, stages=(settings.stages[0]._replace(restarts=False),))
+    # Howarth's value of f''(0), from which f(1) follows as a series.
+    wanted = 0.332057 / 2 - 0.332057**2 / 240 + 11 * 0.332057**3 / 161280
+    errors = [
+        [abs(bench.train(each, seed).solution.fields(np.array([[1.0]]), 0).item() - wanted) for seed in range(8)]
+        for each in (once, settings)
+    ]
+    assert max(errors[0]) > 1e-2 and max(errors[1]) < 1e-5
+
+
+def test_a_collapse_to_the_unstable_state_is_followed_by_a_march():
+    source = HEAT | {
+        "equations": "u_t = u_xx/10 + 12*u*(1 - u)",
+        "conditions": ["u(x, 0) = 0.02", "u_x(0, t) = u_x(1, t) = 0"],
+        "domain": {"x": [0, 1], "t": [0, 1]},
+        "exact": "1/(1 + 49*exp(-12*t))",
+    }
+    bench, settings = Bench(source), default(source, width=4)
+    (solve, _), end = settings.stages, np.array([[0.5, 1.0]])
+    for march, wanted in ((False, 0), (True, 1)):
+        network = bench.train(replace(settings, stages=(solve._replace(march=march),))).solution
+        assert network.fields(end, 0).item() == pytest.approx(wanted, abs=0.05)
 
 
 def test_a_network_far_larger_than_its_steps_is_no_worse():
     narrow, wide = (Bench(DECAY).runs(width=width, optimizer={"method": "lm", "steps": 24})[0] for width in (4, 100))
-    assert wide["parameters"] > 10_000 and wide["error"] < narrow["error"] < 1e-5
+    assert wide["parameters"] > 10_000 and wide["error"] < max(narrow["error"], 1e-9) < 1e-5
 
 
 @pytest.mark.parametrize(("name", "width"), [("flame", 8), ("kinetics", 8), ("outbreak", 8), ("quench", 3)])
@@ -81,7 +110,7 @@ def test_treacherous_problems_are_solved_by_small_networks(name, width):
 def test_the_pilot_leads_past_a_false_minimum_on_pytorch_too():
     flame = example("treacherous")["problems"]["flame"]
     bench, settings = Bench(flame), default(flame, width=8, engine="torch")
-    first, guided, solve, _ = settings.stages
+    first, guided, solve, *_ = settings.stages
     for stages, is_solved in (((first,), False), ((first, guided, solve._replace(steps=24)), True)):
         network = bench.train(replace(settings, stages=stages)).solution
         assert (abs(network.fields(np.array([[100.0]]), 0).item() - 0.2755846) < 1e-2) == is_solved

@@ -35,8 +35,8 @@ class Architecture(NamedTuple):
 
     @property
     def parameters(self) -> int:
-        full = sum((fan_in + 1) * fan_out for fan_in, fan_out in zip(self.sizes, self.sizes[1:]))
-        return full if self.output_bias else full - self.outputs
+        first, width = self.inputs - len(self.omitted) + self.features, self.width
+        return (first + 1) * width + (self.depth - 1) * (width + 1) * width + (width + self.output_bias) * self.outputs
 
 
 class Stage(NamedTuple):
@@ -48,6 +48,8 @@ class Stage(NamedTuple):
     final_lr: float = 0.0
     tolerance: float = 0.0
     memory: int = 0
+    dimensions: int = 0
+    """If given, `ssbroyden` moves in a subspace of at most this size."""
     march: bool = False
     restarts: bool = False
     """Where it is stuck far from a solution, it tries fresh weights. Only those starts march."""

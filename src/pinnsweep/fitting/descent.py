@@ -8,7 +8,7 @@ import numpy as np
 from pinnsweep.config.settings import Architecture, Stage
 from pinnsweep.fitting.target import Score, Target
 from pinnsweep.optimizers import optimizer
-from pinnsweep.optimizers.presets import DENSE_UP_TO, LBFGS, LM, SSBROYDEN
+from pinnsweep.optimizers.presets import LBFGS, LM, SSBROYDEN
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS, Workload, pass_seconds
 
@@ -26,6 +26,8 @@ BY_HEART = 9
 """A fit has learnt its points by heart when its loss elsewhere is this many times as large."""
 SMALL = 150
 """Up to so many parameters, Levenberg-Marquardt's steps are cheap."""
+DENSE_UP_TO = 5000
+"""The most parameters for which a fit keeps a dense matrix. A subspace would not show what the network can do."""
 
 
 class Mark(NamedTuple):
@@ -36,8 +38,7 @@ class Mark(NamedTuple):
 class Descent:
     """Each load has its own weights. The worst is fitted until it meets `aim`, and then the next."""
 
-    def __init__(self, target: Target, net: Architecture, weights: np.ndarray, aim: float, brief: bool) -> None:
-        """A `brief` one does without the methods that take most of a second to load."""
+    def __init__(self, target: Target, net: Architecture, weights: np.ndarray, aim: float) -> None:
         self.target, self.net, self.weights, self.aim = target, net, weights.copy(), aim
         self.loads = target.problem.loads
         self.stages: tuple[Stage, ...] = (
@@ -46,8 +47,6 @@ class Descent:
         )
         if net.parameters > DENSE_UP_TO:
             self.stages = (LBFGS._replace(steps=ENDLESS),)
-        elif brief:
-            self.stages = (LM._replace(steps=ENDLESS),)
         self.steps, self.seconds = 0, 0.0
         self.scores = [self._score(i) for i in range(len(self.loads))]
         self._visited: list[int] = []

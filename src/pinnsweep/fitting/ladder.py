@@ -15,7 +15,6 @@ STEPPING_STONES = (8, 16, 32)
 """Widths that are fitted on the way to one at least twice as wide. If they can represent the solution, so can it."""
 LEAST_STARTS, USUAL_STARTS, MOST_STARTS = 2, 4, 16
 """No width is called too narrow on fewer than the first. The last is for one that misses narrowly."""
-BRIEF_SECONDS = 2
 MARGIN = 10
 """The factor, either way, within which an error is near the tolerance."""
 
@@ -91,7 +90,7 @@ class Ladder:
         if weights is None:
             fresh = initial_weights(net, "spread", self.wavenumbers, np.random.default_rng([width, count]))
             weights = np.tile(fresh, (len(self.target.problem.loads), 1))
-        self.descents.append(Descent(self.target, net, weights, aim, self.seconds < BRIEF_SECONDS))
+        self.descents.append(Descent(self.target, net, weights, aim))
         return self.descents[-1]
 
     @staticmethod

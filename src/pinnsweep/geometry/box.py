@@ -59,8 +59,9 @@ class BoxRegion:
 
     def place(self, unit: np.ndarray) -> np.ndarray:
         """Points of the unit cube, mapped to the free coordinates."""
-        points = np.tile(np.array(self.bounds, float)[:, 0], (len(unit), 1))
-        points[:, self.axes] += self.lengths[self.axes] * unit
+        points, columns = np.empty((len(unit), len(self.bounds))), iter(unit.T)
+        for axis, (low, high) in enumerate(self.bounds):
+            points[:, axis] = low + (high - low) * next(columns) if axis in self.axes else low
         return points
 
     def sample(self, sampler: str, count: int, random: np.random.Generator) -> Rule:

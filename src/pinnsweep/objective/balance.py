@@ -8,6 +8,8 @@ shift_c + gain_c * n, with n of order one and varying at wavenumber k_a along ax
     gain_c         = the largest of half the prescribed range and each d / R_c, where R_c^2 sums R_j^2 over c's jets
     weight of r    = 1 / sum_c (R_c * gain_c)^2
 
+Where the initial state is unstable, the gains and then the weights are multiplied by its growth. Were only the gains, a
+collapse to that state would cost next to nothing.
 For an energy, gain = force / stiffness, from its first and second derivatives by the jets.
 """
 
@@ -152,14 +154,15 @@ def balanced(
     probes = [each for group in residuals for each in group]
     shift, spread = _prescribed_range(probes, outputs)
     wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
+    growth = 1.0
     if problem.energies:
         energies = [(_Probe(problem, t, loads, reference), _size(t)) for t in terms if t.role == "energy"]
         gain, energy = _energy_gains(energies, shift, spread, wavenumbers)
         stiffness, unit = PENALTY * energy, 4.0 ** round(np.log2(energy) / 2)
     else:
         gain, stiffness, unit = _gains(probes, shift, spread, wavenumbers), 1.0, 1.0
-        gain *= _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius[start.axis]) if start else 1
-        gain = np.maximum(gain, least_gain)
+        growth = _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius) if start else 1
+        gain = np.maximum(growth * gain, least_gain)
     weights = []
     for term, group in zip(terms, residuals):
         if term.role == "energy":
@@ -168,7 +171,7 @@ def balanced(
             size = np.linalg.norm(group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain)
             # A closed wall is as long as several faces, and holds as firmly as they do together.
             faces = 4 if problem.energies and term.on else 1
-            weights.append((faces * stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
+            weights.append(growth * (faces * stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
     decay = _decay(probes, shift, gain, wavenumbers, start.axis) if start else 0.0
     return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit, decay)
@@ -291,20 +294,26 @@ def _answer(
 
 
 def _growth(
-    probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int, duration: float
+    probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int, lengths: np.ndarray
 ) -> float:
-    """By how much an ODE's unstable initial state grows, before its nonlinearity shows or time ends."""
-    equations, rate = [each for each in probes if each.term.role == "equation" and len(wavenumbers) == 1], 0.0
+    """By how much an unstable initial state grows, before its nonlinearity shows or time ends.
+
+    What spreads or carries it away counts against it, at the rate of the longest wave between two walls.
+    """
+    equations, rate = [each for each in probes if each.term.role == "equation"], 0.0
     for each in equations:
         slopes = dict(zip(each.jets, np.median(each.at(each.slopes, shift), axis=1)))
         lead = max(each.jets, key=lambda jet: jet.orders[axis])
-        if lead.orders[axis] == 1 and slopes[lead]:
-            rate = max(rate, -slopes.get(lead._replace(orders=(0,)), 0) / slopes[lead])
+        if lead.orders[axis] == sum(lead.orders) == 1 and slopes[lead]:
+            own = {jet.orders: slopes[jet] / slopes[lead] for jet in slopes if jet.component == lead.component}
+            spatial = [orders for orders in own if any(orders) and not orders[axis]]
+            drain = sum(abs(own[orders]) * np.prod((np.pi / lengths) ** orders) for orders in spatial)
+            rate = max(rate, -own.get((0,) * len(lengths), 0) - drain)
 
     def sizes(factor: float) -> np.ndarray:
         return np.array([each.responses(shift, factor * gain, wavenumbers).sum() for each in equations])
 
-    factors = [f for f in (3, 10, 30, 100, 300, 1000) if np.log(f) < rate * duration]
+    factors = [f for f in (3, 10, 30, 100, 300, 1000) if np.log(f) < rate * lengths[axis]]
     return max([1, *(f for f in factors if np.all(sizes(f) < 1.5 * sizes(0)))])
 
 

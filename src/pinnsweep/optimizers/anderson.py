@@ -1,22 +1,33 @@
 """Anderson's acceleration of an iteration x <- x + f(x): the mix of past iterates whose corrections cancel best."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+
+from pinnsweep.optimizers.compiled import add_scaled, dot, inner, set_scaled, solve_factored
 
 RIDGE = 1e-13
+Memory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""Each iterate plus its correction; the corrections' directions; the factor of their cosines; and two vectors."""
 
 
-class Anderson:
-    def __init__(self, most: int, size: int) -> None:
-        self._ends, self._directions = np.empty((2, most, size))
-        self._cosines, self._inverse_lengths, self._count = np.eye(most) * (1 + RIDGE), np.empty(most), 0
+def memory(most: int, size: int) -> Memory:
+    return np.empty((most, size)), np.empty((most, size)), np.empty((most, most)), np.empty((2, most))
 
-    def next(self, point: np.ndarray, correction: np.ndarray) -> np.ndarray:
-        last = self._count
-        self._count = count = last + 1
-        self._ends[last] = point + correction
-        self._inverse_lengths[last] = inverse = 1 / np.sqrt(correction @ correction)
-        self._directions[last] = direction = correction * inverse
-        self._cosines[:last, last] = self._directions[:last] @ direction
-        shares = dposv(self._cosines[:count, :count], self._inverse_lengths[:count])[1] * self._inverse_lengths[:count]
-        return shares @ self._ends[:count] / shares.sum()
+
+@inner
+def mix(memory: Memory, earlier: int, point: np.ndarray, correction: np.ndarray) -> None:
+    """Move `point` on to the next iterate. `memory` holds so many earlier ones."""
+    ends, directions, factor, vectors = memory
+    inverse_lengths, shares, row = vectors[0], vectors[1][: earlier + 1], factor[earlier]
+    set_scaled(ends[earlier], 1.0, point)
+    add_scaled(ends[earlier], 1.0, correction)
+    inverse_lengths[earlier] = 1 / np.sqrt(dot(correction, correction))
+    set_scaled(directions[earlier], inverse_lengths[earlier], correction)
+    for i in range(earlier):
+        row[i] = (dot(directions[i], directions[earlier]) - dot(row[:i], factor[i])) / factor[i, i]
+    row[earlier] = np.sqrt(RIDGE + max(0.0, 1 - dot(row[:earlier], row)))
+    set_scaled(shares, 1.0, inverse_lengths[: earlier + 1])
+    solve_factored(factor, shares)
+    total = dot(shares, inverse_lengths)
+    set_scaled(point, shares[0] * inverse_lengths[0] / total, ends[0])
+    for i in range(1, earlier + 1):
+        add_scaled(point, shares[i] * inverse_lengths[i] / total, ends[i])

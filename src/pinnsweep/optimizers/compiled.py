@@ -42,7 +42,7 @@ def entry(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @intrinsic
 def kernel_loss(typing: Any, address: Any, tables: Any, weights: Any, gradient: Any, step: Any) -> Any:
-    """Call `KernelEngine.loss_address`. It fills `gradient` and returns the loss."""
+    """Call `KernelEngine.loss_address`. It fills `gradient` and returns the loss. `values_call` has the same form."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = [context.make_array(signature.args[i])(context, builder, values[i]).data for i in (2, 3)]
@@ -72,3 +72,13 @@ def add_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
 def set_scaled(target: np.ndarray, factor: float, source: np.ndarray) -> None:
     for i in range(len(source)):
         target[i] = factor * source[i]
+
+
+@inner
+def solve_factored(lower: np.ndarray, vector: np.ndarray) -> None:
+    """In place, with the matrix lower @ lower.T."""
+    for i in range(len(vector)):
+        vector[i] = (vector[i] - dot(vector[:i], lower[i])) / lower[i, i]
+    for i in range(len(vector) - 1, -1, -1):
+        vector[i] /= lower[i, i]
+        add_scaled(vector, -vector[i], lower[i, :i])

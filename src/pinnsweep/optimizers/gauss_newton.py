@@ -20,19 +20,19 @@ class GaussNewton:
     def __init__(self, engine: Engine, network: int, weights: np.ndarray, subspace: Subspace) -> None:
         self.engine, self.network, self.weights, self.subspace = engine, network, weights, subspace
         self.algebra, self.is_energy = engine.algebra, any(form.energy for form in engine.forms)
-        self._kept: list[Tile] = []
+        self.kept: list[Tile] = []
         if engine.rows * subspace.size <= KEPT_ENTRIES:
-            self._kept = [self._joined()]
+            self.kept = [self._joined()]
         gradient, diagonal = 0, 0
         for left, right, values in self._tiles():
             gradient, diagonal = gradient + left @ values, diagonal + self.algebra.diagonal(left, right)
         self.gradient, self.size = self.algebra.to_numpy(gradient), float(abs(self.algebra.to_numpy(diagonal)).max())
         self._matrix: Any = None
-        self._factor: Any = None
+        self.upper: Any = None
         self._factored = 0.0
 
     def _tiles(self) -> Iterable[Tile]:
-        return self._kept or map(self._folded, self.engine.tiles(self.network, self.weights))
+        return self.kept or map(self._folded, self.engine.tiles(self.network, self.weights))
 
     def _folded(self, tile: Tile) -> Tile:
         left = self.subspace.folded(tile.left)
@@ -56,19 +56,19 @@ class GaussNewton:
             if self._matrix is None:
                 for tile in self._tiles():
                     self._matrix = algebra.product(tile.left, tile.right, self._matrix)
-            self._factor = algebra.factor(self._matrix, damping)
-            return self._factor is not None
+            self.upper = algebra.factor(self._matrix, damping)
+            return self.upper is not None
         if self._factored:
-            self._factor = algebra.damped(self._factor, damping - self._factored)
+            self.upper = algebra.damped(self.upper, damping - self._factored)
         else:
-            self._factor = algebra.from_numpy(np.sqrt(damping) * np.eye(self.subspace.size).T)
+            self.upper = algebra.from_numpy(np.sqrt(damping) * np.eye(self.subspace.size).T)
             for tile in self._tiles():
-                self._factor = algebra.extended(self._factor, tile.left)
+                self.upper = algebra.extended(self.upper, tile.left)
         self._factored = damping
         return True
 
     def descent(self, gradient: np.ndarray) -> np.ndarray:
-        return -self.algebra.to_numpy(self.algebra.solve(self._factor, self.algebra.from_numpy(gradient)))
+        return -self.algebra.to_numpy(self.algebra.solve(self.upper, self.algebra.from_numpy(gradient)))
 
     def at(self, step: np.ndarray) -> tuple[float, Any]:
         """The true loss after a step, and the rows' values there."""

@@ -16,15 +16,12 @@ import numpy as np
 
 from pinnsweep.config.settings import Stage
 from pinnsweep.engine.interface import Engine
-from pinnsweep.optimizers.anderson import Anderson
 from pinnsweep.optimizers.gauss_newton import GaussNewton
+from pinnsweep.optimizers.guesses import followed
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
 from pinnsweep.optimizers.subspace import Subspace
 from pinnsweep.optimizers.traits import subspace_size
 
-MOST_GUESSES, MOST_MISSES = 20, 2
-SETTLED = 0.1
-"""A guess that gains less than this share of what is left is the last."""
 MOST_TRIES = 14
 FIRST_DAMPING, FASTEST_FALL = 1e-3, 6
 LEAST_DAMPING = {False: 1e-28, True: 1e-17}
@@ -83,7 +80,7 @@ def _step(model: GaussNewton, loss: float, damping: float, tolerance: float) -> 
     for tries in range(1, MOST_TRIES + 1):
         if model.factor(damping):
             straight = model.descent(model.gradient)
-            new_loss, step = _followed(model, straight, loss, damping)
+            new_loss, step = followed(model, straight, loss, damping)
             if new_loss < loss:
                 gain = (loss - new_loss) / (straight @ (damping * straight - model.gradient))
                 model.weights += model.subspace.lifted(step)
@@ -94,22 +91,6 @@ def _step(model: GaussNewton, loss: float, damping: float, tolerance: float) -> 
                 )
         damping *= 1.5 * 2.0**tries
     return STALLED, loss, 0.0
-
-
-def _followed(model: GaussNewton, straight: np.ndarray, loss: float, damping: float) -> tuple[float, np.ndarray]:
-    """The least loss among the guesses, and its step."""
-    least, best, misses, anderson = math.inf, straight, 0, Anderson(MOST_GUESSES, len(straight))
-    step = straight
-    for _ in range(MOST_GUESSES):
-        found, values = model.at(step)
-        if -math.inf < found < least:
-            gained, least, best, misses = least - found, found, step, 0
-            if found < loss and gained < SETTLED * (loss - found if model.is_energy else found):
-                break
-        elif (misses := misses + 1) > MOST_MISSES or not math.isfinite(found):
-            break
-        step = anderson.next(step, model.descent(model.pulled_back(values) + damping * step))
-    return least, best
 
 
 def _doubt(model: GaussNewton, loss: float, draw: int) -> tuple[np.ndarray, float]:

@@ -3,17 +3,17 @@
 from pinnsweep.config.schema import StageConfig
 from pinnsweep.config.settings import Architecture, Settings, Stage
 from pinnsweep.geometry.window import Window
-from pinnsweep.optimizers.traits import TRAITS
+from pinnsweep.optimizers.traits import LARGEST_SUBSPACE, TRAITS
 
 ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lbfgs", "lm", "ssbroyden"))
 DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
 SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24)
 FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60, guided=True)
-FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10)
+SECOND_TRY = FIRST_TRY._replace(steps=60)
+FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10, dimensions=LARGEST_SUBSPACE)
 SOLVE_WINDOW = SOLVE._replace(steps=200, effort=9.0, enough=1e-17)
 PILOT = SOLVE._replace(steps=40, enough=1e-14)
-DENSE_UP_TO = 5000
-"""The most parameters for which `auto` keeps a dense matrix."""
+MINIMISE = SSBROYDEN._replace(steps=3000, dimensions=LARGEST_SUBSPACE)
 
 PRESETS: dict[str, tuple[Stage, ...]] = {
     "auto": (),
@@ -35,24 +35,21 @@ def stage_from(config: StageConfig) -> Stage:
 def automatic(
     network: Architecture, energy: bool, loads: int, evolves: bool = False, windows: int | str = 1
 ) -> tuple[Stage, ...]:
-    """What `auto` stands for. On equations it is one method, whatever the network's size."""
-    size = network.parameters
+    """What `auto` stands for. The network's width and depth play no part, so that a sweep shows size alone."""
     if not energy:
         if windows != 1:
             return (SOLVE_WINDOW._replace(march=network.inputs > 1, restarts=True),)
         first = (
-            (FIRST_TRY, GUIDED, SOLVE)
+            (FIRST_TRY, GUIDED, SECOND_TRY, GUIDED, SOLVE)
             if evolves and network.inputs == 1
             else (SOLVE._replace(march=evolves, restarts=True),)
         )
-        return (*first, FINISH) if size <= DENSE_UP_TO else first
+        return *first, FINISH
     if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
-        last = SSBROYDEN if size <= 700 and network.inputs == 1 else LBFGS
+        last = MINIMISE._replace(dimensions=LARGEST_SUBSPACE // 2) if network.inputs == 1 else LBFGS
         return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
-    if size > DENSE_UP_TO:
-        return PRESETS["adam+lbfgs"]
-    return ADAM._replace(steps=2000, lr=3e-3), SSBROYDEN._replace(steps=3000)
+    return ADAM._replace(steps=2000, lr=3e-3), MINIMISE
 
 
 def default_sampler(energy: bool, is_count_given: bool = False) -> str:

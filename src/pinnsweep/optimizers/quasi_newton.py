@@ -13,9 +13,11 @@ from pinnsweep.engine.interface import Engine
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.optimizers import lbfgs, line_search, ssbroyden
 from pinnsweep.optimizers.compiled import add_scaled, dot, entry, inner, kernel_loss, set_scaled
+from pinnsweep.optimizers.ssbroyden import Basis
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
+from pinnsweep.optimizers.traits import dense_size
 
-TRIAL, GRADIENT, DIRECTION, STEP, CHANGE, WORK, VECTORS = range(7)
+TRIAL, GRADIENT, DIRECTION, STEP, CHANGE, VECTORS = range(6)
 UPDATES, FRESH = range(2)
 """Counters: updates since the memory was cleared, and whether the trial is the current point."""
 _ARRAYS = ("weights", "vectors", "memory", "search", "counters", "history")
@@ -24,7 +26,8 @@ _ARRAYS = ("weights", "vectors", "memory", "search", "counters", "history")
 def start(stage: Stage, weights: np.ndarray) -> State:
     count, parameters = weights.shape
     dense = stage.method == "ssbroyden"
-    size = ssbroyden.memory_size(parameters) if dense else lbfgs.memory_size(parameters, stage.memory)
+    dimensions = dense_size(stage, parameters)
+    size = ssbroyden.memory_size(dimensions) if dense else lbfgs.memory_size(parameters, stage.memory)
     state = common_state(weights) | {
         "vectors": np.zeros((count, VECTORS, parameters)),
         "memory": np.zeros((count, size)),
@@ -41,13 +44,12 @@ def points_changed(state: State) -> None:
 
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
-    options = stage.method == "ssbroyden", float(stage.tolerance), history_stride(stage)
+    parameters = state["weights"].shape[1]
+    basis = ssbroyden.basis(parameters, dense_size(stage, parameters))
+    options = stage.method == "ssbroyden", basis, float(stage.tolerance), history_stride(stage)
     while len(active := np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist()):
         if isinstance(engine, KernelEngine):
-            sources = [
-                (engine.loss_address, engine.tables_address(i), 0.0, np.empty(state["weights"].shape[1]))
-                for i in active
-            ]
+            sources = [(engine.loss_address, engine.tables_address(i), 0.0, np.empty(parameters)) for i in active]
         else:
             losses, gradients = engine.gradient(state["vectors"][:, TRIAL])
             sources = [(0, 0, float(losses[i]), gradients[i]) for i in active]
@@ -59,23 +61,25 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
 @entry
 def _run(
     kernel: int, tables: int, loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...],
-    steps: int, until: int, dense: bool, tolerance: float, stride: int,
+    steps: int, until: int, dense: bool, basis: Basis, tolerance: float, stride: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Loop around the kernel or, without one, take the single evaluation that is given."""
     weights, vectors, memory, search, counters, history = arrays
     while True:
         if kernel:
             loss = kernel_loss(kernel, tables, vectors[TRIAL], gradient, 0)
+        if dense:
+            ssbroyden.project(basis, gradient)
         if counters[FRESH]:
             if not math.isfinite(loss + dot(gradient, gradient)):
                 return steps, DIVERGED
             counters[FRESH] = 0
             verdict = line_search.ACCEPT
-            _direction_on_new_points(vectors, memory, counters, gradient, dense)
+            _direction_on_new_points(vectors, memory, counters, gradient, dense, basis)
         else:
             verdict = line_search.judge(search, loss, dot(gradient, vectors[DIRECTION]))
             if verdict == line_search.ACCEPT:
-                _accept(weights, vectors, memory, search, counters, gradient, dense)
+                _accept(weights, vectors, memory, search, counters, gradient, dense, basis)
                 steps += 1
         if verdict == line_search.ACCEPT:
             set_scaled(vectors[GRADIENT], 1.0, gradient)
@@ -113,7 +117,7 @@ def _begin_search(vectors: np.ndarray, search: np.ndarray, counters: np.ndarray)
 @inner
 def _accept(
     weights: np.ndarray, vectors: np.ndarray, memory: np.ndarray, search: np.ndarray,
-    counters: np.ndarray, gradient: np.ndarray, dense: bool,
+    counters: np.ndarray, gradient: np.ndarray, dense: bool, basis: Basis,
 ) -> None:  # fmt: skip
     step, change, direction, length = (vectors[STEP], vectors[CHANGE], vectors[DIRECTION], search[line_search.STEP])
     set_scaled(weights, 1.0, vectors[TRIAL])
@@ -125,7 +129,7 @@ def _accept(
         return
     if dense:
         curvature = -length * length * search[line_search.SLOPE]
-        ssbroyden.update(memory, counters[UPDATES], step, change, gradient, direction, curvature, vectors[WORK])
+        ssbroyden.update(memory, basis, counters[UPDATES], step, change, gradient, direction, curvature)
     else:
         lbfgs.remember(memory, counters[UPDATES], step, change)
         lbfgs.descend(memory, counters[UPDATES] + 1, gradient, direction)
@@ -134,10 +138,10 @@ def _accept(
 
 @inner
 def _direction_on_new_points(
-    vectors: np.ndarray, memory: np.ndarray, counters: np.ndarray, gradient: np.ndarray, dense: bool
+    vectors: np.ndarray, memory: np.ndarray, counters: np.ndarray, gradient: np.ndarray, dense: bool, basis: Basis
 ) -> None:
     """The curvature learnt on the old points still holds, roughly, on the new ones."""
     if counters[UPDATES] and dense:
-        ssbroyden.descend(memory, gradient, vectors[DIRECTION])
+        ssbroyden.descend(memory, basis, gradient, vectors[DIRECTION])
     elif counters[UPDATES]:
         lbfgs.descend(memory, counters[UPDATES], gradient, vectors[DIRECTION])

@@ -5,15 +5,50 @@ With s the step and y the gradient's change, the inverse Hessian becomes
     (H - Hy Hy^T / yHy + phi yHy v v^T) / tau + s s^T / ys,    v = s / ys - Hy / yHy.
 
 BFGS is tau = phi = 1; here both are chosen at each step. H is stored as its lower triangle.
+For a network too large for that, H and all steps keep to a fixed random subspace of the weights.
 """
 
 import numpy as np
 
 from pinnsweep.optimizers.compiled import add_scaled, dot, inner
+from pinnsweep.optimizers.subspace import sketch
+
+STEP, CHANGE, GRADIENT, DIRECTION, HY, FOLDED = range(6)
+Basis = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Each weight's dimension and its entry in that basis vector, and room for vectors of the subspace."""
 
 
-def memory_size(parameters: int) -> int:
-    return parameters * (parameters + 1) // 2
+def memory_size(dimensions: int) -> int:
+    return dimensions * (dimensions + 1) // 2
+
+
+def basis(parameters: int, size: int) -> Basis:
+    if size == parameters:
+        return np.arange(size), np.ones(size), np.zeros((FOLDED, size))
+    order, shares = sketch(parameters, size, 0)
+    return (back := np.argsort(order)) % size, shares[back], np.zeros((FOLDED, size))
+
+
+@inner
+def _fold(basis: Basis, vector: np.ndarray, row: int) -> None:
+    places, shares, room = basis
+    for i in range(room.shape[1]):
+        room[row, i] = 0.0
+    for i in range(len(vector)):
+        room[row, places[i]] += shares[i] * vector[i]
+
+
+@inner
+def _lift(basis: Basis, folded: np.ndarray, vector: np.ndarray) -> None:
+    places, shares, _ = basis
+    for i in range(len(vector)):
+        vector[i] = shares[i] * folded[places[i]]
+
+
+@inner
+def project(basis: Basis, vector: np.ndarray) -> None:
+    _fold(basis, vector, GRADIENT)
+    _lift(basis, basis[2][GRADIENT], vector)
 
 
 @inner
@@ -45,10 +80,15 @@ def _factors(b: float, h: float, n: int) -> tuple[float, float]:
 
 @inner
 def update(
-    memory: np.ndarray, updates: int, step: np.ndarray, change: np.ndarray, gradient: np.ndarray,
-    direction: np.ndarray, curvature: float, hy: np.ndarray,
+    memory: np.ndarray, basis: Basis, updates: int, step: np.ndarray, change: np.ndarray, gradient: np.ndarray,
+    result: np.ndarray, curvature: float,
 ) -> None:  # fmt: skip
-    """Update H, then set `direction` to -H gradient. `curvature` is s H^-1 s; `hy` is work space."""
+    """Update H, then set `result` to -H gradient. `curvature` is s H^-1 s."""
+    _fold(basis, step, STEP)
+    _fold(basis, change, CHANGE)
+    _fold(basis, gradient, GRADIENT)
+    room = basis[2]
+    step, change, gradient, direction, hy = room[STEP], room[CHANGE], room[GRADIENT], room[DIRECTION], room[HY]
     n = len(gradient)
     for i in range(n):
         row = memory[_row(i)]
@@ -66,10 +106,14 @@ def update(
         for j in range(i + 1):
             row[j] = shrink * row[j] + of_step * step[j] + of_hy * hy[j]
         _add_row(row, gradient, -1.0, direction)
+    _lift(basis, direction, result)
 
 
 @inner
-def descend(memory: np.ndarray, gradient: np.ndarray, direction: np.ndarray) -> None:
-    """Set `direction` to -H gradient."""
+def descend(memory: np.ndarray, basis: Basis, gradient: np.ndarray, result: np.ndarray) -> None:
+    """Set `result` to -H gradient."""
+    _fold(basis, gradient, GRADIENT)
+    gradient, direction = basis[2][GRADIENT], basis[2][DIRECTION]
     for i in range(len(gradient)):
         _add_row(memory[_row(i)], gradient, -1.0, direction)
+    _lift(basis, direction, result)

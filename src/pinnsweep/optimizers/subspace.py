@@ -11,22 +11,29 @@ import numpy as np
 from pinnsweep.engine.interface import Algebra
 
 
+def sketch(parameters: int, size: int, draw: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weights in a random order, and each one's entry in the basis. The i-th belongs to dimension i % size."""
+    random = np.random.default_rng(draw)
+    order, places = random.permutation(parameters), np.arange(parameters) % size
+    return order, (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+
+
 class Subspace:
     """Its basis is orthonormal, with each weight in its own unit. At full size it may be the weights themselves."""
 
     def __init__(self, units: np.ndarray, size: int, draw: int, algebra: Algebra) -> None:
         parameters = len(units)
         self.size, self._is_whole = size, size == parameters and bool((units == 1).all())
-        if not self._is_whole:
-            random = np.random.default_rng(draw)
-            order, places = random.permutation(parameters), np.arange(parameters) % size
-            shares = (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+        if self._is_whole:
+            self.places, self.shares = np.arange(size), units
+        else:
+            order, shares = sketch(parameters, size, draw)
             shares *= units[order]
             self._groups = [
                 (algebra.from_numpy(order[i : i + size]), algebra.from_numpy(shares[i : i + size, None]))
                 for i in range(0, parameters, size)
             ]
-            self._places, self._shares = places[back := np.argsort(order)], shares[back]
+            self.places, self.shares = (back := np.argsort(order)) % size, shares[back]
 
     def folded(self, matrix: Any) -> Any:
         """From [parameters, rows] to [size, rows], on the engine's arrays."""
@@ -39,4 +46,4 @@ class Subspace:
         return total
 
     def lifted(self, vector: np.ndarray) -> np.ndarray:
-        return vector if self._is_whole else vector[self._places] * self._shares
+        return vector if self._is_whole else vector[self.places] * self.shares

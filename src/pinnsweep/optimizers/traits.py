@@ -24,6 +24,11 @@ def subspace_size(parameters: int, rows: int = 2 * LARGEST_SUBSPACE) -> int:
     return min(parameters, max(SMALLEST_SUBSPACE, rows // 2), LARGEST_SUBSPACE)
 
 
+def dense_size(stage: Stage, parameters: int) -> int:
+    """The dimensions in which `ssbroyden` moves."""
+    return min(parameters, stage.dimensions or parameters)
+
+
 def ample_rows(network: Architecture) -> int:
     """The most that the sampler `auto` gives a step of `lm`."""
     return round(
@@ -108,8 +113,10 @@ TRAITS = {
     "ssbroyden": Traits(
         module="quasi_newton",
         defaults=Stage("ssbroyden", 20_000, tolerance=1e-10),
-        step_seconds=lambda stage, work: _line_search_seconds(work) + 0.25e-9 * work.parameters**2,
-        state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * (12 + work.parameters / 2),
+        step_seconds=lambda stage, work: _line_search_seconds(work) + 0.25e-9 * dense_size(stage, work.parameters) ** 2,
+        state_bytes=lambda stage, work: (
+            SAVED_BYTES * (12 * work.parameters + dense_size(stage, work.parameters) ** 2 / 2)
+        ),
         dense=True,
     ),
 }

@@ -45,13 +45,13 @@ class GuidedPoints(Schedule):
         if (own["stop"] == RUNNING).any() and not np.isfinite(self._samples(load_step)[1]).all():
             own["stop"][:] = CONVERGED  # The pilot has failed too.
         for i in np.flatnonzero(own["stop"] == RUNNING).tolist():
-            own["weights"][i] = self._fresh_weights(load_step, self.seeds[i])
+            own["weights"][i] = self._fresh_weights(int(state["position"][0]), self.seeds[i])
             if not self._pilot().problem.source.ansatz:
                 self._size_outputs(load_step, own["weights"][i], state["units"][i])
 
-    def _fresh_weights(self, load_step: int, seed: int) -> np.ndarray:
+    def _fresh_weights(self, position: int, seed: int) -> np.ndarray:
         """The first layer turns where the pilot's windows are, and as steeply as they are short."""
-        net, random = self.settings.architecture, np.random.default_rng([seed, WEIGHTS_STREAM, load_step])
+        net, random = self.settings.architecture, np.random.default_rng([seed, WEIGHTS_STREAM, position])
         weights = initial_weights(net, "spread", self.loss.wavenumbers, random)
         edges = self.loss.scaling.inputs(self._edges[:, None])[:, 0]
         places = (len(edges) - 1) * (np.arange(net.width) + random.random(net.width)) / net.width

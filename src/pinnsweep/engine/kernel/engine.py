@@ -28,7 +28,7 @@ TILE = 13
 
 def _aligned(shape: tuple[int, ...], precision: str) -> np.ndarray:
     """A vector that straddles two cache lines costs two loads."""
-    size = int(np.prod(shape)) * np.dtype(precision).itemsize
+    size = math.prod(shape) * np.dtype(precision).itemsize
     raw = np.empty(size + 64, np.uint8)
     return raw[-raw.ctypes.data % 64 :][:size].view(precision).reshape(shape)
 
@@ -52,6 +52,7 @@ class KernelEngine:
         self.architecture, self.forms, self.target = architecture, forms, host_target(precision)
         self.loss_address = address("loss", write_runtime, self.target)
         self._loss = _LOSS(self.loss_address)
+        self._parameters = architecture.parameters
         self._counts = [points.weights.shape[1] for points in samples[0]]
         self._data = [[self._packed(points) for points in sample] for sample in samples]
         self._weights = np.zeros(architecture._replace(output_bias=True).parameters, precision)
@@ -59,6 +60,7 @@ class KernelEngine:
         self._scratch = np.empty(0)
         self._tables: dict[int, np.ndarray] = {}
         self._jacobians: dict[int, list[list[_Call]]] = {}
+        self._value_tables = np.empty(0, np.int64)
         self._slots: dict[int, tuple[int, _Call, np.ndarray]] = {}
 
     @cached_property
@@ -98,13 +100,19 @@ class KernelEngine:
             yield Tile(matrices[0], matrices[-1], factors[-1].out[-1].astype(float))
 
     def tile_values(self, network: int, weights: np.ndarray) -> np.ndarray:
-        self._weights[: len(weights)] = weights
-        # Copied one by one, since a form's tiles share their buffer.
-        return np.concatenate([factors[-1].run(False)[-1].astype(float) for factors in self._tile_passes(network)])
+        (function, tables, count), values = self.values_call(network), np.empty(self.tiled_rows)
+        _LOSS(function)(tables, np.ascontiguousarray(weights, float).ctypes.data, values.ctypes.data, count)
+        return values
+
+    def values_call(self, network: int) -> tuple[int, int, int]:
+        """For compiled loops: the address of the function behind `tile_values`, and its first and last arguments."""
+        count = len(self._tile_passes(network))
+        return address("values", write_runtime, self.target), self._value_tables.ctypes.data, count
 
     def _tile_passes(self, network: int) -> list[list[_Call]]:
         if network not in self._jacobians:
             self._jacobians = {network: list(self._plan_tiles(network))}
+            self._value_tables = np.concatenate([factors[-1].table for factors in self._jacobians[network]])
         return self._jacobians[network]
 
     def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
@@ -124,10 +132,10 @@ class KernelEngine:
 
     def _plan_tiles(self, network: int) -> Iterator[list[_Call]]:
         """A call per tile and factor."""
-        net, height, lanes = self.architecture, len(self._weights) + 1, self.target.lanes
+        height, lanes = len(self._weights) + 1, self.target.lanes
         for form, data in zip(self.forms, self._data[network]):
             per_vector = len(form.factors[0].values) * lanes
-            step = min(data.shape[1], -(-TILE_ENTRIES // (net.parameters * per_vector)))
+            step = min(data.shape[1], -(-TILE_ENTRIES // (self._parameters * per_vector)))
             buffers = [_aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
             for start in range(0, data.shape[1], step):
                 piece = data[:1, start : start + step]
@@ -157,7 +165,7 @@ class KernelEngine:
         self._buffers.append(mixture)
         entries = {
             "forms": len(self.forms),
-            "parameters": net.parameters,
+            "parameters": self._parameters,
             "stored": len(self._weights),
             "weights": self._weights.ctypes.data,
             "gradient": self._buffers[0].ctypes.data,

@@ -1,4 +1,4 @@
-"""Code that is the same for every problem: matrix products, and the sum over a loss's forms."""
+"""Code that is the same for every problem: matrix products, and the loops over a loss's forms."""
 
 from collections.abc import Callable
 
@@ -19,6 +19,7 @@ def write_runtime(module: ir.Module, target: Target) -> None:
     _multiply(Code(module, "multiply", MULTIPLY, target.vector), *block)
     _accumulate(Code(module, "accumulate", ACCUMULATE, target.vector), *block)
     _loss(Code(module, "loss", LOSS, target.vector))
+    _values(Code(module, "values", LOSS, target.vector))
 
 
 def _in_blocks(code: Code, total: Value, size: int, body: Callable[[Value, int], None]) -> None:
@@ -79,11 +80,9 @@ def _accumulate(code: Code, rows: int, columns: int) -> None:
 def _loss(code: Code) -> None:
     """(tables, weights, gradient or null, step) -> the loss. Weights and gradient are float64."""
     tables, weights, gradient, step = code.arguments
-    first = Table(tables)
-    working, summed = first["weights"].pointer(code.scalar), first["gradient"].pointer(code.scalar)
+    first = _with_weights(code, tables, weights)
+    summed = first["gradient"].pointer(code.scalar)
     parameters, wanted = first["parameters"], Value(code, code.builder.ptrtoint(gradient.ir, INT))
-    with code.loop(parameters) as i:
-        working[i] = weights.pointer(DOUBLE)[i].converted(code.scalar)
     with code.loop(first["stored"]) as i:
         summed[i] = 0.0
     total = code.variable(0.0, DOUBLE)
@@ -93,3 +92,29 @@ def _loss(code: Code) -> None:
     with code.when(wanted.compare("!=", 0)), code.loop(parameters) as i:
         gradient.pointer(DOUBLE)[i] = summed[i].converted(DOUBLE)
     code.finish(total[0])
+
+
+def _values(code: Code) -> None:
+    """(tables, weights, values, count) -> the sum of squares. Each of so many Jacobian passes adds its last row."""
+    tables, weights, values, count = code.arguments
+    _with_weights(code, tables, weights)
+    total, start = code.variable(0.0, DOUBLE), code.variable(0, INT)
+    with code.loop(count) as tile:
+        table = Table(tables, tile)
+        code.call(table["run"], RUN, table.cells, 0, 0)
+        length = table["stride"] * code.lanes
+        row, target = table["out"].pointer(code.scalar) + table["stored"] * length, values.pointer(DOUBLE) + start[0]
+        with code.loop(length) as i:
+            target[i] = value = row[i].converted(DOUBLE)
+            total[0] += value * value
+        start[0] += length
+    code.finish(total[0])
+
+
+def _with_weights(code: Code, tables: Value, weights: Value) -> Table:
+    """The first table, once the weights are in the buffer that all share."""
+    first = Table(tables)
+    working = first["weights"].pointer(code.scalar)
+    with code.loop(first["parameters"]) as i:
+        working[i] = weights.pointer(DOUBLE)[i].converted(code.scalar)
+    return first
