@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.config.attachments import attach
 from pinnsweep.config.load import built_in, validated
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Architecture, Settings
@@ -48,7 +49,9 @@ def example(name):
 
 def problem_of(source):
     """From a built-in's name or a `problems` entry."""
-    return parse_problem(built_in(source) if isinstance(source, str) else ProblemConfig.model_validate(source))
+    config = built_in(source) if isinstance(source, str) else ProblemConfig.model_validate(source)
+    attach(config, Path())
+    return parse_problem(config)
 
 
 def grid_of(problem, cluster=False, **study):
@@ -68,7 +71,9 @@ class Bench:
         self.truths = Truths(build_reference(self.problem)[1])
 
     def settings(self, stages, width=6, depth=2, activation="tanh", points=64, sampler="sobol", **options):
-        net = Architecture(self.problem.dimensions, self.problem.outputs, width, depth, activation)
+        net = Architecture(
+            self.problem.dimensions, self.problem.outputs, width, depth, activation, unknowns=len(self.problem.unknowns)
+        )
         return Settings(net, self.problem.domain.window, tuple(stages), points, sampler, **options)
 
     def run(self, settings, seeds=(0,), state=None):

@@ -15,7 +15,7 @@ from pinnsweep.plan.goal import reference_goal
 from pinnsweep.plan.inspection import checked_problem
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.reference import DEFAULT_GOAL, ReferenceRecord
-from pinnsweep.reference import build_reference, checked_kind, reference_class
+from pinnsweep.reference import build_reference, checked_kind, record_of, restored
 from pinnsweep.reference.base import Reference
 from pinnsweep.solution.query import Query
 
@@ -27,6 +27,8 @@ class Truth:
         self.kind, self.description, self.notes = record.kind, record.description, record.notes
         self.error = record.accuracy.relative
         """The estimated relative L2 error."""
+        self.unknowns = {name: each.value for name, each in record.estimates.items()}
+        self.std_errors = {name: each.std_error for name, each in record.estimates.items()}
 
     @classmethod
     def solve(cls, written: object, tolerance: float | None) -> Self:
@@ -35,7 +37,7 @@ class Truth:
         if (first := checked_kind(problem, [problem.domain])) == "none":
             raise InputError("reference: `none` leaves nothing to solve; leave the key out")
         kind, reference = build_reference(problem, reference_goal(study, first) or DEFAULT_GOAL)
-        return cls(reference, ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes))
+        return cls(reference, record_of(kind, reference))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Parsed formulas belong to one process, so a copy parses its own."""
@@ -66,4 +68,4 @@ class Truth:
 
 
 def _restored(source: ProblemConfig, arrays: dict[str, np.ndarray], record: ReferenceRecord) -> Truth:
-    return Truth(reference_class(record.kind)(parse_problem(source), arrays), record)
+    return Truth(restored(parse_problem(source), arrays, record), record)

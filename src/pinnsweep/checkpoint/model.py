@@ -23,7 +23,9 @@ class Model:
         self._network = checkpoint.solution
         self.problem = self._network.problem
         self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
-        self.trust, self.unknowns = checkpoint.trust, checkpoint.unknowns
+        self.trust = checkpoint.trust
+        self.unknowns = {name: each.value for name, each in checkpoint.estimates.items()}
+        self.std_errors = {name: each.std_error for name, each in checkpoint.estimates.items()}
 
     def __reduce__(self) -> tuple[type[Model], tuple[Checkpoint]]:
         """Parsed formulas belong to one process, so a copy parses its own."""

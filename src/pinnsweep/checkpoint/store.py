@@ -22,6 +22,7 @@ from pinnsweep.errors import CheckpointError
 from pinnsweep.problem.build import parse_model
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.codec import from_plain, plain
+from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.problem import WrittenProblem
 from pinnsweep.records.trust import Trust
 from pinnsweep.solution.network import Network, TimeWindow
@@ -49,14 +50,12 @@ class Checkpoint:
     provenance: dict[str, str]
     trust: Trust | None = None
     """On a study's recommended network: its measured error and trusted range."""
-    unknowns: dict[str, float] = field(default_factory=dict)
-    """The constants that were found along with the weights."""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    """Of the unknown constants, whose own weights come first."""
 
     @property
     def solution(self) -> Network:
-        constants = self.problem.constants | {name: repr(value) for name, value in self.unknowns.items()}
-        source = self.problem.model_copy(update={"constants": constants})
-        problem = _parsed(source.model_dump_json(by_alias=True, exclude_defaults=True))
+        problem = _parsed(self.problem.model_dump_json(by_alias=True, exclude_defaults=True))
         return Network(problem, self.settings.architecture, self.windows, self.weights)
 
 

@@ -17,7 +17,7 @@ from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.calculus import substitute
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import number
-from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, plain_jet
+from pinnsweep.problem.symbols import LOAD, coordinate, jets_in, places_in
 
 
 class Sine(nn.Module):
@@ -65,6 +65,7 @@ class FieldModule(nn.Module):
         """Per window: the features, and the fields."""
         problem = self.checkpoint.solution.problem
         at_load = {LOAD: number(problem.loads[self.step])}
+        at_load |= {problem.unknowns[name].symbol: number(e.value) for name, e in self.checkpoint.estimates.items()}
         return [
             (
                 [substitute(each, at_load) for each in window.scaling.features],
@@ -91,8 +92,12 @@ class FieldModule(nn.Module):
         known = {coordinate(axis): column for axis, column in enumerate(x.unbind(-1))}
         fields = []
         for module, (features, formulas) in zip(self.windows, self.formulas):
-            outputs = module(x, evaluate(features, known, torch_function))
-            named = {plain_jet(OUTPUT, i, x.shape[-1]).symbol: each for i, each in enumerate(outputs.unbind(-1))}
+            named: dict[sp.Symbol, torch.Tensor] = {}
+            for place in places_in(*formulas):  # A field of fewer coordinates takes its outputs elsewhere.
+                steps = evaluate(place.shift, known, torch_function)
+                there = [each + step for each, step in zip(known.values(), steps)] or list(known.values())
+                outputs = module(torch.stack(there, -1), evaluate(features, dict(zip(known, there)), torch_function))
+                named |= {jet.symbol: outputs[..., jet.component] for jet in jets_in(*formulas) if jet.place == place}
             fields.append(torch.stack(evaluate(formulas, known | named, torch_function), -1))
         result = fields.pop()
         for window, earlier in reversed(list(zip(self.checkpoint.windows, fields))):

@@ -29,7 +29,12 @@ SOLVERS = {
 def _reference(cell: Cell) -> str:
     if (kind := cell.facts.reference_kind) in REFERENCES:
         return REFERENCES[kind]
-    text = SOLVERS.get(kind, f"the solver {kind}") + (f", refined towards {short(cell.goal)}" if cell.goal else "")
+    fitted = ", at the true or the best-fitting constants" if cell.facts.unknowns else ""
+    text = (
+        SOLVERS.get(kind, f"the solver {kind}")
+        + fitted
+        + (f", refined towards {short(cell.goal)}" if cell.goal else "")
+    )
     # A solver that the user has named gives way to no other.
     return text if cell.problem.reference else f"{text} or, should that fail, another solver or a large network"
 

@@ -9,8 +9,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from pinnsweep.config.attachments import attach
 from pinnsweep.config.schema import MAX_NETWORKS, Config, ProblemConfig, seed_count
 from pinnsweep.config.types import plain_word
+from pinnsweep.config.variants import add_variants
 from pinnsweep.config.vocabulary import PRESET_NAMES
 from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError, excerpt, suggestion, under
@@ -53,16 +55,20 @@ def validated(data: Any, folder: Path = Path()) -> Config:
         with under(f"studies.{name}.problem"):
             study.problem = _resolved(study.problem, config.problems, BUILT_IN)
         _require_short("studies", name, MAX_STUDY_BYTES)
-        if len(study.problem) > 1:
-            for each in study.problem:
-                _require_short("problems", each, MAX_PROBLEM_BYTES)
         with under(f"studies.{name}.optimizer"):
             study.optimizer = _resolved(study.optimizer, config.optimizers, PRESET_NAMES)
         config.problems |= {each: built_in(each) for each in study.problem if each not in config.problems}
-    for problem in config.problems.values():
-        if problem.reference and problem.reference.file:
-            path = Path(problem.reference.file).expanduser()
-            problem.reference.file = str(folder / path if (folder / path).exists() else path)
+    for name in dict.fromkeys(each for study in config.studies.values() for each in study.problem):
+        try:
+            attach(config.problems[name], folder)
+        except InputError as error:
+            raise InputError(f"problems.{name}.{error}") from None
+    for name, study in config.studies.items():
+        if study.constants:
+            with under(f"studies.{name}.constants"):
+                add_variants(config, study)
+        for each in study.problem if len(study.problem) > 1 else ():
+            _require_short("problems", each, MAX_PROBLEM_BYTES)
     for i, claim in enumerate(config.claims):
         for name, measure in claim.measure.items():
             if measure.study not in config.studies:

@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PrivateAttr,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from pinnsweep.config.types import (
     Expression,
@@ -25,6 +34,7 @@ MAX_NETWORKS = 1_000_000
 MAX_SEEDS = 100_000
 MAX_WIDTH = 4096
 MAX_POINTS = 2_000_000
+MAX_VARIANTS = 200
 MAX_WINDOWS, MAX_AUTO_WINDOWS = 1000, 200
 SAMPLERS = ("auto", "lhs", "sobol", "grid", "gauss", "adaptive", "shifted")
 REFINABLE = ("method_of_lines", "spectral_elements", "finite_elements", "finite_volumes", "least_squares")
@@ -90,13 +100,62 @@ class ShapeConfig(Strict):
         return self
 
 
+class UnknownConfig(Strict):
+    start: Expression
+    min: Expression | None = None
+    max: Expression | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_number(cls, data: Any) -> Any:
+        return {"start": data} if isinstance(data, str | int | float) else data
+
+
+class FileConfig(Strict):
+    columns: dict[str, str] = {}
+    axes: Several[str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, data: Any) -> Any:
+        return {"file": data} if isinstance(data, str) else data
+
+
+class DataConfig(FileConfig):
+    file: str
+    at: Formulas = {}
+    noise: Annotated[
+        Annotated[dict[str, Positive], Tag("")] | Annotated[Positive, Tag(" ")],
+        Discriminator(lambda value: "" if isinstance(value, dict) else " "),
+    ] = {}
+    content: str | None = None
+    """The file's hash, filled in as the config is read."""
+
+
+class TableConfig(FileConfig):
+    file: str | None = None
+    interpolation: Annotated[str, one_of("cubic", "linear", "step")] = "cubic"
+    values: dict[str, list[Real]] = {}
+    """By column. A file's are filled in as the config is read, so that checkpoints hold them."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.file is None) == (not self.values):
+            raise ValueError("give either `file` or `values`")
+        return self
+
+
 class ProblemConfig(Strict):
     domain: Annotated[dict[str, Interval], Field(min_length=1, max_length=10)]
     fields: Annotated[Several[str], Field(max_length=16)]
+    arguments: dict[str, Several[str]] = {}
     time: str | None = None
     shapes: dict[str, ShapeConfig] = {}
     region: str | None = None
     constants: Formulas = {}
+    unknowns: Annotated[dict[str, UnknownConfig], Field(max_length=100)] = {}
+    tables: Annotated[dict[str, TableConfig], Field(max_length=100)] = {}
+    data: Annotated[list[DataConfig], BeforeValidator(listed), Field(max_length=100)] = []
     definitions: Formulas = {}
     equations: Expressions = []
     energy: Expression | None = None
@@ -111,7 +170,9 @@ class ProblemConfig(Strict):
 
     @model_validator(mode="before")
     @classmethod
-    def _one_field_needs_no_name(cls, data: Any) -> Any:
+    def _short_forms(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("fields"), dict):
+            data = data | {"fields": list(data["fields"]), "arguments": data["fields"]}
         if isinstance(data, dict) and len(fields := listed(data.get("fields", []))) == 1:
             bare = [key for key in ("exact", "ansatz") if isinstance(data.get(key), str | int | float)]
             return data | {key: {str(fields[0]): data[key]} for key in bare}
@@ -123,7 +184,9 @@ class ProblemConfig(Strict):
             raise ValueError("give either `equations` or `energy`")
         if self.boundary_energy and self.energy is None:
             raise ValueError("`boundary_energy` goes with `energy`")
-        if self.exact and self.reference:
+        if self.load and (self.unknowns or self.data):
+            raise ValueError("`load` does not go with `unknowns` or `data`; vary a constant with a study's `constants`")
+        if self.exact.keys() - self.unknowns and self.reference:
             raise ValueError("give `exact` or `reference`, not both")
         if unknown := set(self.published) - set(self.quantities):
             raise ValueError(f"published: '{min(unknown)}' is not one of the `quantities`")
@@ -132,6 +195,15 @@ class ProblemConfig(Strict):
     @property
     def coordinates(self) -> tuple[str, ...]:
         return tuple(self.domain)
+
+    @property
+    def is_inverse(self) -> bool:
+        return bool(self.unknowns or self.data)
+
+    @property
+    def minimises(self) -> bool:
+        """Whether its loss is its energy."""
+        return self.energy is not None and not self.is_inverse
 
     @property
     def data_file(self) -> str | None:
@@ -184,6 +256,7 @@ class StudyConfig(Strict):
     features: Several[Annotated[str, one_of(*FEATURES)]] | None = None
     windows: Several[Annotated[int | Literal["auto"], BeforeValidator(_window_count)]] = [1]
     train_on: Several[dict[str, Interval]] = [{}]
+    constants: dict[str, Several[Expression]] = {}
     seeds: Several[Annotated[Whole, within(0, 2**32 - 1)]] = [0, 1, 2, 3, 4]
     density: Positive | None = None
     max_width: Annotated[Whole, within(1, MAX_WIDTH)] = 64
@@ -204,6 +277,7 @@ class StudyConfig(Strict):
     precision: Annotated[str, one_of("float64", "float32")] = "float64"
     device: Annotated[str, one_of("cpu", "cuda", "auto")] = "cpu"
     engine: Annotated[str, one_of("kernel", "torch")] | None = None
+    _variants: dict[str, str] = PrivateAttr(default_factory=dict)
 
     @field_validator("width", mode="before")
     @classmethod
@@ -226,6 +300,11 @@ class StudyConfig(Strict):
         if self.against_largest and self.width is None:
             raise ValueError("`width: auto` has no largest network to compare against; list the widths")
         return self
+
+    @property
+    def variants(self) -> dict[str, str]:
+        """Once the config is read, `problem` lists one for each choice of `constants`. Here is what each came from."""
+        return self._variants
 
     @property
     def relative_epsilons(self) -> bool:

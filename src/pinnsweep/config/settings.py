@@ -23,6 +23,8 @@ class Architecture(NamedTuple):
     """Inputs after the coordinates, each a formula in them."""
     omitted: tuple[int, ...] = ()
     """Coordinates that reach the network through features alone."""
+    unknowns: int = 0
+    """Weights ahead of the first layer's, one for each unknown constant."""
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -36,7 +38,8 @@ class Architecture(NamedTuple):
     @property
     def parameters(self) -> int:
         first, width = self.inputs - len(self.omitted) + self.features, self.width
-        return (first + 1) * width + (self.depth - 1) * (width + 1) * width + (width + self.output_bias) * self.outputs
+        hidden = (first + 1) * width + (self.depth - 1) * (width + 1) * width
+        return self.unknowns + hidden + (width + self.output_bias) * self.outputs
 
 
 class Stage(NamedTuple):
@@ -53,6 +56,8 @@ class Stage(NamedTuple):
     march: bool = False
     restarts: bool = False
     """Where it is stuck far from a solution, it tries fresh weights. Only those starts march."""
+    held: bool = False
+    """The unknown constants stay at their starts."""
     guided: bool = False
     """It fits a pilot solution, unless the stages before it have solved the problem."""
     effort: float = 0.0

@@ -28,7 +28,8 @@ def _read(path: Path, request: Request, version: tuple[int, ...]) -> Table:
 
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError("save the sheet as CSV")
-    columns = (read_arrays if path.suffix.lower() in (".npz", ".mat") else read_text)(path, request)
-    for column in columns.values():
+    is_text = path.suffix.lower() not in (".npz", ".mat")
+    table = read_text(path, request) if is_text else Table(read_arrays(path, request))
+    for column in table.columns.values():
         column.flags.writeable = False
-    return Table(columns)
+    return table

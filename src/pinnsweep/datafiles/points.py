@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from scipy.interpolate import NdBSpline
 
 Interpolant = Callable[[np.ndarray], np.ndarray]
 """From points [n, coordinates] to values [n, columns]."""
@@ -37,9 +41,9 @@ def interpolant(points: np.ndarray, values: np.ndarray) -> Interpolant:
     """Cubic, through sorted points [n, coordinates] and their values [n, columns]."""
     if not (first := np.append(True, (points[1:] != points[:-1]).any(axis=1))).all():
         points, values = points[first], values[first]
+    if spline := on_grid(points, values, 3):
+        return spline
     axes = tuple(np.unique(column) for column in points.T)
-    if math.prod(map(len, axes)) == len(points):
-        return _on_grid(axes, values.reshape(*map(len, axes), -1))
     # Distances count in spacings. Otherwise, with a mesh at many times, all neighbours would lie on one line.
     layered = [len(axis) if _repeats_along(points, i, len(axis)) else 0 for i, axis in enumerate(axes)]
     per_layer = max(len(points) / math.prod(filter(None, layered)), 1)
@@ -55,11 +59,18 @@ def _repeats_along(points: np.ndarray, axis: int, layers: int) -> bool:
     return layers < len(points) and not len(points) % layers and layers * len(distinct_rows(others)) == len(points)
 
 
-def _on_grid(axes: tuple[np.ndarray, ...], coefficients: np.ndarray) -> Interpolant:
-    """One banded solve per axis. RegularGridInterpolator iterates on all at once, to an absolute tolerance."""
+def on_grid(points: np.ndarray, values: np.ndarray, degree: int) -> "NdBSpline | None":
+    """Through sorted, distinct points, if they fill a grid.
+
+    One banded solve per axis. RegularGridInterpolator iterates on all at once, to an absolute tolerance.
+    """
     from scipy.interpolate import NdBSpline, make_interp_spline
 
-    knots, degrees = [], tuple(3 if len(axis) > 3 else 1 for axis in axes)
+    axes = tuple(np.unique(column) for column in points.T)
+    if math.prod(map(len, axes)) != len(points):
+        return None
+    coefficients = values.reshape(*map(len, axes), -1)
+    knots, degrees = [], tuple(degree if len(axis) > degree else 1 for axis in axes)
     for i, axis in enumerate(axes):
         spline = make_interp_spline(axis, coefficients, degrees[i], axis=i)
         knots.append(spline.t)

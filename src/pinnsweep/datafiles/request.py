@@ -32,6 +32,12 @@ class Request:
         """What the file calls each name."""
         return {name: name for name in self.names} | dict(self.columns)
 
+    def require_distinct(self) -> None:
+        owners: dict[str, str] = {}
+        for name, label in self.labels.items():
+            if owners.setdefault(label, name) != name:
+                raise InputError(f"columns: {owners[label]} and {name} would both be read from '{label}'")
+
     def allows_gaps(self, name: str) -> bool:
         return self.gaps and name in self.values
 
@@ -40,6 +46,11 @@ class Request:
 class Table:
     columns: dict[str, np.ndarray]
     """Read-only, of one length, and in the request's order."""
+    lines: np.ndarray | None = None
+    """Where each row stands in a text file."""
+
+    def place(self, row: int) -> str:
+        return f"entry {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
 
 def require_point_limit(count: int) -> None:

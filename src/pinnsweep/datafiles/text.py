@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pinnsweep.datafiles.layout import COMMENT, SPACES, Layout, find_layout
-from pinnsweep.datafiles.request import Request, require_point_limit
+from pinnsweep.datafiles.request import Request, Table, require_point_limit
 from pinnsweep.errors import InputError, excerpt
 
 BLOCK_CHARACTERS = 2**22
@@ -20,11 +20,12 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _GAPS = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-"]
 
 
-def read_text(path: Path, request: Request) -> dict[str, np.ndarray]:
+def read_text(path: Path, request: Request) -> Table:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         layout = find_layout(next(_blocks(file), "").split("\n", HEAD_LINES)[:HEAD_LINES], request)
         names = {place: name for part in layout.parts for name, place in part.columns.items()}
         pieces: dict[int, list[np.ndarray]] = {place: [] for place in names}
+        lines = []
         file.seek(0)
         line, count, decimal = 1 + sum(1 for _ in islice(file, layout.start)), 0, "."
         for block in _blocks(file):
@@ -34,6 +35,7 @@ def read_text(path: Path, request: Request) -> dict[str, np.ndarray]:
             rows = _rows(text, line, layout, list(names), decimal)
             for place, name in names.items():
                 pieces[place].append(_numbers(rows[place], name, decimal, request.allows_gaps(name)))
+            lines.append(rows.index.to_numpy(np.int32))
             line, count = line + block.count("\n"), count + len(rows)
             require_point_limit(count * len(layout.parts))
     if not count:
@@ -44,7 +46,7 @@ def read_text(path: Path, request: Request) -> dict[str, np.ndarray]:
             columns[name] = np.concatenate([piece for part in layout.parts for piece in pieces[part.columns[name]]])
         elif name in layout.parts[0].constants:
             columns[name] = np.repeat([part.constants[name] for part in layout.parts], count)
-    return columns
+    return Table(columns, np.tile(np.concatenate(lines), len(layout.parts)))
 
 
 def _blocks(file: TextIO) -> Iterator[str]:

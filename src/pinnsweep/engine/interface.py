@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from pinnsweep.config.settings import Architecture
 from pinnsweep.objective.forms import Form
 
 TILE_ENTRIES = 2**22
@@ -56,6 +57,7 @@ class Engine(Protocol):
     Weights are float64, [networks, parameters] or one row of that, whatever the engine's precision.
     """
 
+    architecture: Architecture
     forms: Sequence[Form]
 
     @property

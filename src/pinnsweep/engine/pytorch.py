@@ -9,7 +9,7 @@ import torch
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
 from pinnsweep.objective.chain_rule import chain_rule
-from pinnsweep.objective.forms import Form
+from pinnsweep.objective.forms import CONSTANT, Form
 from pinnsweep.objective.network import layers
 from pinnsweep.objective.parts import Sample
 from pinnsweep.problem.evaluate import evaluate
@@ -47,7 +47,7 @@ class _Pass:
     """A forward pass of one form, kept for the reverse. Arrays are [networks, neurons, channels, sites * n]."""
 
     def __init__(self, architecture: Architecture, form: Form, data: _Data, weights: torch.Tensor) -> None:
-        self.form, self.data = form, data
+        self.form, self.data, self.constants = form, data, weights[:, : architecture.unknowns]
         self.rule, self.layers = (chain_rule(architecture.activation, form.channels), layers(architecture, weights))
         x = data.inputs.transpose(1, 2).flatten(2)
         jets = x.new_zeros(len(x), len(architecture.axes), form.channels.size, x.shape[2])
@@ -71,7 +71,12 @@ class _Pass:
 
     def evaluate(self, expressions: Sequence[Any]) -> torch.Tensor:
         """[networks, expressions, n]"""
-        slots = [self.outputs[:, slot.output, slot.channel, slot.site] for slot in self.form.slots]
+        slots = [
+            self.constants[:, [output]].expand_as(self.data.weights)
+            if site == CONSTANT
+            else self.outputs[:, output, channel, site]
+            for site, output, channel in self.form.slots
+        ]
         known = dict(zip(self.form.symbols, [*slots, *self.data.columns.unbind(1)]))
         return _stacked(evaluate(expressions, known, torch_function), self.data.weights, 1)
 
@@ -83,8 +88,12 @@ class _Pass:
     def reverse(self, seeds: torch.Tensor, per_point: bool) -> torch.Tensor:
         """From seeds [networks, slots, n] to [networks, parameters] or, per point, [networks, parameters, n]."""
         adjoint = torch.zeros_like(self.outputs)
+        constants = seeds.new_zeros(*self.constants.shape, seeds.shape[2])
         for slot, seed in zip(self.form.slots, seeds.unbind(1)):
-            adjoint[:, slot.output, slot.channel, slot.site] = seed
+            if slot.site == CONSTANT:
+                constants[:, slot.output] = seed
+            else:
+                adjoint[:, slot.output, slot.channel, slot.site] = seed
         adjoint, pieces = adjoint.flatten(3), []
         for index in reversed(range(len(self.layers))):
             (matrix, bias), inputs = self.layers[index], self.inputs[index]
@@ -98,7 +107,8 @@ class _Pass:
                 above = torch.bmm(matrix.mT, adjoint.flatten(2)).unflatten(2, adjoint.shape[2:]).unbind(2)
                 adjoint = _stacked(self.rule.reverse(*self.kept[index - 1], list(above)), above[0], 2)
         joined = torch.cat(pieces[::-1], 1)
-        return joined.unflatten(2, (self.form.sites, -1)).sum(2) if per_point else joined
+        joined = joined.unflatten(2, (self.form.sites, -1)).sum(2) if per_point else joined
+        return torch.cat([constants if per_point else constants.sum(2), joined], 1) if constants.shape[1] else joined
 
 
 def _stacked(values: list[Any], like: torch.Tensor, axis: int) -> torch.Tensor:
@@ -156,7 +166,7 @@ class TorchEngine:
         self.algebra: Algebra = TorchAlgebra(self.device)
         # Per form, arrays [draws, networks, ...].
         self._data = [_Data(*(self._tensor(np.stack(each, 1)) for each in zip(*points))) for points in zip(*samples)]
-        self.rows = sum(len(f.factors[0].values) * d.weights.shape[-1] for f, d in zip(forms, self._data))
+        self.rows = sum(f.rows(d.weights.shape[-1]) for f, d in zip(forms, self._data))
         self.tiled_rows = self.rows
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
@@ -173,7 +183,8 @@ class TorchEngine:
             forward = _Pass(self.architecture, form, data, weights.to(self.dtype))
             values, partials = forward.values_and_partials()
             loss += _summed(form, values, data.weights)
-            seeds = partials if form.energy else 2 * values[:, :, None] * partials
+            residuals = (values * data.weights[:, None]).sum(2, keepdim=True) if form.pool else values
+            seeds = partials if form.energy else 2 * residuals[:, :, None] * partials
             gradient += forward.reverse(seeds.sum(1) * data.weights[:, None], per_point=False)
         return loss, gradient
 
@@ -196,23 +207,30 @@ class TorchEngine:
     def _pieces(self, network: int) -> Iterator[tuple[Form, _Data]]:
         for index, form in enumerate(self.forms):
             step = -(-TILE_ENTRIES // (self.architecture.parameters * len(form.factors[0].values)))
-            for start in range(0, self._data[index].weights.shape[-1], step):
+            count = self._data[index].weights.shape[-1]
+            for start in range(0, count, step := count if form.pool else step):
                 yield form, self._own(index, network, slice(start, start + step))
 
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         for form, data in self._pieces(network):
-            root, matrices = data.weights.sqrt(), []
+            root, matrices = data.weights if form.pool else data.weights.sqrt(), []
             for factor in form.factors:
                 forward = self._forward(factor, data, weights)
                 values, partials = forward.values_and_partials()
-                rows = [forward.reverse(seeds * root, per_point=True)[0] for seeds in partials.unbind(1)]
-                matrices.append(torch.cat(rows, 1).double())
-            yield Tile(matrices[0], matrices[-1], (values * root).flatten().double())
+                rows = [forward.reverse(seeds * root, per_point=not form.pool)[0] for seeds in partials.unbind(1)]
+                matrices.append((rows[0][:, None] if form.pool else torch.cat(rows, 1)).double())
+            yield Tile(matrices[0], matrices[-1], _rows(form, values, data.weights).double())
 
     def tile_values(self, network: int, weights: np.ndarray) -> torch.Tensor:
         passes = (self._forward(form.factors[-1], data, weights) for form, data in self._pieces(network))
-        return torch.cat([(p.evaluate(p.form.values) * p.data.weights.sqrt()).flatten() for p in passes]).double()
+        return torch.cat([_rows(p.form, p.evaluate(p.form.values), p.data.weights) for p in passes]).double()
+
+
+def _rows(form: Form, values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """One network's."""
+    return (values * weights).sum().reshape(1) if form.pool else (values * weights.sqrt()).flatten()
 
 
 def _summed(form: Form, values: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    return ((values if form.energy else values.square()).sum(1) * weights).sum(1, dtype=torch.float64)
+    total = ((values if form.is_summed else values.square()).sum(1) * weights).sum(1, dtype=torch.float64)
+    return total.square() if form.pool else total

@@ -14,6 +14,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.reference import read_reference
+from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import predictions
 from pinnsweep.statistics.collect import AXES, best_first, has_reference
 from pinnsweep.verdict.wording import levels
@@ -35,7 +36,7 @@ class Study:
         self.tables = {key: table.merge(index, on=AXES) if len(table) else table for key, table in tables.items()}
         self.runs = self.tables["runs"]
         self.is_judged = bool(has_reference(self.runs).all())
-        self.reference = read_reference(next(iter(self.cells.values())).reference, self.problem)
+        self.reference = upright(read_reference(next(iter(self.cells.values())).reference, self.problem))
 
     def label(self, cell: int) -> str:
         return levels(self.cells[cell].axes.columns(), self.factors) or "networks"

@@ -10,6 +10,7 @@ from pinnsweep.records.fit import Fits
 from pinnsweep.records.summary import Recommended, Summary
 from pinnsweep.reference import read_stored
 from pinnsweep.statistics.tables import study_tables
+from pinnsweep.statistics.variants import by_constants
 from pinnsweep.store import STORE
 from pinnsweep.store.csv_file import write_table
 from pinnsweep.store.specs import TablesSpec
@@ -28,7 +29,7 @@ def run(spec: TablesSpec, job: str) -> None:
     fits |= fit_and_store([each for each in manifest.sweeps if each.key not in fits])
     tables = study_tables(manifest, references, fits)
     for name in TABLES:
-        write_table(STORE.table(study, name), tables[name])
+        write_table(STORE.table(study, name), by_constants(tables[name], manifest))
     exported = []
     for problem, checkpoint in recommended(manifest, tables):
         path = STORE.recommended(study, problem if len(manifest.problems) > 1 else None)

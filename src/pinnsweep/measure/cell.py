@@ -18,7 +18,8 @@ from pinnsweep.measure.integrals import Integrals
 from pinnsweep.objective.loss import Loss
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.measurement import Judged, Measurement, QuantityRow, ReachRow
-from pinnsweep.reference.base import Reference
+from pinnsweep.reference.base import Reference, norm
+from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import Predictor
 from pinnsweep.training.windows import window_losses
 
@@ -34,6 +35,7 @@ class Truths:
     """The reference's side of each comparison, kept across the cells of a job."""
 
     def __init__(self, reference: Reference) -> None:
+        reference = upright(reference)
         self.reference, self.problem = reference, reference.problem
         self.comparison = _kept(lambda *arguments: Comparison(reference, *arguments))
         self.curves = cache(lambda training: Curves(reference, training))
@@ -104,10 +106,11 @@ class CellMeasurer:
             train_seconds=checkpoint.seconds,
             unseen_loss=unseen_loss,
             overfit=overfit,
-            errors=errors,
+            errors=errors | self._misfits(checkpoint),
             judged=judged,
             quantities=quantities,
             reach=self._reach(checkpoint, checkpoint.stop_reason == "diverged") if self.region else [],
+            estimates=checkpoint.estimates,
         )
 
     def _errors(
@@ -139,6 +142,14 @@ class CellMeasurer:
         for column, metric in (("error", "rel_l2"), ("max_error", "max_error"), ("curve_error", "curve_error")):
             columns[f"reference_{column}"] = judged[metric].error_uncertainty if metric in judged else unknown
         return columns, judged
+
+    def _misfits(self, checkpoint: Checkpoint) -> dict[str, float]:
+        """Of the series that is fitted worst: over its spread and, if that is known, over its noise."""
+        series, network = self._loss.series, checkpoint.solution
+        misses = [norm(gaps(network.evaluate([s.expression], s.points, 0.0), s.values))[0] for s in series]
+        found = {"misfit": [gap / s.spread for gap, s in zip(misses, series)]}
+        found["misfit_over_noise"] = [gap / s.noise for gap, s in zip(misses, series) if s.noise]
+        return {column: float(max(values)) for column, values in found.items() if values}
 
     def _quantities(self, checkpoint: Checkpoint) -> list[QuantityRow]:
         truth = self.truths.curves(self.training).known

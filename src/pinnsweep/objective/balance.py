@@ -13,6 +13,7 @@ collapse to that state would cost next to nothing.
 For an energy, gain = force / stiffness, from its first and second derivatives by the jets.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -28,11 +29,13 @@ from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms, referen
 from pinnsweep.problem.calculus import derivative, partial
 from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import rounded_on_points
 from pinnsweep.problem.statement import Surface
 from pinnsweep.problem.structure import Time
 from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, jets_in, plain_jet
+from pinnsweep.problem.unknowns import in_weights, unknowns_in
 
 PENALTY = 1e4
 """The weight of a condition beside an energy. The solution is off by about its inverse."""
@@ -54,9 +57,10 @@ class Balance(NamedTuple):
 
 def unscaled(problem: Problem, terms: Sequence[Term]) -> Balance:
     """The plain loss: mean squared equations, plus the conditions' mean square, plus energies."""
-    conditions = sum(term.role == "condition" for term in terms)
+    conditions = sum(term.role in ("condition", "constraint") for term in terms)
     per_condition = (PENALTY if problem.energies else 1) / max(conditions, 1)
-    weights = [{"equation": 1, "condition": per_condition}.get(term.role) or _size(term) for term in terms]
+    factors = {"equation": 1.0, "condition": per_condition, "constraint": per_condition, "data": 1.0}
+    weights = [factors.get(term.role) or _size(term) for term in terms]
     inputs, outputs = problem.dimensions, problem.outputs
     return Balance(Scaling([0.0] * inputs, [1.0] * inputs, [0.0] * outputs, [1.0] * outputs), weights, np.ones(inputs))
 
@@ -72,13 +76,17 @@ class _Probe:
         """At the first of `loads` at which its region is there: an interface may move out."""
         load = next(load for load in loads if not term.bare_region(term.training, load).is_empty)
         self.term, self.load, self.jets, region = term, load, term.unknowns, term.where(load)
-        self.axes = [] if isinstance(term.on, Surface) else region.axes
+        self.axes = [] if isinstance(term.on, Surface | Series) else region.axes
         self.points, self.weights = region.survey()
         self.slopes = [partial(term.expression, jet.symbol) / flattening(problem, jet, load) for jet in self.jets]
         self.data = reference_jets(term.expression, self.points, load, reference)
         inside = reference_jets(term.expression, term.training.survey(64).points, load, reference, anywhere=True)
         for symbol, values in self.data.items():  # A reference's rounding on a face prescribes no size.
             self.data[symbol] = np.where(np.abs(values) > 1e-11 * np.nanmax(np.abs(inside[symbol])), values, 0)
+        if isinstance(series := term.on, Series):
+            some = slice(None, None, math.ceil(len(series.values) / 4096))
+            self.points, self.data = series.points[some], {series.symbol: series.values[some]}
+            self.weights = np.full(len(self.points), 1 / len(self.points))
 
     def rms(self, values: np.ndarray) -> float:
         if not (finite := np.isfinite(values)).any():
@@ -167,11 +175,22 @@ def balanced(
     for term, group in zip(terms, residuals):
         if term.role == "energy":
             weights.append(_size(term))
+        elif isinstance(term.on, Series):
+            count = sum(len(each.on.values) for each in terms if isinstance(each.on, Series))
+            weights.append(len(term.on.values) / count / term.on.spread**2)
+        elif not group:  # On unknown constants alone.
+            found = unknowns_in(term.expression)
+            slopes = on_points(
+                [partial(in_weights(term.expression), k.weight) for k in found],
+                centre[None],
+                jets={k.weight: np.float64(0) for k in found},
+            )
+            weights.append(1 / (float(np.sum(slopes**2)) or 1))
         else:
             size = np.linalg.norm(group[0].per_output(group[0].responses(shift, gain, wavenumbers), outputs) * gain)
             # A closed wall is as long as several faces, and holds as firmly as they do together.
             faces = 4 if problem.energies and term.on else 1
-            weights.append(growth * (faces * stiffness if term.role == "condition" else 1) / (size or 1) ** 2)
+            weights.append(growth * (faces * stiffness if term.role != "equation" else 1) / (size or 1) ** 2)
     scaling = Scaling(centre.tolist(), radius.tolist(), _rounded(shift, gain), _rounded(gain, gain))
     decay = _decay(probes, shift, gain, wavenumbers, start.axis) if start else 0.0
     return Balance(scaling, [float(w) / unit for w in weights], wavenumbers * radius, unit, decay)
@@ -194,7 +213,8 @@ def field_balance(problem: Problem, load: float | None = None) -> Balance:
 
 def field_scales(problem: Problem, load: float | None = None) -> FieldScales:
     scaling, _, wavenumbers, *_ = field_balance(problem, load)
-    return FieldScales(np.array(scaling.shift), np.array(scaling.gain), wavenumbers / scaling.radius)
+    fields = slice(len(problem.fields))
+    return FieldScales(np.array(scaling.shift[fields]), np.array(scaling.gain[fields]), wavenumbers / scaling.radius)
 
 
 @lru_cache(maxsize=16)
@@ -213,7 +233,11 @@ def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
 def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, np.ndarray]:
     """The middle and half the width of the values that each output is told to take."""
     shift, spread, unset = np.zeros(outputs), np.zeros(outputs), []
-    plain = [p for p in probes if p.term.role != "energy" and len(p.jets) == 1 and not any(p.jets[0].orders)]
+    plain = [
+        p
+        for p in probes
+        if p.term.role not in ("energy", "constraint") and len(p.jets) == 1 and not any(p.jets[0].orders)
+    ]
     for output in range(outputs):
         values = np.concatenate([np.zeros(0), *(each.resting_values(output, shift) for each in plain)])
         if len(values):
@@ -236,6 +260,8 @@ def _wavenumbers(
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
+        if isinstance(each.term.on, Series):
+            wavenumbers = np.maximum(wavenumbers, _measured_wavenumbers(each.term.on))
         for axis in each.axes:
             expression = each.term.expression
             value, slope = each.drives([expression, partial(expression, coordinate(axis))], shift)
@@ -256,6 +282,17 @@ def _wavenumbers(
             if lead.orders[axis] and responses[top] > 0:
                 wavenumbers[axis] *= max(1, sum(rivals) / responses[top]) ** (1 / lead.orders[axis])
     return np.minimum(wavenumbers, 200 / radius)
+
+
+def _measured_wavenumbers(series: Series) -> np.ndarray:
+    """Along each coordinate, of the means of neighbouring values, in which most of the noise cancels."""
+    found, bins = np.zeros(series.points.shape[1]), min(len(series.values) // 4, 64)
+    for axis, column in enumerate(series.points.T if bins > 2 else ()):
+        groups = np.array_split(np.argsort(column, kind="stable"), bins)
+        places, means = (np.array([each[group].mean() for group in groups]) for each in (column, series.values))
+        if np.ptp(places):
+            found[axis] = np.sqrt(np.mean(np.diff(means) ** 2)) * (bins - 1) / np.ptp(places) / series.spread
+    return found
 
 
 def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
@@ -282,11 +319,15 @@ def _answer(
         sway = np.where(np.arange(len(shift)) == output, np.maximum(spread, gain), spread)
         return float(probe.per_output(probe.responses(shift, sway, wavenumbers), len(shift))[output])
 
-    if not (drive > 0 and (linear := response(0)) > 0):
+    linear = response(0) if drive > 0 else 0
+    if linear > 0:
+        low, high = 1e-20 * drive / linear, drive / linear
+        if response(high) < NONLINEAR * linear:
+            return high
+    elif drive > 0 and probe.term.role == "constraint":  # As where it normalises the field.
+        low, high = 1e-40, 1e40
+    else:
         return 0.0
-    low, high = 1e-20 * drive / linear, drive / linear
-    if response(high) < NONLINEAR * linear:
-        return high
     while high > 1.2 * low:
         middle = (low * high) ** 0.5
         low, high = (middle, high) if response(middle) * middle < drive else (low, middle)

@@ -14,7 +14,7 @@ from pinnsweep.problem.symbols import places_in
 
 def require_finite(problem: Problem) -> None:
     """Coefficients and data must have a value wherever training may look."""
-    for term in loss_terms(problem, problem.domain):
+    for term in (term for term in loss_terms(problem, problem.domain) if term.role != "data"):
         form, columns = make_form([term.expression], places_in(term.expression), False)
         random = np.random.default_rng(0)
         for load in loads_for(columns, problem.loads):

@@ -23,6 +23,7 @@ from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.periodicity import is_periodic, repeats
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on
+from pinnsweep.problem.unknowns import at_starts
 
 MOST_OF_A_KIND = 8
 """More kinks, holes or corners share this many inputs."""
@@ -55,7 +56,7 @@ def features(problem: Problem, region: Region, kind: str) -> Inputs:
     starts = [_normalised(each, points, load) for each in starts]
     starts = [each for each in starts if all(repeats([each], problem, axis) for axis in periodic)]
     harmonics = waves.pairs(waves.distinct(waves.fitting(found, region, periodic)), region)
-    return Inputs((*local, *starts, *harmonics), periodic)
+    return Inputs(tuple(map(at_starts, (*local, *starts, *harmonics))), periodic)
 
 
 def _local(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:

@@ -13,14 +13,17 @@ from pinnsweep.problem.calculus import partial, substitute
 from pinnsweep.problem.evaluate import evaluate
 from pinnsweep.problem.functions import Select
 from pinnsweep.problem.symbols import OUTPUT, Index, Jet, Place, below, jet_of, jets_in, nodes
+from pinnsweep.problem.unknowns import in_weights, unknowns_in, weight_symbol
 
 SAMPLES = 64
+CONSTANT = -1
 
 
 class Slot(NamedTuple):
     """One number that the network gives per point."""
 
     site: int
+    """Or CONSTANT, where `output` is the place of an unknown constant's weight."""
     output: int
     channel: int
 
@@ -44,6 +47,16 @@ class Form:
     slots: tuple[Slot, ...]
     columns: int
     values: tuple[sp.Expr, ...]
+    pool: int = 0
+    """If not 0, its one value is summed, and that sum is squared. The number tells like constraints apart."""
+
+    @property
+    def is_summed(self) -> bool:
+        return self.energy or bool(self.pool)
+
+    def rows(self, points: int) -> int:
+        """Of the Jacobian."""
+        return 1 if self.pool else len(self.factors[0].values) * points
 
     @cached_property
     def symbols(self) -> list[sp.Symbol]:
@@ -61,7 +74,7 @@ class Form:
     @cached_property
     def without_mixture(self) -> "Form":
         """The shares are run-time values, so they are no part of a kernel's name."""
-        return replace(self, mixture=())
+        return replace(self, mixture=(), pool=min(self.pool, 1))
 
     @cached_property
     def factors(self) -> tuple["Form", ...]:
@@ -76,17 +89,20 @@ class Form:
         return replace(self, energy=False, values=slots), replace(self, energy=False, values=halves)
 
 
-def make_form(expressions: Sequence[sp.Expr], places: Sequence[Place], energy: bool) -> tuple[Form, list[sp.Expr]]:
-    """The form of `expressions`, and the formula of each of its columns."""
+def make_form(written: Sequence[sp.Expr], places: Sequence[Place], energy: bool) -> tuple[Form, list[sp.Expr]]:
+    """The form of some expressions, and the formula of each of its columns."""
+    expressions = list(map(in_weights, written))
     jets = [jet for jet in jets_in(*expressions) if jet.kind == OUTPUT]
     mixture = _mixture(expressions, jets)
     plain = closure([(0,) * len(places[0].site), *(jet.orders for jet in jets)])
     channels = Channels(tuple(orders for orders in plain if orders not in mixture), tuple(mixture))
     position = {orders: i for i, orders in enumerate([*channels.plain, *channels.mixed[:1]])}
     slot_of = {j: Slot(places.index(j.place), j.component, position[j.orders]) for j in jets if j.orders in position}
-    slots = sorted(slot_of.values()) or [Slot(0, 0, 0)]  # A pass needs one, even if nothing reads it.
+    constants = [Slot(CONSTANT, each.place, 0) for each in unknowns_in(*written)]
+    slots = constants + (sorted(slot_of.values()) or [Slot(0, 0, 0)])  # A pass needs one, even if nothing reads it.
     # The mixture's first member has share 1, so it can stand for the whole.
     names = {jet.symbol: slot_symbol(slots.index(slot_of[jet])) if jet in slot_of else sp.S.Zero for jet in jets}
+    names |= {weight_symbol(each.output): slot_symbol(i) for i, each in enumerate(constants)}
     values, columns = _hoist([substitute(each, names) for each in expressions], set(names.values()) - {0})
     return Form(energy, channels, tuple(mixture.values()), len(places), tuple(slots), len(columns), values), columns
 

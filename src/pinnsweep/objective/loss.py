@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
@@ -19,10 +20,14 @@ from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Part, Points, Sample, pointwise
 from pinnsweep.objective.singularities import taper
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
+from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.unknowns import at_starts
 
 DECAYED = 1e-30
 """Of the fields' sizes. A window's scale follows a dying solution no further."""
+INTEGRAL_POINTS = 1, 250, 2500, 15_000
+"""By dimension."""
 CANDIDATES = 10
 """Per point kept, how many the adaptive sampler looks at."""
 
@@ -75,7 +80,10 @@ class Loss:
         reference: ReferenceValues | None = None,
         inputs: Inputs | None = None,
         least_gain: float = 0.0,
+        held: bool = False,
     ) -> None:
+        """With `held`, the unknown constants are their starts."""
+        self._arguments, self.problem = (problem, region, scale, reference, inputs, least_gain), problem
         self.region, self.reference = region, reference
         self.energy, self.start = bool(problem.energies), problem.start_in(region)
         formulas, periodic = inputs or Inputs()
@@ -94,10 +102,19 @@ class Loss:
         # Those of one form share a pass through the network.
         self._summands: dict[Form, list[_Summand]] = {}
         for term, expressions, weight in groups:
+            expressions = list(map(at_starts, expressions)) if held else expressions
             form, part = pointwise(expressions, self.scaling, term.role == "energy")
+            if term.role == "constraint":  # Its weight is inside the square.
+                form, weight = replace(form, pool=1 + len(self._summands)), weight**0.5
             switching = (*expressions, *(problem.kinks if term.role != "condition" else ()))
             self._summands.setdefault(form, []).append(_Summand(term, switching, part, weight))
         self.forms, self.summands = list(self._summands), len(groups)
+        self.terms = [summand.term for summands in self._summands.values() for summand in summands]
+        self.series = [term.on for term in self.terms if isinstance(term.on, Series)]
+
+    @cached_property
+    def held(self) -> "Loss":
+        return Loss(*self._arguments, held=True)
 
     @classmethod
     def of(
@@ -129,6 +146,8 @@ class Loss:
 
         def rules(summand: _Summand) -> list[Rule]:
             region, is_condition = self._so_far(summand.region(load), marched), summand.term.role == "condition"
+            if rule := self._settled(summand, load):
+                return [rule] * draws
             if not summand.term.is_interior:
                 own = self._count(summand, region, count)
                 # Only scattered points follow a curve, and a condition may hold inside one alone.
@@ -162,15 +181,55 @@ class Loss:
                 if (found := summand.fixed.get((load, marched))) is None:
                     region = self._so_far(summand.region(load), marched)
                     own, even = factor * self._count(summand, region, count), summand.term.role == "condition"
-                    rule, quantiles = region.focused(own_focus, own, random, even)
+                    settled = self._settled(summand, load)
+                    rule, quantiles = (
+                        (settled, np.zeros(0)) if settled else region.focused(own_focus, own, random, even)
+                    )
                     found = self._points(summand, [rule], load), quantiles
-                    if not region.dimensions and not summand.term.on:
+                    if settled or (not region.dimensions and not summand.term.on):
                         summand.fixed[load, marched] = found
                 pieces.append(found[0])
                 drawn.quantiles.append(found[1])
             drawn.sample.append(_joined(pieces))
             drawn.counts.append([each.weights.shape[1] for each in pieces])
         return drawn
+
+    def _settled(self, summand: _Summand, load: float) -> Rule | None:
+        """Measurements have their own points. An integral needs an exact rule, which a network cannot cheat."""
+        if isinstance(series := summand.term.on, Series):
+            return Rule(series.points, np.full(len(series.values), 1 / len(series.values)))
+        if summand.term.role != "constraint":
+            return None
+        region = summand.region(load)
+        return region.sample(
+            "gauss", max(INTEGRAL_POINTS[min(region.dimensions, 3)], 32 * region.pieces), np.random.default_rng(0)
+        )
+
+    def emphasised(self, sample: Sample, factors: np.ndarray) -> Sample:
+        """With a factor on the weights of each of `series`. They come last in their forms."""
+        found, own = [], dict(zip(self.series, factors))
+        for points, summands in zip(sample, self._summands.values()):
+            rows = [np.full(len(on.values), own[on]) for each in summands if isinstance(on := each.term.on, Series)]
+            scales = np.concatenate([np.ones(points.weights.shape[1] - sum(map(len, rows))), *rows])
+            found.append(points._replace(weights=points.weights * scales))
+        return found
+
+    def measured(self, load: float) -> list[tuple[Form, Points]]:
+        """For each of `series`: its misfits, each as a share of the spread."""
+        return [
+            (
+                form,
+                summand.part.located(
+                    series.points,
+                    np.full((1, len(series.values)), series.spread**-2),
+                    load,
+                    given={series.symbol: series.values},
+                ),
+            )
+            for form, summands in self._summands.items()
+            for summand in summands
+            if isinstance(series := summand.term.on, Series)
+        ]
 
     def _count(self, summand: _Summand, region: Region, inside: int) -> int:
         term = summand.term
@@ -181,6 +240,8 @@ class Loss:
 
         def rules(summand: _Summand) -> list[Rule]:
             region = summand.region(load)
+            if isinstance(summand.term.on, Series) and (own := self._settled(summand, load)):
+                return [own]
             return [region.quadrature(0 if region.dimensions == 1 else -1)]
 
         return self._gathered(rules, load)
@@ -205,4 +266,6 @@ class Loss:
             points[i, : len(rule.points)], weights[i, : len(rule.points)] = rule.points, rule.weights
             if self._taper and summand.term.role == "equation":
                 weights[i] *= self._taper(points[i])
-        return summand.part.located(np.vstack(list(points)), weights * summand.factor, load, self.reference)
+        series = summand.term.on
+        given = {series.symbol: np.tile(series.values, len(rules))} if isinstance(series, Series) else None
+        return summand.part.located(np.vstack(list(points)), weights * summand.factor, load, self.reference, given)

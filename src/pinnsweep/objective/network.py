@@ -12,7 +12,7 @@ def layers(architecture: Architecture, weights: Any) -> list[tuple[Any, Any]]:
 
     The last bias is empty where the network has none.
     """
-    result, start = [], 0
+    result, start = [], architecture.unknowns
     for fan_in, fan_out in zip(architecture.sizes, architecture.sizes[1:]):
         end = start + fan_in * fan_out
         matrix = weights[..., start:end].reshape(*weights.shape[:-1], fan_out, fan_in)

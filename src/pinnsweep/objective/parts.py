@@ -1,6 +1,6 @@
 """Expressions as an engine takes them: a form, and its data at points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,12 +44,17 @@ class Part:
     columns: list[sp.Expr]
 
     def located(
-        self, points: np.ndarray, weights: np.ndarray, load: float, reference: ReferenceValues | None = None
+        self,
+        points: np.ndarray,
+        weights: np.ndarray,
+        load: float,
+        reference: ReferenceValues | None = None,
+        given: Mapping[sp.Symbol, np.ndarray] | None = None,
     ) -> Points:
         """`points` is [draws * n, coordinates], and `weights` is [draws, n]."""
-        data = reference_jets(sp.Tuple(*self.columns), points, load, reference) if reference else None
+        data = reference_jets(sp.Tuple(*self.columns), points, load, reference) if reference else {}
         inputs = np.stack([self._inputs(points_at(place, points, load), load) for place in self.places])
-        columns = on_points(self.columns, points, load, data)
+        columns = on_points(self.columns, points, load, {**data, **(given or {})})
         return Points(
             inputs.reshape(*inputs.shape[:2], *weights.shape).transpose(2, 0, 1, 3),
             columns.reshape(len(columns), *weights.shape).swapaxes(0, 1),

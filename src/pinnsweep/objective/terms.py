@@ -11,18 +11,24 @@ import sympy as sp
 
 from pinnsweep.errors import InputError, under
 from pinnsweep.geometry.region import Region
+from pinnsweep.objective.integrals import defining, with_outputs
 from pinnsweep.objective.moved_faces import fluxes, kept_energies, moved, of_reference, stand_ins
 from pinnsweep.problem.ansatz import Composed
 from pinnsweep.problem.calculus import partial, rebuilt, with_fields
 from pinnsweep.problem.evaluate import points_at
 from pinnsweep.problem.functions import ELEMENTARY, Power, Select, absolute
+from pinnsweep.problem.integrals import pooled
+from pinnsweep.problem.measurements import restricted
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import OUTPUT, REFERENCE, Jet, jets_in, nodes
+from pinnsweep.problem.unknowns import unknowns_in
 
 MAX_PARTS = 20_000
 """Distinct ones in a term, with the ansatz put in and differentiated."""
 
+Role = Literal["equation", "condition", "energy", "constraint", "data"]
+"""An interface's terms are conditions."""
 ReferenceValues = Callable[[Jet, np.ndarray, float], np.ndarray]
 """The reference's value of a jet, at points [n, coordinates] and a load."""
 
@@ -31,8 +37,8 @@ ReferenceValues = Callable[[Jet, np.ndarray, float], np.ndarray]
 class Term(Statement):
     """An expression in the network's outputs, the region on which it counts, and how."""
 
-    role: Literal["equation", "condition", "energy"]
-    """An energy is integrated; the others are squared and averaged. An interface's terms are conditions."""
+    role: Role
+    """An energy is integrated, and a constraint's mean is squared. The others are squared and averaged."""
     training: Region
 
     def where(self, load: float, *formulas: sp.Expr) -> Region:
@@ -41,6 +47,10 @@ class Term(Statement):
     @property
     def unknowns(self) -> list[Jet]:
         return [jet for jet in jets_in(self.expression) if jet.kind == OUTPUT]
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self.unknowns or unknowns_in(self.expression))
 
     @property
     def needs_reference(self) -> bool:
@@ -61,13 +71,13 @@ def reference_jets(
 
 @lru_cache(maxsize=64)
 def loss_terms(problem: Problem, region: Region) -> tuple[Term, ...]:
-    def term(statement: Statement, role: Literal["equation", "condition", "energy"]) -> Term:
+    def term(statement: Statement, role: Role) -> Term:
         with under(statement.key):
-            expression = with_fields(statement.expression, problem.ansatz)
+            expression = with_fields(with_outputs(problem, statement.expression), problem.ansatz)
             found = Term(statement.key, expression, statement.on, role=role, training=region)
             if len(nodes([expression])) > MAX_PARTS:
                 raise InputError(f"with the ansatz put in, it has over {MAX_PARTS:,} distinct parts")
-            if not found.unknowns and statement.key != "train_on":
+            if not found.is_trained and statement.key != "train_on":
                 raise InputError("with the ansatz put in, it has no finite value, or the network has no part in it")
         return found
 
@@ -80,9 +90,25 @@ def loss_terms(problem: Problem, region: Region) -> tuple[Term, ...]:
                 term(statement.saying(condition - of_reference(condition) if has_moved else condition), "condition")
             )
     terms += [term(each, "condition") for interface in problem.interfaces for each in interface.needed]
+    for statement in problem.constraints:
+        whole = pooled(statement, problem.domain)
+        terms.append(term(whole, "constraint") if whole else term(statement, "condition"))
+    for statement, is_pooled in defining(problem):
+        terms.append(
+            term(
+                statement,
+                "constraint"
+                if is_pooled
+                else "equation"
+                if statement.is_interior and problem.equations
+                else "condition",
+            )
+        )
+    for series in restricted(problem.data, region):
+        terms.append(term(Statement(series.key, series.expression - series.symbol, series), "data"))
     distinct: dict[object, Term] = {}
     for i, each in enumerate(terms):
-        if each.unknowns and not all(each.bare_region(region, load).is_empty for load in problem.loads):
+        if each.is_trained and not all(each.bare_region(region, load).is_empty for load in problem.loads):
             distinct.setdefault((each.expression, each.on) if each.role == "condition" else i, each)
     return tuple(distinct.values())
 

@@ -56,7 +56,7 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
                 if steps % stride == 0:
                     state["history"][i, steps // stride] = loss
                 size = subspace_size(len(weights), engine.rows)
-                subspace = Subspace(state["units"][i], size, steps, engine.algebra)
+                subspace = Subspace(state["units"][i], size, steps, engine.algebra, engine.architecture.unknowns)
                 model = GaussNewton(engine, i, weights, subspace)
                 stop, loss, damping = _step(model, loss, damping, stage.tolerance)
                 if stop == RUNNING and not model.is_energy and steps + 1 == until:

@@ -12,6 +12,7 @@ FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60,
 SECOND_TRY = FIRST_TRY._replace(steps=60)
 FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10, dimensions=LARGEST_SUBSPACE)
 SOLVE_WINDOW = SOLVE._replace(steps=200, effort=9.0, enough=1e-17)
+FIT = SOLVE._replace(steps=800)
 PILOT = SOLVE._replace(steps=40, enough=1e-14)
 MINIMISE = SSBROYDEN._replace(steps=3000, dimensions=LARGEST_SUBSPACE)
 
@@ -33,9 +34,18 @@ def stage_from(config: StageConfig) -> Stage:
 
 
 def automatic(
-    network: Architecture, energy: bool, loads: int, evolves: bool = False, windows: int | str = 1
+    network: Architecture,
+    energy: bool,
+    loads: int,
+    evolves: bool = False,
+    windows: int | str = 1,
+    has_data: bool = False,
 ) -> tuple[Stage, ...]:
     """What `auto` stands for. The network's width and depth play no part, so that a sweep shows size alone."""
+    if has_data:
+        return (FIT,)
+    if network.unknowns:  # A new start would forget the mode that theirs chose.
+        return SOLVE, FINISH
     if not energy:
         if windows != 1:
             return (SOLVE_WINDOW._replace(march=network.inputs > 1, restarts=True),)
@@ -50,6 +60,14 @@ def automatic(
         last = MINIMISE._replace(dimensions=LARGEST_SUBSPACE // 2) if network.inputs == 1 else LBFGS
         return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
     return ADAM._replace(steps=2000, lr=3e-3), MINIMISE
+
+
+def selecting(stages: tuple[Stage, ...], network: Architecture, has_data: bool) -> tuple[Stage, ...]:
+    """Without data, unknowns first stay at their starts, which leads to the nearest of an eigenproblem's modes."""
+    if has_data or not network.unknowns:
+        return stages
+    first = stages[0]
+    return first._replace(steps=-(-first.steps // 10), effort=first.effort / 10, held=True), *stages
 
 
 def default_sampler(energy: bool, is_count_given: bool = False) -> str:
@@ -69,13 +87,14 @@ def pilot_settings(shape: Architecture, window: Window) -> Settings:
 
 
 def reference_settings(
-    shape: Architecture, domain: Window, points: int, energy: bool, loads: int, evolves: bool
+    shape: Architecture, domain: Window, points: int, energy: bool, loads: int, evolves: bool, has_data: bool
 ) -> list[Settings]:
     """The two networks that stand in for a missing solution. They have the inputs and outputs of `shape`."""
     options = []
     for width, depth in ((32, 2), (24, 3)):
         network = shape._replace(width=width, depth=depth)
-        *first, last = automatic(network, energy, loads, evolves)
+        stages = selecting(automatic(network, energy, loads, evolves, has_data=has_data), network, has_data)
+        *first, last = stages
         stages, sampler = (*first, last._replace(steps=2 * last.steps)), default_sampler(energy)
         options.append(Settings(network, domain, stages, 2 * points, sampler, most_points(points), "auto"))
     return options

@@ -45,7 +45,7 @@ def points_changed(state: State) -> None:
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
     parameters = state["weights"].shape[1]
-    basis = ssbroyden.basis(parameters, dense_size(stage, parameters))
+    basis = ssbroyden.basis(parameters, dense_size(stage, parameters), engine.architecture.unknowns)
     options = stage.method == "ssbroyden", basis, float(stage.tolerance), history_stride(stage)
     while len(active := np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist()):
         if isinstance(engine, KernelEngine):

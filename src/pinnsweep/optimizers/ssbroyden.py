@@ -22,10 +22,10 @@ def memory_size(dimensions: int) -> int:
     return dimensions * (dimensions + 1) // 2
 
 
-def basis(parameters: int, size: int) -> Basis:
+def basis(parameters: int, size: int, alone: int = 0) -> Basis:
     if size == parameters:
         return np.arange(size), np.ones(size), np.zeros((FOLDED, size))
-    order, shares = sketch(parameters, size, 0)
+    order, shares = sketch(parameters, size, 0, alone)
     return (back := np.argsort(order)) % size, shares[back], np.zeros((FOLDED, size))
 
 

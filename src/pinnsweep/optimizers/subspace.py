@@ -11,23 +11,27 @@ import numpy as np
 from pinnsweep.engine.interface import Algebra
 
 
-def sketch(parameters: int, size: int, draw: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weights in a random order, and each one's entry in the basis. The i-th belongs to dimension i % size."""
-    random = np.random.default_rng(draw)
-    order, places = random.permutation(parameters), np.arange(parameters) % size
-    return order, (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+def sketch(parameters: int, size: int, draw: int, alone: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The weights in a random order, and each one's entry in the basis. The i-th belongs to dimension i % size.
+
+    The first `alone` have a dimension each, and those that would share it sit out.
+    """
+    random, ranks = np.random.default_rng(draw), np.arange(parameters)
+    order, places = np.append(ranks[:alone], alone + random.permutation(parameters - alone)), ranks % size
+    shares = (2.0 * random.integers(2, size=parameters) - 1) / np.sqrt(np.bincount(places))[places]
+    return order, np.where(places < alone, ranks < alone, shares)
 
 
 class Subspace:
     """Its basis is orthonormal, with each weight in its own unit. At full size it may be the weights themselves."""
 
-    def __init__(self, units: np.ndarray, size: int, draw: int, algebra: Algebra) -> None:
+    def __init__(self, units: np.ndarray, size: int, draw: int, algebra: Algebra, alone: int = 0) -> None:
         parameters = len(units)
         self.size, self._is_whole = size, size == parameters and bool((units == 1).all())
         if self._is_whole:
             self.places, self.shares = np.arange(size), units
         else:
-            order, shares = sketch(parameters, size, draw)
+            order, shares = sketch(parameters, size, draw, alone)
             shares *= units[order]
             self._groups = [
                 (algebra.from_numpy(order[i : i + size]), algebra.from_numpy(shares[i : i + size, None]))

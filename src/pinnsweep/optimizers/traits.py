@@ -55,6 +55,21 @@ class Workload(NamedTuple):
         return subspace_size(self.parameters, self.rows)
 
 
+def workload(
+    net: Architecture,
+    points: int,
+    channels: int,
+    rows: int,
+    measurements: int,
+    energy: bool = False,
+    precision: str = "float64",
+) -> Workload:
+    """Of one step on so many points inside, each with so many channels and rows."""
+    seconds = pass_seconds(net, points, channels, rows, precision)
+    seconds += pass_seconds(net, measurements, 1, 1, precision) if measurements else 0
+    return Workload(net.parameters, rows * points + measurements, energy, seconds)
+
+
 @dataclass(frozen=True)
 class Traits:
     module: str

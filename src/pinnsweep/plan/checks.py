@@ -7,6 +7,7 @@ from pinnsweep.config.vocabulary import AXES
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.plan.train_on import reach_region, train_on_label
 from pinnsweep.records.facts import Facts
+from pinnsweep.records.manifest import Variant
 
 MAX_CELLS = 20_000
 
@@ -21,6 +22,18 @@ def require_bounded(config: Config) -> None:
                 f"studies.{name}: with it the config has {networks:,} networks in {cells:,} cells; "
                 f"the limits are {MAX_NETWORKS:,} and {MAX_CELLS:,}"
             )
+
+
+def variants(study: StudyConfig, facts: dict[str, list[Facts]]) -> dict[str, Variant]:
+    found: dict[str, Variant] = {}
+    for name, problem in study.variants.items():
+        known = facts[name][0].constants
+        for stray in sorted(study.constants.keys() - known):
+            raise InputError(f"{stray} must be a number, which it is not in {name}")
+        if (new := Variant(problem, {each: known[each] for each in study.constants})) in found.values():
+            raise InputError(f"a value is listed twice, as in {name}")
+        found[name] = new
+    return found
 
 
 def require_suited(study_name: str, study: StudyConfig, problem: str, all_facts: list[Facts]) -> None:

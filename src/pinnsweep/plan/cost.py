@@ -7,7 +7,7 @@ from pinnsweep.config.schema import CLASSICAL, REFINABLE, ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
 from pinnsweep.optimizers.presets import reference_settings
-from pinnsweep.optimizers.traits import TRAITS, Workload, ample_rows, pass_seconds, stage_seconds
+from pinnsweep.optimizers.traits import TRAITS, Workload, ample_rows, pass_seconds, stage_seconds, workload
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.fit import Sweep
 from pinnsweep.records.reference import DEFAULT_GOAL
@@ -32,8 +32,8 @@ def _workload(stage: Stage, settings: Settings, facts: Facts) -> Workload:
     points = settings.points
     if stage.method == "lm" and settings.sampler == "auto":
         points = min(settings.most_points or points, ample_rows(settings.architecture) // facts.rows)
-    gradient = pass_seconds(settings.architecture, points, facts.channels, facts.rows, settings.precision)
-    return Workload(settings.architecture.parameters, facts.rows * points, facts.energy, gradient)
+    net = settings.architecture
+    return workload(net, points, facts.channels, facts.rows, facts.measurements, facts.energy, settings.precision)
 
 
 def _chained(settings: Settings) -> int:
@@ -95,6 +95,11 @@ def network_bytes(settings: Settings, facts: Facts) -> float:
     """What one network in training holds."""
     net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive", "auto") else 1
     data = 8.0 * draws * settings.points * 4 * (net.inputs + (1 + net.features) * facts.channels + facts.rows)
+    data += (
+        8.0
+        * facts.measurements
+        * (12 * (net.inputs + 3) + (settings.engine == "torch") * net.width * (2 * net.depth + 6))
+    )
     if settings.engine == "torch":
         data += 8.0 * min(draws, 10) * settings.points * facts.channels * net.width * (2 * net.depth + 6)
     return (
@@ -118,11 +123,17 @@ def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> 
 
 def reference_seconds(facts: Facts, goal: float) -> float:
     """A classical solver may give way to the networks."""
-    own = 240 if goal < DEFAULT_GOAL else 60
+    own = (240 if goal < DEFAULT_GOAL else 60) * (2 + facts.unknowns if facts.measurements else 1)
     if facts.reference_kind not in ("network", *CLASSICAL):
         return own
     options = reference_settings(
-        facts.network("auto"), facts.domain, facts.points, facts.energy, facts.loads, not facts.unchained
+        facts.network("auto"),
+        facts.domain,
+        facts.points,
+        facts.energy,
+        facts.loads,
+        not facts.unchained,
+        facts.measurements > 0,
     )
     return own + 2 * sum(train_seconds(settings, facts) for settings in options)
 

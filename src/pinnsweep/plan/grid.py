@@ -8,10 +8,10 @@ from pinnsweep.config.schema import Config
 from pinnsweep.config.settings import Settings
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.errors import under
-from pinnsweep.optimizers.presets import PRESETS, automatic, default_sampler, most_points, stage_from
+from pinnsweep.optimizers.presets import PRESETS, automatic, default_sampler, most_points, selecting, stage_from
 from pinnsweep.plan import cost
 from pinnsweep.plan.cell import Cell
-from pinnsweep.plan.checks import require_bounded, require_suited
+from pinnsweep.plan.checks import require_bounded, require_suited, variants
 from pinnsweep.plan.devices import choose_device
 from pinnsweep.plan.facts import study_facts
 from pinnsweep.plan.goal import reference_goal
@@ -51,6 +51,8 @@ class Grid:
         self.config, self.name, self.study, self.cluster = config, name, config.studies[name], cluster
         self.sources = {problem: config.problems[problem] for problem in self.study.problem}
         self.facts = facts
+        with under(f"studies.{name}.constants"):
+            self.variants = variants(self.study, facts)
         self.combinations = list(self._combinations())
         widths = self.study.width or [self.study.max_width]
         self.cells = [self.cell(combination, width) for combination in self.combinations for width in widths]
@@ -84,11 +86,13 @@ class Grid:
         if (name := axes.optimizer) in self.config.optimizers:
             stages = tuple(map(stage_from, self.config.optimizers[name]))
         else:
-            stages = PRESETS[name] or automatic(net, facts.energy, facts.loads, not facts.unchained, axes.windows)
+            stages = PRESETS[name] or automatic(
+                net, facts.energy, facts.loads, not facts.unchained, axes.windows, facts.measurements > 0
+            )
         settings = Settings(
             architecture=net,
             box=facts.box,
-            stages=stages,
+            stages=selecting(stages, net, facts.measurements > 0),
             points=axes.points,
             sampler=axes.sampler,
             most_points=most_points(axes.points)

@@ -16,6 +16,7 @@ from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.conditions import why_unchained
+from pinnsweep.problem.measurements import restricted
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import nodes, places_in
 from pinnsweep.problem.wellposed import require_determined
@@ -53,6 +54,10 @@ def inspect(
         raise InputError(f"problems.{name}.{error}") from None
     for (study, _), region in zip(train_on, regions):
         with under(f"studies.{study}.train_on"):
+            if region != problem.domain and (problem.constraints or problem.carried_integrals):
+                raise InputError("an integral or a constraint would say something else on a part of the domain")
+            if problem.data and not restricted(problem.data, region):
+                raise InputError("none of the measurements lies in it")
             if kind == "none":
                 if any(term.needs_reference for term in loss_terms(problem, region)):
                     raise InputError(
@@ -83,7 +88,7 @@ def _loss_identity(problem: Problem, region: Region) -> str:
         [*(term.expression for term in terms), *problem.ansatz.values(), *features(problem, region, "auto").formulas]
     )
     places = [(term.role, repr(term.on)) for term in terms]
-    names = problem.coordinates, problem.fields, problem.load_name
+    names = problem.coordinates, problem.fields, problem.load_name, *problem.unknowns
     return digest([names, region.window, repr(region.solid), problem.loads, problem.start_in(region), places, formulas])
 
 
@@ -115,8 +120,22 @@ def _facts(problem: Problem, region: Region, kind: str, data_points: int, conten
         has_derivatives=reference_class(kind).has_derivatives,
         needs_reference=any(term.needs_reference for term in terms),
         loss=_loss_identity(problem, region),
-        solution=digest([kind, options, _fingerprint(problem.exact.values()) or whole]),
+        solution=digest(
+            [
+                kind,
+                options,
+                _fingerprint(problem.exact.values()) or whole,
+                *([problem.true_values, whole] if problem.source.is_inverse else []),
+            ]
+        ),
         whole_loss=whole,
         data_points=data_points,
         content=content,
+        unknowns=len(problem.unknowns),
+        measurements=sum(len(each.values) for each in restricted(problem.data, region)),
+        constants={
+            name: float(value)
+            for name in problem.source.constants
+            if getattr(value := problem.scope.names[name], "is_Number", False)
+        },
     )

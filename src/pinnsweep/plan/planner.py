@@ -169,5 +169,6 @@ def _manifest(grid: Grid, wanted: Requests) -> Manifest:
             for cell, seeds in wanted
         ],
         search=outcome,
+        variants=grid.variants,
         sweeps=planned_sweeps(study, wanted),
     )

@@ -21,7 +21,7 @@ def planned_sweeps(study: StudyConfig, requests: Sequence[tuple[Cell, Sequence[i
         return []
     groups: dict[tuple[object, ...], list[tuple[Cell, Sequence[int]]]] = defaultdict(list)
     for cell, seeds in requests:
-        if cell.facts.has_fields and cell.axes.windows == 1:
+        if cell.facts.has_fields and cell.axes.windows == 1 and not cell.facts.measurements:
             groups[tuple(getattr(cell.axes, axis) for axis in NETWORK_AXES)].append((cell, seeds))
     found = []
     for group in groups.values():

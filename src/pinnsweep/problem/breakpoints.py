@@ -16,7 +16,7 @@ from pinnsweep.geometry.cuts import NO_CUTS, Curve, Cuts
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem import calculus
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.functions import Atan2, Elementary, Power, Select, number
+from pinnsweep.problem.functions import Atan2, Elementary, Positional, Power, Select, number
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, jet_of, nodes
 
 MAX_BREAKPOINTS = 2000
@@ -130,6 +130,8 @@ def _watched(expressions: tuple[sp.Expr, ...]) -> tuple[tuple[sp.Expr, ...], boo
             own = symbols[_argument(node)]
             if own - {LOAD} and not any(map(jet_of, own)) and _argument(node) not in stepped:
                 parts.append(node)
+        elif isinstance(node, Positional) and node.knots:
+            parts.append(node)
     return tuple(parts), any(LOAD in symbols[_argument(part)] for part in parts)
 
 
@@ -138,6 +140,11 @@ def _cuts(parts: tuple[sp.Expr, ...], frame: Region, load: float) -> Cuts:
     free, marks, curves = frame.axes, dict[sp.Expr, Marks](), dict[sp.Expr, Curve]()
     edges: dict[int, list[np.ndarray]] = {axis: [] for axis in free}
     for part in parts:
+        if isinstance(part, Positional):
+            for axis, (argument, knots) in product(free, zip(part.args, part.knots)):
+                if argument == coordinate(axis):
+                    edges[axis].append(knots)
+            continue
         argument = _argument(part)
         inner = nodes([argument])
         axes = [axis for axis in free if coordinate(axis) in inner]

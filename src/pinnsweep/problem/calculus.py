@@ -7,7 +7,17 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import Site
 from pinnsweep.problem.functions import ELEMENTARY, SLOPES, Atan2, Group, Positional, Power, Select, number
-from pinnsweep.problem.symbols import FIELD, Index, coordinate, jet_of, jets_in, nodes
+from pinnsweep.problem.symbols import (
+    FIELD,
+    Index,
+    Integrated,
+    coordinate,
+    integrals_in,
+    jet_of,
+    jets_in,
+    nodes,
+    standing_for,
+)
 
 LONG_PRODUCT = 4
 """With more factors that vary, the product rule goes by halves. One by one, its terms would number n^order."""
@@ -20,7 +30,7 @@ def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | i
         slopes = [known[child] for child in node.args]
         if node.is_Symbol:
             known[node] = sp.S.Zero + of_symbol(node)
-        elif all(slope == 0 for slope in slopes) or isinstance(node, Positional):
+        elif all(slope == 0 for slope in slopes):
             known[node] = sp.S.Zero
         else:
             known[node] = _chain(node, slopes)
@@ -39,6 +49,8 @@ def _chain(node: sp.Expr, slopes: list[sp.Expr]) -> sp.Expr:
         return through_base if slopes[1] == 0 else through_base + node * ELEMENTARY["log"](base) * slopes[1]
     if isinstance(node, Select):
         return Select(args[0], slopes[1], slopes[2])
+    if isinstance(node, Positional):
+        return sp.Add(*(node.slope(i) * slope for i, slope in enumerate(slopes) if slope != 0))
     if isinstance(node, Group):
         return Group(slopes[0])
     if isinstance(node, Atan2):
@@ -63,9 +75,13 @@ def total_derivative(expression: sp.Expr, axis: int) -> sp.Expr:
 
     def of_symbol(symbol: sp.Symbol) -> sp.Expr | int:
         jet = jet_of(symbol)
+        if isinstance(integral := standing_for(symbol), Integrated):
+            if integral.axis in (None, axis):
+                return integral.integrand if integral.axis == axis and integral.high is None else 0
+            return integral._replace(integrand=total_derivative(integral.integrand, axis)).symbol
         if jet is None:
             return int(symbol == coordinate(axis))
-        if jet.site[axis] is not None:
+        if jet.site[axis] is not None or jet.is_pinned(axis):
             return 0
         return jet._replace(orders=tuple(n + (i == axis) for i, n in enumerate(jet.orders))).symbol
 
@@ -101,6 +117,10 @@ def at_site(expression: sp.Expr, site: Site, fixed: Callable[[float], sp.Expr] =
     for jet in jets_in(expression):
         merged = tuple(new if old is None else old for old, new in zip(jet.site, site))
         values[jet.symbol] = jet._replace(site=merged).symbol
+    for each in (each for each in integrals_in(expression) if each.axis is not None):
+        others = tuple(None if axis == each.axis else value for axis, value in enumerate(site))
+        high = site[each.axis] if each.high is None and each.axis is not None else each.high
+        values[each.symbol] = each._replace(integrand=at_site(each.integrand, others), high=high).symbol
     return substitute(expression, values)
 
 
@@ -109,7 +129,10 @@ def shifted(expression: sp.Expr, shift: tuple[sp.Expr, ...]) -> sp.Expr:
     if not shift:
         return expression
     values = {coordinate(axis): coordinate(axis) + step for axis, step in enumerate(shift)}
-    return substitute(expression, values | {j.symbol: j._replace(shift=shift).symbol for j in jets_in(expression)})
+    for jet in jets_in(expression):
+        own = tuple(jet.shift[axis] if jet.is_pinned(axis) else step for axis, step in enumerate(shift))
+        values[jet.symbol] = jet._replace(shift=own).symbol
+    return substitute(expression, values)
 
 
 def with_fields(

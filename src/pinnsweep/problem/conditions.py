@@ -63,6 +63,8 @@ def _solved_for(jet: Jet, conditions: list[sp.Expr]) -> sp.Expr | None:
 
 def why_unchained(problem: Problem, region: Region) -> str | None:
     """Why the state at one time does not carry all that the conditions say; None if it does."""
+    if not problem.is_classical:
+        return "it has data, unknowns, integrals or fields of fewer coordinates, which tie all times together"
     if not (time := problem.structure.time):
         return "it has no time, along which all its conditions are at one value"
     name, start = problem.coordinates[time.axis], problem.start_in(region)

@@ -16,7 +16,7 @@ from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import Rounded, rounded_on_points, where
 from pinnsweep.problem.statement import Statement, indicator
-from pinnsweep.problem.symbols import jet_of, jets_in, nodes, sites_in
+from pinnsweep.problem.symbols import jet_of, jets_in, nodes, sites_in, standing_for
 
 MARGIN = 1e4
 """Two conditions contradict each other when they differ by this many rounding errors."""
@@ -87,6 +87,8 @@ def eliminate(statements: Sequence[Statement], points: np.ndarray, load: float) 
 def require_consistent(problem: Problem) -> None:
     groups: dict[object, list[Statement]] = {}
     for statement in problem.conditions:
+        if any(map(standing_for, nodes([statement.expression]))):  # Training decides what it says.
+            continue
         groups.setdefault("edges" if statement.on else tuple(free_axes(statement.sites[0])), []).append(statement)
     for own in groups.values():
         compared = _on_edges(problem, own) if own[0].on else [*_restricted(problem, own), *own]

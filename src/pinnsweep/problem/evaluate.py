@@ -10,7 +10,7 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import on_site
 from pinnsweep.problem.functions import Group, Positional, Select, numpy_function
-from pinnsweep.problem.symbols import LOAD, Place, coordinate, nodes
+from pinnsweep.problem.symbols import LOAD, Place, coordinate, nodes, typical_value
 
 Library = Callable[[str], Callable[..., Any]]
 """Finds a function by name: an elementary one, or `sqrt`, `pow`, `atan2` or `where`."""
@@ -28,6 +28,8 @@ def evaluate(
             known.append(detail)
         elif operation == "symbol":
             known.append(values[detail])
+        elif operation == "stand-in":
+            known.append(values.get(*detail))
         elif operation == "fold":
             known.append(reduce(detail, args))
         elif operation == "power":
@@ -50,7 +52,8 @@ def _schedule(expressions: tuple[sp.Expr, ...]) -> tuple[list[tuple[str, Any, li
 
 def _operation(node: sp.Expr) -> tuple[str, Any]:
     if node.is_Symbol:
-        return "symbol", node
+        typical = typical_value(node)
+        return ("symbol", node) if typical is None else ("stand-in", (node, np.float64(typical)))
     if not node.args:
         return "number", float(node) if node.is_Number else np.nan
     if node.is_Add or node.is_Mul:

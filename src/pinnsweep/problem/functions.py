@@ -75,9 +75,14 @@ class Atan2(sp.Function):
 
 
 class Positional(sp.Function):
-    """A function of all coordinates that is known by its `values` alone, such as a normal. Its slope counts as 0."""
+    """A function of coordinates that is known by its `values` alone, such as a normal or a table."""
 
     values: Callable[..., np.ndarray]
+    knots: tuple[np.ndarray, ...] = ()
+    """Per argument, where it kinks or jumps."""
+
+    def slope(self, argument: int) -> sp.Expr:
+        return sp.S.Zero
 
     @classmethod
     def eval(cls, *point: sp.Expr) -> sp.Expr | None:

@@ -10,14 +10,28 @@ import sympy as sp
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError, excerpt, suggestion
 from pinnsweep.geometry.region import Region
+from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.boundary import Boundary
 from pinnsweep.problem.breakpoints import cut
 from pinnsweep.problem.functions import Select
+from pinnsweep.problem.integrals import as_one_number, pooled
 from pinnsweep.problem.interfaces import Interface, find_interfaces
+from pinnsweep.problem.measurements import Series, read_measurements
 from pinnsweep.problem.parser import Scope
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.structure import Structure, Time, analyse
-from pinnsweep.problem.symbols import FIELD, Index, Jet, jets_in, plain_jet
+from pinnsweep.problem.symbols import (
+    FIELD,
+    Index,
+    Integrated,
+    Jet,
+    axes_in,
+    integrals_in,
+    jets_in,
+    plain_jet,
+    with_integrands,
+)
+from pinnsweep.problem.unknowns import Unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +50,37 @@ class Problem:
     quantities: dict[str, Statement] = dataclasses.field(default_factory=dict)
     published: dict[str, sp.Expr] = dataclasses.field(default_factory=dict)
     """Curves of quantities against the load, to draw beside the reference's."""
+    constraints: tuple[Statement, ...] = ()
+    """Conditions on integrals and unknown constants, in which no field appears as such."""
+    true_values: dict[str, float] = dataclasses.field(default_factory=dict)
+    """Of the unknown constants that `exact` gives."""
+    variational: "Problem | None" = None
+    """The problem as written, where this one has the equations of its energy's stationarity."""
+
+    @cached_property
+    def data(self) -> tuple[Series, ...]:
+        return read_measurements(self)
+
+    @cached_property
+    def carried_integrals(self) -> list[Integrated]:
+        """Those whose values training needs: all but what a constraint adds up by itself."""
+        constraints = [pooled(each, self.domain) or each for each in self.constraints]
+        stated = [each.expression for each in (*self.equations, *self.conditions, *constraints)]
+        return integrals_in(*with_integrands(*stated, *(each.expression for each in self.data)))
+
+    @property
+    def unknowns(self) -> dict[str, Unknown]:
+        return self.scope.unknowns
+
+    @property
+    def is_classical(self) -> bool:
+        """Whether it is of the kind that classical solvers take."""
+        return self.is_local and not self.source.is_inverse
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its fields have all coordinates, and its equations hold point by point."""
+        return not (self.carried_integrals or self.constraints or any(j.shift for j in jets_in(*self.ansatz.values())))
 
     @cached_property
     def structure(self) -> Structure:
@@ -43,7 +88,7 @@ class Problem:
 
     @cached_property
     def interfaces(self) -> tuple[Interface, ...]:
-        return find_interfaces(self)
+        return self.variational.interfaces if self.variational else find_interfaces(self)
 
     @cached_property
     def kinks(self) -> list[sp.Expr]:
@@ -69,6 +114,11 @@ class Problem:
 
     @property
     def outputs(self) -> int:
+        """Those that the fields take, and one for each integral that no constraint pools."""
+        return self.field_outputs + len(self.carried_integrals)
+
+    @property
+    def field_outputs(self) -> int:
         return 1 + max(jet.component for jet in jets_in(*self.ansatz.values()))
 
     @property
@@ -86,6 +136,16 @@ class Problem:
     def formula(self, text: str) -> sp.Expr:
         """A user's expression. A normal in it is the boundary's."""
         return self.boundary.with_normal(self.scope.scalar(text), self.boundary.whole)
+
+    def coordinates_of(self, expression: sp.Expr) -> list[str]:
+        """Those that its value may depend on."""
+        axes = set(axes_in(expression))
+        for jet in jets_in(expression):
+            axes |= {*self.scope.arguments.get(self.fields[jet.component], self.domain.axes)} & {*free_axes(jet.site)}
+        for each in integrals_in(expression):
+            if not as_one_number(each, self.domain):
+                axes |= {*self.domain.axes} - ({each.axis} if each.high is not None else set())
+        return [self.coordinates[axis] for axis in sorted(axes)]
 
     def derivative_name(self, field: int, orders: Index) -> str:
         suffix = "".join(name * order for name, order in zip(self.coordinates, orders))

@@ -1,5 +1,6 @@
 """From a problem's names to its scope: constants, coordinates, shapes, fields and definitions."""
 
+import math
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
@@ -11,8 +12,10 @@ from pinnsweep.problem.sheets import Sheets
 from pinnsweep.problem.solids import make_shape, require_few
 from pinnsweep.problem.symbols import FIELD, LOAD, coordinate, plain_jet
 from pinnsweep.problem.syntax import PRIME, is_name, names_in, spelled
+from pinnsweep.problem.tables import tabulated
+from pinnsweep.problem.unknowns import Unknown
 
-_NAMING = ("domain", "fields", "constants", "definitions", "load")
+_NAMING = ("domain", "fields", "constants", "unknowns", "tables", "definitions", "load")
 
 
 def require_names(source: ProblemConfig) -> None:
@@ -34,6 +37,12 @@ def require_names(source: ProblemConfig) -> None:
 def make_scope(source: ProblemConfig, sheets: Sheets | None = None) -> Scope:
     scope = Scope(sheets=sheets)
     scope.names |= dict.fromkeys(source.load, LOAD)
+    for place, (name, unknown) in enumerate(source.unknowns.items()):
+        with under(f"unknowns.{name}"):
+            ends = ((unknown.start, 0.0), (unknown.min, -math.inf), (unknown.max, math.inf))
+            numbers = (default if text is None else Scope().constant(text) for text, default in ends)
+            scope.unknowns[name] = Unknown(place, *numbers).checked()
+        scope.names[name] = scope.unknowns[name].symbol
     _define(scope, {name: text for name, text in source.constants.items() if name not in scope.names}, "constants")
     scope.loads, intervals = _loads(scope, source.load), []
     for name, bounds in source.domain.items():
@@ -46,6 +55,15 @@ def make_scope(source: ProblemConfig, sheets: Sheets | None = None) -> Scope:
     scope.coordinates, scope.frame = source.coordinates, Region(tuple(intervals))
     scope.names |= {name: coordinate(axis) for axis, name in enumerate(scope.coordinates)}
     scope.names |= {name: plain_jet(FIELD, i, len(intervals)).symbol for i, name in enumerate(source.fields)}
+    for name, own in source.arguments.items():
+        known = ((name, source.fields, "field"), *((each, source.coordinates, "coordinate") for each in own))
+        for word, words, kind in (each for each in known if each[0] not in each[1]):
+            raise InputError(f"fields.{name}: {excerpt(word)} is no {kind}; {suggestion(word, words)}")
+        scope.arguments[name] = [*map(source.coordinates.index, own)]
+    for name, table in source.tables.items():
+        with under(f"tables.{name}"):
+            scope.tables[name] = found = tabulated(name, table, scope.coordinates, scope.frame)
+        scope.names[name], scope.arguments[name] = found.expression, list(found.ranges)
     _define(scope, source.definitions, "definitions")
     for key in _NAMING:
         for name in getattr(source, key):

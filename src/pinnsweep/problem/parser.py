@@ -22,14 +22,26 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import MAX_EXPONENT, SCALAR_FUNCTIONS, Select, number, power
 from pinnsweep.problem.sheets import Sheets
 from pinnsweep.problem.solids import inside, named_shape
-from pinnsweep.problem.symbols import LOAD, MAX_ORDER, coordinate, jets_in, nodes, normal, sites_in
+from pinnsweep.problem.symbols import (
+    LOAD,
+    MAX_ORDER,
+    Integrated,
+    coordinate,
+    jets_in,
+    nodes,
+    normal,
+    sites_in,
+    standing_for,
+)
 from pinnsweep.problem.syntax import MAX_NESTING, PRIME, equations_in, name_of, parse_tree, sides, spelled
+from pinnsweep.problem.tables import Tabulated
+from pinnsweep.problem.unknowns import Unknown
 
 MAX_SIZE = 100_000
 MAX_DEPTH = 100
 CONSTANTS = {"pi": math.pi, "\u03c0": math.pi, "e": math.e}
 FUNCTIONS = {**SCALAR_FUNCTIONS, **matrices.MATRIX_FUNCTIONS}
-_OPERATORS = ("diff", "dn", "inside")
+_OPERATORS = ("diff", "dn", "inside", "integral")
 _HINTS = {
     **dict.fromkeys(("inf", "infinity", "oo"), "domains are finite, so choose a far bound"),
     **dict.fromkeys(("i", "j"), "fields are real, so split a complex one into two"),
@@ -51,6 +63,10 @@ class Scope:
     shapes: dict[str, Shape] = field(default_factory=dict)
     sheets: Sheets | None = None
     """If given, derivatives also mark the deltas that jumps would add."""
+    unknowns: dict[str, Unknown] = field(default_factory=dict)
+    tables: dict[str, Tabulated] = field(default_factory=dict)
+    arguments: dict[str, list[int]] = field(default_factory=dict)
+    """The axes of each field or table that has its own."""
 
     def value(self, text: str) -> Value:
         return self._build(parse_tree(text), 0)
@@ -214,6 +230,8 @@ class Scope:
             if len(arguments) != 1:
                 raise InputError(f"dn takes 1 argument, not {len(arguments)}")
             return matrices.each(arguments[0], self._normal_derivative)
+        if name == "integral" and name not in self.names:
+            return self._integral(arguments)
         if name in FUNCTIONS and name not in self.names:
             count, function = FUNCTIONS[name]
             if name in ("min", "max") and len(arguments) > count:
@@ -224,6 +242,28 @@ class Scope:
         return self._evaluate_at(
             name, build(callee), arguments, isinstance(callee, ast.Name | ast.Call | ast.Subscript)
         )
+
+    def _integral(self, arguments: list[Value]) -> Value:
+        symbols, along = [coordinate(axis) for axis in range(len(self.coordinates))], [*map(_scalar, arguments[1:])]
+        if len(arguments) not in (1, 2, 4) or (along and along[0] not in symbols):
+            raise InputError("write integral(f) for the region, integral(f, x) along x, or integral(f, x, from, to)")
+        axis = symbols.index(along[0]) if along else None
+        limits = [] if axis is None else along[1:] or [*map(number, self.frame.interval(axis))]
+        if any(not each.is_Number and each != along[0] for each in limits):
+            raise InputError("an integral's limits are numbers, or the coordinate that it runs along")
+
+        def of(integrand: sp.Expr) -> sp.Expr:
+            integrand = self.sheets.classical(integrand) if self.sheets else integrand
+            if len(sites := sites_in(integrand)) > 1 or (axis is not None and sites and sites[0][axis] is not None):
+                raise InputError("the fields in an integral must have the same arguments, and vary along it")
+            if axis is None:
+                return Integrated(integrand).symbol
+            low, high = (self._inside(axis, float(each)) if each.is_Number else None for each in limits)
+            if low is None:
+                return sp.S.Zero if high is None else -Integrated(integrand, axis, high).symbol
+            return Integrated(integrand, axis, low, high).symbol
+
+        return matrices.each(arguments[0], of)
 
     def _normal_derivative(self, entry: sp.Expr) -> sp.Expr:
         """dn(u(1, y)) is taken on that face, though u(1, y) does not vary along x."""
@@ -252,19 +292,28 @@ class Scope:
     def _evaluate_at(self, name: str, value: Value, arguments: list[Value], callable_: bool) -> Value:
         """`u(0, t)`: each argument is its own coordinate, or a number that fixes it."""
         symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
-        if not callable_ or all(entry.is_Number or entry in symbols for entry in matrices.entries(value)):
+        own = self.arguments.get(name if name in self.names else (self.derivative_name(name) or [""])[0])
+        is_plain = (
+            e.is_Number or e in symbols or isinstance(standing_for(e), Unknown) for e in matrices.entries(value)
+        )
+        if not callable_ or (not own and all(is_plain)):
             raise InputError(f"{name} is not a function; write a product with *")
-        signature = f"({', '.join(self.coordinates)})"
-        if len(arguments) != len(symbols):
-            raise InputError(f"{name} takes {len(symbols)} argument(s), {signature}, not {len(arguments)}")
-        site: list[float | None] = []
-        for axis, argument in enumerate(map(_scalar, arguments)):
+        axes = own if own and len(arguments) != len(symbols) + (len(own) == len(symbols)) else range(len(symbols))
+        signature = f"({', '.join(self.coordinates[axis] for axis in axes)})"
+        if len(arguments) != len(axes):
+            raise InputError(f"{name} takes {len(axes)} argument(s), {signature}, not {len(arguments)}")
+        site: list[float | None] = [None] * len(symbols)
+        for place, (axis, argument) in enumerate(zip(axes, map(_scalar, arguments)), 1):
             if argument != symbols[axis] and not argument.is_Number:
                 raise InputError(
-                    f"argument {axis + 1} of {name} must be {self.coordinates[axis]} or a number: the "
+                    f"argument {place} of {name} must be {self.coordinates[axis]} or a number: the "
                     f"order is {signature}, and delays are not supported. If you mean a product, write it with *"
                 )
-            site.append(self._inside(axis, float(argument)) if argument.is_Number else None)
+            site[axis] = self._inside(axis, float(argument)) if argument.is_Number else None
+        if table := self.tables.get(name):
+            point = np.array([[table.ranges.get(a, (0,))[0] if at is None else at for a, at in enumerate(site)]])
+            if not table.covers(point)[0]:
+                raise table.refusal(point[0], self.coordinates)
         return matrices.each(value, lambda entry: at_site(entry, tuple(site)))
 
     def _inside(self, axis: int, value: float) -> float:

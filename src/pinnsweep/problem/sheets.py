@@ -26,17 +26,17 @@ class Sheets:
         self._markers[symbol := sp.Symbol(f"sheet{len(self._markers)}")] = inner, axes
         return symbol
 
-    def _classical(self, expression: sp.Expr) -> sp.Expr:
+    def classical(self, expression: sp.Expr) -> sp.Expr:
         return substitute(expression, dict.fromkeys(self._markers, sp.S.Zero))
 
     def of(self, expression: sp.Expr) -> tuple[Sheet, ...]:
         """To first order in the markers."""
         own = [node for node in nodes([expression]) if node in self._markers]
-        return tuple(Sheet(self._classical(partial(expression, each)), *self._markers[each]) for each in own)
+        return tuple(Sheet(self.classical(partial(expression, each)), *self._markers[each]) for each in own)
 
     def derivative(self, expression: sp.Expr, axis: int) -> sp.Expr:
         # A factor's own derivative would only add a multiple of a jump that the higher sheet makes zero.
         higher = [factor * self._marker(inner, (*axes, axis)) for factor, inner, axes in self.of(expression)]
-        classical = self._classical(expression)
+        classical = self.classical(expression)
         own = 0 if classical.is_Number else self._marker(classical, (axis,))
         return sp.Add(total_derivative(classical, axis), own, *higher)

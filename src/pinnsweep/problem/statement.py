@@ -17,6 +17,7 @@ from pinnsweep.geometry.sites import Site, fixes_any
 from pinnsweep.problem.breakpoints import cut
 from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.jumps import switch_points
+from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.symbols import REFERENCE, coordinate, jets_in
 
 
@@ -52,7 +53,7 @@ class Statement:
     key: str
     """The config key that it came from."""
     expression: sp.Expr
-    on: Edge | Surface | None = None
+    on: Edge | Surface | Series | None = None
     """Without one, it holds wherever its fields' arguments leave it."""
 
     @property
@@ -75,10 +76,10 @@ class Statement:
     def region(self, domain: Region, load: float, *formulas: sp.Expr) -> Region:
         """Where it holds in `domain`, knowing its own breakpoints and those of `formulas`."""
         own = self.bare_region(domain, load)
-        return own if isinstance(self.on, Surface) else cut(own, [self.expression, *formulas], load)
+        return own if isinstance(self.on, Surface | Series) else cut(own, [self.expression, *formulas], load)
 
     def bare_region(self, domain: Region, load: float = 0) -> Region:
-        own = domain.at(self.sites[0]) if self.sites else domain
+        own = domain.at(self.sites[0]) if self.sites and not isinstance(self.on, Series) else domain
         return self.on.within(own, load) if self.on else own
 
 

@@ -9,9 +9,10 @@ import sympy as sp
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import differentiate, partial
 from pinnsweep.problem.evaluate import on_points, points_at
+from pinnsweep.problem.integrals import integral_values
 from pinnsweep.problem.rounding import Rounded, rounded_on_points, where
 from pinnsweep.problem.statement import Statement
-from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.problem.symbols import Jet, integrals_in, jets_in
 
 if TYPE_CHECKING:
     from pinnsweep.problem.model import Problem
@@ -57,9 +58,22 @@ def _limit(formula: sp.Expr, points: np.ndarray, load: float, domain: Region) ->
 def misses(problem: "Problem", statement: Statement, solution: Jets, points: np.ndarray, load: float) -> np.ndarray:
     """Per point: 0 where the expression is as near zero as can be asked, and NaN where it has no value."""
     expression, jets = statement.expression, jets_in(statement.expression)
-    known = {jet.symbol: solution(jet, points_at(jet.place, points, load), load) for jet in jets}
+    known = _known(problem, expression, solution, points, load)
     found = rounded_on_points([expression, *(partial(expression, jet.symbol) for jet in jets)], points, load, known)
     return beyond_slack(problem, statement, found, solution, points, load)
+
+
+def _known(
+    problem: "Problem", expression: sp.Expr, solution: Jets, points: np.ndarray, load: float
+) -> dict[sp.Symbol, Rounded]:
+    def values(integrand: sp.Expr, nodes: np.ndarray) -> np.ndarray:
+        return rounded_on_points([integrand], nodes, load, _known(problem, integrand, solution, nodes, load)).value[0]
+
+    known = {jet.symbol: solution(jet, points_at(jet.place, points, load), load) for jet in jets_in(expression)}
+    for integral in integrals_in(expression):
+        value, size = integral_values(problem, integral, points, load, values)
+        known[integral.symbol] = Rounded(value, 10 * TOLERANCE * size)
+    return known
 
 
 def beyond_slack(

@@ -1,6 +1,6 @@
 """The symbols that expressions are made of. No user's name reaches them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Place(NamedTuple):
 
     site: Site
     shift: tuple[sp.Expr, ...] = ()
-    """If given, a short step from the point: to one side of an interface."""
+    """If given, a step from the point: a short one to a side of an interface, or a `pinning`."""
 
 
 class Jet(NamedTuple):
@@ -49,6 +49,9 @@ class Jet(NamedTuple):
     def place(self) -> Place:
         return Place(self.site, self.shift)
 
+    def is_pinned(self, axis: int) -> bool:
+        return bool(self.shift and (self.shift[axis] + coordinate(axis)).is_Number)
+
     @property
     def symbol(self) -> sp.Symbol:
         symbol = sp.Symbol(f"{self.kind}{self.component}{self.orders}@{self.site}{_named(self.shift)}")
@@ -62,6 +65,55 @@ _JETS: dict[sp.Symbol, Jet] = {}
 @lru_cache(maxsize=1024)
 def _named(shift: tuple[sp.Expr, ...]) -> str:
     return f"+{digest(str(shift))}" if shift else ""
+
+
+_STAND_INS: dict[sp.Symbol, tuple[object, float]] = {}
+
+
+def stand_in(name: str, meaning: object, typical: float) -> sp.Symbol:
+    """For a number that only training or a solution gives. Checks and estimates take it to be `typical`."""
+    _STAND_INS[symbol := sp.Symbol(name)] = meaning, typical
+    return symbol
+
+
+def standing_for(symbol: sp.Expr) -> object:
+    return _STAND_INS.get(symbol, (None,))[0]
+
+
+def typical_value(symbol: sp.Expr) -> float | None:
+    return _STAND_INS.get(symbol, (None, None))[1]
+
+
+class Integrated(NamedTuple):
+    """An integral in an equation or a condition. Its symbol hides the integrand from all that works point by point."""
+
+    integrand: sp.Expr
+    axis: int | None = None
+    """Without one, it is over the region, as far as its fields' arguments leave it."""
+    low: float = 0.0
+    high: float | None = None
+    """Without one, it runs up to the point itself."""
+
+    @property
+    def symbol(self) -> sp.Expr:
+        if self.integrand == 0 or self.low == self.high:
+            return sp.S.Zero
+        return stand_in(f"integral{digest(sp.srepr(self.integrand))}{self[1:]}", self, 1.0)
+
+
+def integrals_in(*expressions: sp.Expr) -> list[Integrated]:
+    """Without those inside others."""
+    return [each for each in map(standing_for, nodes(expressions)) if isinstance(each, Integrated)]
+
+
+def with_integrands(*expressions: sp.Expr) -> list[sp.Expr]:
+    inner = [each.integrand for each in integrals_in(*expressions)]
+    return [*expressions, *(with_integrands(*inner) if inner else ())]
+
+
+def pinning(places: Mapping[int, float], dimensions: int) -> tuple[sp.Expr, ...]:
+    """The shift from any point to these values of some coordinates."""
+    return tuple(float(places[a]) - coordinate(a) if a in places else sp.S.Zero for a in range(dimensions))
 
 
 def plain_jet(kind: str, component: int, dimensions: int) -> Jet:

@@ -7,26 +7,31 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.errors import InputError, under
+from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.breakpoints import cut, switch_tests
 from pinnsweep.problem.calculus import at_site, partial, with_fields
 from pinnsweep.problem.consistency import eliminate, require_consistent
 from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.findable import require_findable
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.jumps import beside, flips_at, jumps, loads_for, switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.solids import solid_tokens
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.structure import conditions_along
-from pinnsweep.problem.symbols import LOAD, along, depends_on, jets_in, sites_in
+from pinnsweep.problem.symbols import LOAD, along, depends_on, jets_in, sites_in, with_integrands
 
 
 def require_determined(problem: Problem) -> None:
+    require_findable(problem)
+    problem = problem.variational or problem
     key, statements = ("energy", problem.energies) if problem.energies else ("equations", problem.equations)
-    jets = jets_in(*(statement.expression for statement in statements))
+    jets = jets_in(*with_integrands(*(statement.expression for statement in statements)))
     for i, name in enumerate(problem.fields):
         if all(jet.component != i for jet in jets):
             raise InputError(f"{key}: the field {name} appears nowhere in it")
-    trained = [statement.expression for statement in statements + problem.conditions] + [*problem.ansatz.values()]
+    stated = statements + problem.conditions + problem.constraints
+    trained = with_integrands(*(statement.expression for statement in stated), *problem.ansatz.values())
     if problem.load_name and not depends_on(trained, LOAD):
         raise InputError(f"load: {problem.load_name} appears nowhere in the {key}, the conditions or the ansatz")
     for statement in statements + problem.conditions:
@@ -38,9 +43,10 @@ def require_determined(problem: Problem) -> None:
     if problem.energies:
         _require_bounded_below(problem)
         return
-    if len(statements) < len(problem.fields):
-        raise InputError(f"equations: {len(problem.fields)} fields need as many equations, not {len(statements)}")
-    _require_conditions(problem)
+    if not problem.data:  # Measurements may stand in for any equation or condition.
+        if len(statements) + len(problem.constraints) < len(problem.fields):
+            raise InputError(f"equations: {len(problem.fields)} fields need as many equations, not {len(statements)}")
+        require_conditions(problem, len(problem.unknowns))
     for interface, statement in product(problem.interfaces, statements):
         if not interface.carries_flux:
             _require_material_to_count(problem, statement, interface.test)
@@ -82,20 +88,27 @@ def stray_jumps(problem: Problem, fields: dict[int, sp.Expr]) -> Iterator[tuple[
                     )
 
 
-def _require_conditions(problem: Problem) -> None:
+def require_conditions(problem: Problem, unknowns: int) -> None:
+    """Each of so many unknown constants takes one more."""
     structure = problem.structure
     if problem.dimensions == 1:
         index = structure.indices[0]
         if (
             index
             and not any(each.on for each in problem.conditions)
-            and (given := len(ode_conditions(problem))) < index.freedom
+            and (given := len(ode_conditions(problem)) + len(problem.constraints)) < index.freedom + unknowns
         ):
+            more = f", with {unknowns} unknown(s) and no data," if unknowns else ""
             raise InputError(
-                f"conditions: too few. An ODE of order {index.freedom} needs {index.freedom} independent "
-                f"condition(s), and has {given}; without them it has many solutions"
+                f"conditions: too few. An ODE of order {index.freedom}{more} needs {index.freedom + unknowns} "
+                f"independent condition(s), and has {given}; without them it has many solutions"
             )
         return
+    at_points = [each for each in problem.conditions if not each.on and not free_axes(each.sites[0])]
+    if unknowns and not (problem.constraints or at_points or _has_more_conditions(problem)):
+        raise InputError(
+            "unknowns: nothing decides them; give `data` or, for an eigenproblem, a condition such as integral(u^2) = 1"
+        )
     if not problem.conditions and not problem.source.ansatz and structure.orders.any():
         raise InputError("conditions: there are none, so the equations have many solutions")
     # Along some axis, every equation takes all its conditions. Fewer along the others may be natural ones.
@@ -109,6 +122,16 @@ def _require_conditions(problem: Problem) -> None:
                 f"conditions: too few. The equations are of order {index.freedom} in {name}, and so need "
                 f"{index.freedom} initial condition(s), not {counts[axis]}; without them they have many solutions"
             )
+
+
+def _has_more_conditions(problem: Problem) -> bool:
+    """Than its equations take, as where a wall's value and flux are both known."""
+    structure, walls = problem.structure, [each.on for each in problem.conditions if each.on]
+    along_axes = [
+        index and len(conditions_along(problem, structure.pinned, axis)) > index.freedom
+        for axis, index in enumerate(structure.indices)
+    ]
+    return any(along_axes) or any(walls.count(wall) > structure.orders.max(axis=1).sum() // 2 for wall in walls)
 
 
 def _is_elliptic(problem: Problem, axis: int) -> bool:

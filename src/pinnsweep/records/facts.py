@@ -42,10 +42,21 @@ class Facts:
     """A hash of what determines the reference's values, but for a data file's content."""
     data_points: int
     content: str | None
-    """The hash of the data file."""
+    """The hash of the reference's file."""
+    unknowns: int
+    measurements: int
+    """In `box`."""
+    constants: dict[str, float]
+    """Those that are numbers."""
 
     def network(self, features: str, width: int = 1, depth: int = 1) -> Architecture:
         omitted = () if features == "none" else self.periodic
         return Architecture(
-            len(self.coordinates), self.outputs, width, depth, features=self.features[features], omitted=omitted
+            len(self.coordinates),
+            self.outputs,
+            width,
+            depth,
+            features=self.features[features],
+            omitted=omitted,
+            unknowns=self.unknowns,
         )

@@ -33,6 +33,14 @@ class SearchOutcome:
 
 
 @dataclass(frozen=True)
+class Variant:
+    """A problem with one choice of a study's `constants`."""
+
+    problem: str
+    constants: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Manifest:
     tolerance: float
     metric: str
@@ -51,6 +59,8 @@ class Manifest:
     search: SearchOutcome | None = None
     sweeps: list[PlannedSweep] = field(default_factory=list)
     """Those that get fits."""
+    variants: dict[str, Variant] = field(default_factory=dict)
+    """By their names in `problems`."""
 
     @model_serializer(mode="wrap")
     def _search_only_if_any(self, serialize: SerializerFunctionWrapHandler) -> object:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pinnsweep.records.estimate import Estimate
+
 UNSEEN_LOSS = "test_loss"
 """The column of the loss on unseen points, inside the training domain."""
 OUTSIDE = "test_"
@@ -54,6 +56,7 @@ class Measurement:
     """By metric."""
     quantities: list[QuantityRow]
     reach: list[ReachRow]
+    estimates: dict[str, Estimate]
 
     @property
     def status(self) -> str:

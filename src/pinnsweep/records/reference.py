@@ -1,6 +1,8 @@
 """What a stored reference says of itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from pinnsweep.records.estimate import Estimate
 
 DEFAULT_GOAL = 1e-6
 """The error, over each field's variation, to which a classical solver refines unless a study needs less."""
@@ -21,3 +23,5 @@ class ReferenceRecord:
     accuracy: Accuracy
     notes: tuple[str, ...] = ()
     """Sentences for the verdict: what its solver assumed, or why no classical solver served."""
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    """A value that `exact` gives has the standard error 0."""

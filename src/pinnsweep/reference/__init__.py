@@ -10,14 +10,27 @@ from pinnsweep.records.codec import from_json, to_json
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.reference.base import Reference
 from pinnsweep.reference.choice import build_reference, checked_kind
+from pinnsweep.reference.forward import AtConstants
 from pinnsweep.reference.kinds import reference_class
 
-__all__ = ["build_reference", "checked_kind", "read_reference", "read_stored", "reference_class", "write_reference"]
+__all__ = [
+    "build_reference",
+    "checked_kind",
+    "read_reference",
+    "read_stored",
+    "record_of",
+    "reference_class",
+    "restored",
+    "write_reference",
+]
+
+
+def record_of(kind: str, reference: Reference) -> ReferenceRecord:
+    return ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes, reference.estimates)
 
 
 def write_reference(path: Path, kind: str, reference: Reference) -> None:
-    record = ReferenceRecord(kind, reference.description, reference.accuracy, reference.notes)
-    write_arrays(path, "reference", reference.arrays, to_json(record))
+    write_arrays(path, "reference", reference.arrays, to_json(record_of(kind, reference)))
 
 
 def read_stored(path: Path) -> tuple[dict[str, np.ndarray], ReferenceRecord]:
@@ -26,8 +39,12 @@ def read_stored(path: Path) -> tuple[dict[str, np.ndarray], ReferenceRecord]:
     return arrays, from_json(ReferenceRecord, text)
 
 
-def read_reference(path: Path, problem: Problem) -> Reference:
-    arrays, record = read_stored(path)
-    reference = reference_class(record.kind)(problem, arrays)
+def restored(problem: Problem, arrays: dict[str, np.ndarray], record: ReferenceRecord) -> Reference:
+    kind = reference_class(record.kind)
+    reference = AtConstants(problem, arrays, kind) if "starts" in arrays else kind(problem, arrays)
     reference.description, reference.notes = record.description, record.notes
     return reference
+
+
+def read_reference(path: Path, problem: Problem) -> Reference:
+    return restored(problem, *read_stored(path))

@@ -1,6 +1,6 @@
 """What every reference offers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,7 @@ from pinnsweep.problem.calculus import with_fields
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import jets_in
+from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL, Accuracy
 from pinnsweep.solution.base import Solution
 
@@ -47,6 +48,18 @@ class Reference(Solution):
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
         """`goal` is the error to aim for, over each field's variation. Not every kind can be refined."""
         raise NotImplementedError
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Of the unknown constants, if it knows them."""
+        names = list(self.problem.unknowns)
+        return {
+            name: Estimate(float(value), float(error), tuple(other for other, tie in zip(names, ties) if tie))
+            for name, (value, error, *ties) in zip(names, self.arrays.get("estimates", ()))
+        }
+
+    def constants(self, load: float) -> dict[str, float]:
+        return {name: each.value for name, each in self.estimates.items()}
 
     def own_points(self) -> tuple[np.ndarray, np.ndarray] | None:
         """For data: the only points [n, coordinates] at which it is known, and the fields there."""
@@ -157,6 +170,10 @@ class Reference(Solution):
             return float(errors_there.max() / (norm(last, shares).max() or 1)), float(errors.max())
         values = np.where(~is_zero[:, None] | (len(values) == 1), values, 0)
         return float(relative_norms(errors, values, weights).max()), float(errors.max())
+
+
+def packed(estimates: Mapping[str, Estimate]) -> np.ndarray:
+    return np.array([[e.value, e.std_error, *(name in e.confounded for name in estimates)] for e in estimates.values()])
 
 
 def norm(values: np.ndarray, weights: np.ndarray | None = None, power: int = 2) -> np.ndarray:

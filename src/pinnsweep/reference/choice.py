@@ -4,14 +4,17 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from pinnsweep.errors import InputError
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import axes_in, jets_in
+from pinnsweep.problem.symbols import axes_in, jets_in, typical_value
+from pinnsweep.problem.unknowns import unknowns_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.forward import forward, open_starts
 from pinnsweep.reference.kinds import reference_class
 
 log = logging.getLogger("pinnsweep")
@@ -27,7 +30,9 @@ def _stated_kind(problem: Problem) -> str | None:
 
 def _suited(problem: Problem, refusals: list[str]) -> Iterator[str]:
     """The classical solvers that take the problem, the most promising first. The others' causes go in `refusals`."""
-    for kind in _by_structure(problem):
+    if not problem.is_classical:
+        refusals.append("none takes integrals, fields of fewer coordinates, or data in the place of a PDE's conditions")
+    for kind in _by_structure(problem) if problem.is_classical else ():
         try:
             reference_class(kind).check(problem, [problem.domain])
         except Unsuited as error:
@@ -71,8 +76,31 @@ def _naming(kind: str) -> Iterator[None]:
         raise Unsuited(f"reference: {kind} cannot solve this problem: {error}") from None
 
 
+def _goes_forward(problem: Problem) -> bool:
+    """Whether its reference is that of a forward problem, at the true or the best-fitting constants."""
+    if not problem.source.is_inverse or _stated_kind(problem) in ("data", "none", "network"):
+        return False
+    free = [name for name in problem.unknowns if name not in problem.true_values]
+    if problem.exact:
+        stated = unknowns_in(*problem.exact.values()) if problem.data else []
+        for name in (name for name in free if problem.unknowns[name] not in stated):
+            raise InputError(f"exact: give the true value of {name} too")
+        return True
+    # Without data, what decides the unknowns is a condition too many for a classical solver.
+    found = bool(problem.data) and problem.is_local and open_starts(problem) is not None
+    if not found and (kind := _stated_kind(problem)):
+        raise InputError(
+            f"reference: {kind} cannot solve this problem: it needs data, and all equations and conditions"
+        )
+    return found
+
+
 def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
     """The kind that is tried first. One that the problem states is refused here if it cannot serve."""
+    if _goes_forward(problem):
+        starts = [1.0] * len(open_starts(problem) or ())
+        typical = {name: typical_value(each.symbol) or 0.0 for name, each in problem.unknowns.items()}
+        return checked_kind(forward(problem, typical | problem.true_values, starts), regions)
     if not (kind := _stated_kind(problem)):
         return next(_suited(problem, []), "network")
     with _naming(kind):
@@ -80,7 +108,9 @@ def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
     return kind
 
 
-def build_reference(problem: Problem, goal: float = DEFAULT_GOAL) -> tuple[str, Reference]:
+def build_reference(problem: Problem, goal: float = DEFAULT_GOAL, or_network: bool = True) -> tuple[str, Reference]:
+    if _goes_forward(problem):
+        return _at_constants(problem, goal)
     if kind := _stated_kind(problem):
         with _naming(kind):
             return kind, reference_class(kind).solve(problem, goal)
@@ -97,6 +127,33 @@ def build_reference(problem: Problem, goal: float = DEFAULT_GOAL) -> tuple[str, 
             break
     if solved:
         return min(solved.items(), key=lambda each: each[1].accuracy.relative)
+    if not or_network:
+        raise Unsuited("; ".join(causes or refusals))
+    return _network(problem, goal, "; ".join(causes or refusals))
+
+
+def _network(problem: Problem, goal: float, cause: str) -> tuple[str, Reference]:
     reference = reference_class("network").solve(problem, goal)
-    reference.notes = (f"No classical solver gives the reference ({'; '.join(causes or refusals)}).",)
+    reference.notes = (f"No classical solver gives the reference ({cause}).",)
     return "network", reference
+
+
+def _at_constants(problem: Problem, goal: float) -> tuple[str, Reference]:
+    from pinnsweep.reference.best_fit import best_fit
+
+    kinds = {}
+
+    def solve(own: Problem) -> Reference:
+        kind, reference = build_reference(own, goal, or_network=False)
+        kinds[type(reference)] = kind
+        return reference
+
+    try:
+        found = best_fit(problem, solve)
+    except Unsuited as error:
+        if _stated_kind(problem):
+            raise InputError(f"reference: {error}") from None
+        return _network(problem, goal, str(error))
+    is_fitted = len(problem.true_values) < len(problem.unknowns) or len(found.arrays["starts"])
+    found.description = found.inner.description + (", fitted to the data by least squares" if is_fitted else "")
+    return kinds[type(found.inner)], found

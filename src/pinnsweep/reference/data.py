@@ -18,7 +18,7 @@ from pinnsweep.geometry.window import described
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.problem.symbols import Jet, jets_in, nodes, standing_for
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, norm
 
@@ -77,10 +77,10 @@ def _require_known_columns(request: Request) -> None:
         if name not in request.names:
             hint = suggestion(name, request.names)
             raise InputError(f"reference.columns: '{name}' is no coordinate or field; {hint}")
-    owners: dict[str, str] = {}
-    for name, label in request.labels.items():
-        if owners.setdefault(label, name) != name:
-            raise InputError(f"reference.columns: {owners[label]} and {name} would both be read from '{label}'")
+    try:
+        request.require_distinct()
+    except InputError as error:
+        raise InputError(f"reference.{error}") from None
 
 
 @lru_cache(maxsize=4)
@@ -116,7 +116,7 @@ def _require_conditions(problem: Problem, points: np.ndarray, values: np.ndarray
     for statement in problem.conditions:
         key, expression = statement.key, statement.expression
         jet, *more = jets_in(expression)
-        if more or any(jet.orders):
+        if more or any(jet.orders) or any(map(standing_for, nodes([expression]))):
             continue
         on_face = statement.bare_region(problem.domain).contains(points) if statement.on else np.ones(len(points), bool)
         for column, value, allowed in zip(points.T, jet.site, slack):

@@ -11,11 +11,11 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import differentiate
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.stationarity import stationarity
 from pinnsweep.problem.substitution import Jets, closed_form
 from pinnsweep.problem.symbols import Jet
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference
-from pinnsweep.reference.stationarity import stationarity
 from pinnsweep.reference.substitution import require_regular, require_solution
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pinnsweep.config.settings import Architecture
+from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.engine import make_engine
 from pinnsweep.errors import InputError
 from pinnsweep.objective.balance import PENALTY, field_scales
@@ -21,7 +21,7 @@ from pinnsweep.problem.conditions import why_unchained
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, nodes
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Reference
+from pinnsweep.reference.base import Reference, packed
 from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.training.chain import training
 
@@ -31,7 +31,33 @@ SEED = 2**33
 
 def _shape(problem: Problem, width: int = 1, depth: int = 1) -> Architecture:
     formulas, periodic = features(problem, problem.domain, "auto")
-    return Architecture(problem.dimensions, problem.outputs, width, depth, features=len(formulas), omitted=periodic)
+    return Architecture(
+        problem.dimensions,
+        problem.outputs,
+        width,
+        depth,
+        features=len(formulas),
+        omitted=periodic,
+        unknowns=len(problem.unknowns),
+    )
+
+
+def _plan(problem: Problem) -> tuple[Loss, list[Settings]]:
+    domain, points = problem.domain, default_points(problem, problem.domain)
+    kinds = bool(problem.energies), len(problem.loads), not why_unchained(problem, domain), bool(problem.data)
+    loss = Loss(problem, domain, True, None, features(problem, domain, "auto"))
+    return loss, reference_settings(_shape(problem), domain.window, points, *kinds)
+
+
+def first_guess(problem: Problem) -> Network:
+    """For a classical fit to start from."""
+    loss, (settings, _) = _plan(problem)
+    net = settings.architecture._replace(
+        width=16 if problem.dimensions == 1 else 20, depth=2 if problem.dimensions == 1 else 3
+    )
+    stages = tuple(stage._replace(effort=stage.effort / 4) for stage in settings.stages)
+    trained = training(problem, loss, replace(settings, architecture=net, stages=stages), [SEED]).finish()[0]
+    return Network(problem, net, trained.windows, trained.weights)
 
 
 class LargeNetwork(Reference):
@@ -39,19 +65,16 @@ class LargeNetwork(Reference):
 
     @classmethod
     def solve(cls, problem: Problem, goal: float = DEFAULT_GOAL) -> Self:
-        inputs, candidates = features(problem, problem.domain, "auto"), []
-        loss, points = Loss(problem, problem.domain, True, None, inputs), default_points(problem, problem.domain)
-        evolves = not why_unchained(problem, problem.domain)
-        options = reference_settings(
-            _shape(problem), problem.domain.window, points, bool(problem.energies), len(problem.loads), evolves
-        )
-        unseen = [loss.unseen(load) for load in problem.loads]
+        (loss, options), candidates = _plan(problem), []
+        # The data's noise is no error of the network's.
+        unseen = [loss.emphasised(loss.unseen(load), np.zeros(len(loss.series))) for load in problem.loads]
         for i, settings in enumerate(options):
             net, trained = settings.architecture, training(problem, loss, settings, [SEED + i]).finish()[0]
             if trained.stop_reason == "diverged":
                 raise InputError("reference: the large network diverged; give `exact` or a `reference` file")
             arrays = {name: np.array(value) for name, value in vars(loss.scaling).items() if name != "features"}
             arrays |= {"weights": trained.weights, "shape": np.array([net.width, net.depth])}
+            arrays |= {"estimates": packed(trained.estimates)} if trained.estimates else {}
             losses = [make_engine(settings, loss.forms, [s]).loss(0, w) for s, w in zip(unseen, trained.weights)]
             candidates.append((np.nan_to_num(losses, nan=np.inf), cls(problem, arrays)))
         (least, best), (_, other) = sorted(candidates, key=lambda candidate: candidate[0].sum())
@@ -62,6 +85,8 @@ class LargeNetwork(Reference):
         elif any(term.role == "condition" for term in loss_terms(problem, problem.domain)):
             best.arrays["floor"] = field_scales(problem).sizes / PENALTY
         reference = best.checked_by(other)
+        for name, value in problem.true_values.items():
+            reference.arrays["estimates"][problem.unknowns[name].place] = value, 0, *[0] * len(problem.unknowns)
         reference._require_real_roots()
         return reference
 

@@ -25,7 +25,13 @@ def require_solution(problem: Problem, solution: Jets, equations: Sequence[State
         for interface in problem.interfaces
         for each in interface.conditions
     ]
-    statements = [*equations, *problem.conditions, *across, *(each for each in pinned if jets_in(each.expression))]
+    statements = [
+        *equations,
+        *problem.conditions,
+        *problem.constraints,
+        *across,
+        *(each for each in pinned if jets_in(each.expression)),
+    ]
     for load in loads_for([*(each.expression for each in statements), *problem.exact.values()], problem.loads):
         inside = _on_one_side(problem, problem.pieces_of(problem.domain, load).probes(), load)
         for field, name in enumerate(problem.fields):

@@ -17,10 +17,10 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement, Surface
+from pinnsweep.problem.stationarity import stationarity
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
 from pinnsweep.reference.base import Reference, Unsuited, norm
 from pinnsweep.reference.posed import ansatz_on_walls, is_decided, onto_faces, thresholds
-from pinnsweep.reference.stationarity import stationarity
 
 MOST_MISS = 1e-2
 """How far off a condition may be, as a rounded value is. It counts as error."""

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from pinnsweep.config.schema import ProblemConfig, ShapeConfig
+from pinnsweep.config.types import Strict
 from pinnsweep.files import read_json
 from pinnsweep.records.codec import read_record
 from pinnsweep.records.manifest import Manifest
@@ -20,6 +22,7 @@ from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.summary import Summary
 from pinnsweep.report.mathml import typeset
 from pinnsweep.statistics.collect import AXES, has_reference, scores
+from pinnsweep.statistics.variants import by_variants
 from pinnsweep.store import STORE
 from pinnsweep.store.csv_file import read_table
 from pinnsweep.store.specs import Failure
@@ -50,10 +53,8 @@ def render(studies: Sequence[str], claims: pd.DataFrame, failures: Sequence[Fail
 
 def _study(name: str) -> dict[str, Any]:
     summary = read_record(STORE.summary(name), Summary)
-    manifest, read = (
-        summary.manifest,
-        {key: read_table(STORE.table(name, key)) for key in ("runs", "sizes", "fits", "generalization", "tests")},
-    )
+    manifest, wanted = summary.manifest, ("runs", "estimates", "sizes", "fits", "generalization", "tests")
+    read = {key: by_variants(read_table(STORE.table(name, key)), manifest) for key in wanted}
     runs, factors = read["runs"], manifest.factors
     judged = has_reference(runs)
     failed = runs.loc[
@@ -62,6 +63,7 @@ def _study(name: str) -> dict[str, Any]:
     ]
     shown = {
         "Smallest sufficient width": (read["sizes"].dropna(subset="shown_width"), "sizes"),
+        "Unknown constants, as medians over the seeds": (_estimates(read["estimates"]), "estimates"),
         "Each cell": (_cells(runs[judged], manifest.metric), "runs"),
         "Each cell, without a reference": (_unjudged_cells(runs[~judged]), "runs"),
         "Fits to the reference, a diagnosis only": (read["fits"], "fits"),
@@ -100,6 +102,20 @@ def _cells(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
         median_error=("score", "median"),
         greatest_error=("score", "max"),
     )
+
+
+def _estimates(rows: pd.DataFrame) -> pd.DataFrame:
+    medians = {name: (name, "median") for name in ("value", "std_error", "reference")}
+    table = rows.groupby([*AXES, "unknown"], sort=False).agg(
+        **medians, seeds=("seed", "size"), reached=("reaches", "sum")
+    )
+    is_open = (table["std_error"] == math.inf) | rows.groupby([*AXES, "unknown"], sort=False)[
+        "reference_std_error"
+    ].max().eq(math.inf)
+    values = {
+        name: table[name].map("{:.7g}".format, "ignore").mask(is_open, "not decided") for name in ("value", "reference")
+    }
+    return table.assign(**values).reset_index()
 
 
 def _unjudged_cells(runs: pd.DataFrame) -> pd.DataFrame:
@@ -152,12 +168,35 @@ def _shape(shape: ShapeConfig) -> str:
     return f"corners ({', '.join(shape.corners)}) at " + ", ".join(map("({}, {})".format, *shape.corners.values()))
 
 
+def _stated(entry: Strict, *left_out: str) -> str:
+    given = entry.model_dump(exclude_defaults=True, exclude={*left_out})
+    parts = {
+        key: ", ".join(map("{0[0]} = {0[1]}".format, value.items())) if isinstance(value, dict) else value
+        for key, value in given.items()
+    }
+    return "; ".join(f"{key} {value}" for key, value in parts.items())
+
+
 def _formulas(source: ProblemConfig) -> Iterator[tuple[str, list[Markup]]]:
     yield "domain", [typeset(f"{low} <= {name} <= {high}") for name, (low, high) in source.domain.items()]
     if source.shapes:
         yield "shapes", [escape(f"{name}: {_shape(shape)}") for name, shape in source.shapes.items()]
     if source.region:
         yield "region", [escape(source.region)]
+    if source.arguments:
+        yield "fields", [escape(f"{name}({', '.join(own)})") for name, own in source.arguments.items()]
+    if source.unknowns:
+        yield "unknowns", [escape(f"{name}: {_stated(each)}") for name, each in source.unknowns.items()]
+    if source.data:
+        yield "data", [escape(f"{Path(each.file).name} {_stated(each, 'file', 'content')}") for each in source.data]
+    if source.tables:
+        yield (
+            "tables",
+            [
+                escape(f"{name}: {each.interpolation}, through {len(each.values[name]):,} values")
+                for name, each in source.tables.items()
+            ],
+        )
     for key in (
         "equations",
         "energy",

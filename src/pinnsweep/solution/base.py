@@ -6,8 +6,9 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.problem.evaluate import on_points, points_at
+from pinnsweep.problem.integrals import integral_values
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.problem.symbols import Jet, integrals_in, jets_in
 
 
 class Solution:
@@ -18,7 +19,20 @@ class Solution:
     def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
         """[expressions, n] at points [n, coordinates]."""
         jets = {jet.symbol: self.jet(jet, points_at(jet.place, points, load), load) for jet in jets_in(*expressions)}
-        return on_points(expressions, points, load, jets)
+        return on_points(expressions, points, load, jets | self._given(expressions, points, load))
+
+    def _given(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> dict[sp.Symbol, np.ndarray]:
+        """The unknown constants, and the integrals."""
+        found = {self.problem.unknowns[name].symbol: np.array(value) for name, value in self.constants(load).items()}
+        for each in integrals_in(*expressions):
+            found[each.symbol] = integral_values(
+                self.problem, each, points, load, lambda integrand, nodes: self.evaluate([integrand], nodes, load)[0]
+            )[0]
+        return found
+
+    def constants(self, load: float) -> dict[str, float]:
+        """Its values of the unknown ones."""
+        return {}
 
     def fields(self, points: np.ndarray, load: float) -> np.ndarray:
         """[fields, n]"""

@@ -11,7 +11,7 @@ from pinnsweep.config.settings import Architecture
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.problem.evaluate import on_points, points_at
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.problem.symbols import Jet, integrals_in, jets_in
 from pinnsweep.solution.base import Solution
 from pinnsweep.solution.evaluator import Evaluator
 
@@ -38,8 +38,15 @@ class Network(Solution):
     """[loads, parameters], window after window."""
 
     def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
-        step = len(self.weights) - 1 - self.problem.loads[::-1].index(load)
-        return self.prepare(expressions, points, load)(self.weights[step])
+        if integrals_in(*expressions):
+            return super().evaluate(expressions, points, load)
+        return self.prepare(expressions, points, load)(self._weights_at(load))
+
+    def _weights_at(self, load: float) -> np.ndarray:
+        return self.weights[len(self.weights) - 1 - self.problem.loads[::-1].index(load)]
+
+    def constants(self, load: float) -> dict[str, float]:
+        return {name: each.value(self._weights_at(load)[each.place]) for name, each in self.problem.unknowns.items()}
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         return self.evaluate([self.problem.field(jet.component, jet.orders).symbol], points, load)[0]

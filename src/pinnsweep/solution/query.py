@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import nodes
 from pinnsweep.problem.syntax import spelled
 
 CHUNK = 32_768
@@ -33,11 +34,18 @@ class Query:
         self.load = problem.loads[self.step]
         if unknown := set(given) - set(names):
             raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), names)}")
-        if missing := [name for name in names if name not in given]:
-            raise InputError(f"give a value for {' and '.join(missing)}")
         self._expression = problem.formula(expression)
-        arrays = np.broadcast_arrays(*(np.asarray(given[name], float) for name in names))
+        needed = problem.coordinates_of(self._expression)
+        if missing := [name for name in needed if name not in given]:
+            raise InputError(f"give a value for {' and '.join(missing)}")
+        arrays = np.broadcast_arrays(
+            *(np.asarray(given.get(n, x), float) for n, x in zip(names, problem.domain.centre))
+        )
         self.points, self._shape = np.stack([array.ravel() for array in arrays]).T, arrays[0].shape
+        parts = {*nodes([self._expression])}
+        for table in (each for each in problem.scope.tables.values() if each.expression in parts):
+            if (outside := ~table.covers(self.points) & np.isfinite(self.points).all(axis=1)).any():
+                raise table.refusal(self.points[outside.argmax()], names)
 
     def answer(self, evaluate: Callable[[Sequence[sp.Expr], np.ndarray, float], np.ndarray]) -> np.ndarray:
         """In the shape to which the coordinates broadcast. `evaluate` is as a `Solution`'s."""

@@ -31,7 +31,9 @@ def collect(
                 "checkpoint": str(STORE.checkpoint(cell.key, seed)),
                 "reference_kind": references[cell.axes.problem].kind,
             }
-            rows["run"].append({**start, **measured.columns(), **network, "judged": measured.judged})
+            rows["run"].append(
+                {**start, **measured.columns(), **network, "judged": measured.judged, "estimates": measured.estimates}
+            )
             rows["quantities"] += [start | vars(row) for row in measured.quantities]
             rows["reach"] += [start | vars(row) for row in measured.reach]
     runs, quantities, reach = (_table(rows[name], [*AXES, "seed", *first, "cell"]) for name, first in _COLUMNS.items())

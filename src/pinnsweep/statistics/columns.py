@@ -1,6 +1,6 @@
 """The columns that a study's tables will have, known before any training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 
 from pinnsweep.config.schema import StudyConfig
@@ -9,12 +9,15 @@ from pinnsweep.records.facts import Facts
 from pinnsweep.records.fit import Fit
 from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS, QuantityRow, ReachRow
 
+VARIANT = "variant"
+"""Under `constants`, the problem's name with their values."""
 RUNS = (
     "parameters", "status", "stop_reason", "steps", "loss", "error", "rel_l1", "rel_l2", "max_error", "train_seconds",
     "checkpoint", "meets_tolerance", "worst_load", "error_uncertainty", "rel_l2_centred", "reference_error",
     "reference_max_error", "reference_curve_error", UNSEEN_LOSS, "overfit", "reference_kind", "window_count",
 )  # fmt: skip
 QUANTITIES = tuple(each.name for each in fields(QuantityRow))
+ESTIMATES = ("unknown", "value", "std_error", "reference", "reference_std_error", "reaches", "confounded")
 REACH = tuple(each.name for each in fields(ReachRow))
 SIZES = (
     "smallest_width", "parameters", "pass_share", "pass_share_low", "pass_share_high", "plateau_width",
@@ -36,8 +39,18 @@ TESTS = (
 )  # fmt: skip
 
 
+def constant_column(name: str, others: Collection[str]) -> str:
+    """A constant's own name, unless the table has that already."""
+    return f"constants.{name}" if name in (*others, VARIANT) else name
+
+
 def columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]:
     """`facts` are those of the study's cells."""
+    own = _columns(table, study, facts)
+    return own + [VARIANT] * bool(study.constants) + [constant_column(name, own) for name in study.constants]
+
+
+def _columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]:
     if table == "runs":
         found = [*AXES, "seed", *RUNS, *(column for each in facts for column in _measured(study, each))]
         if study.against_largest:
@@ -49,11 +62,13 @@ def columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]
     if table == "fits":
         return list(FITS)
     own = {"quantities": ("seed", *QUANTITIES), "reach": ("seed", *REACH), "generalization": LEVELS}
-    return [*AXES, *(own | {"markov": MARKOV, "tests": TESTS})[table]]
+    return [*AXES, *(own | {"estimates": ("seed", *ESTIMATES), "markov": MARKOV, "tests": TESTS})[table]]
 
 
 def _measured(study: StudyConfig, facts: Facts) -> list[str]:
     found = ["curve_error"] if facts.has_curves else []
+    if facts.measurements:
+        found += ["misfit", "misfit_over_noise"]
     if facts.reference_kind in SPREAD_KINDS:
         found.append("spread")
     if not facts.has_fields:

@@ -69,7 +69,7 @@ def outvote_their_file(manifest: Manifest, runs: pd.DataFrame) -> bool:
     """Whether some cell's seeds agree with the equations, and with each other, far better than with a data file."""
     if runs["reference_kind"].iloc[0] != "data" or not manifest.cells[runs["cell"].iloc[0]].settings.scale:
         return False
-    if manifest.problems[runs["problem"].iloc[0]].energy is not None:  # Its loss is no measure of a residual.
+    if manifest.problems[runs["problem"].iloc[0]].minimises:  # Its loss is no measure of a residual.
         return False
     cells = runs.groupby("cell")[["spread", UNSEEN_LOSS, "rel_l2_centred"]].median()
     return bool((WELL_UNDER * np.maximum(cells["spread"], cells[UNSEEN_LOSS] ** 0.5) < cells["rel_l2_centred"]).any())

@@ -12,6 +12,7 @@ from pinnsweep.records.measurement import Judged
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.collect import collect
 from pinnsweep.statistics.columns import SPREAD_KINDS
+from pinnsweep.statistics.estimates import estimates_table
 from pinnsweep.statistics.generalization import levels, markov
 from pinnsweep.statistics.hypotheses import tests
 from pinnsweep.statistics.largest import against_largest
@@ -30,10 +31,12 @@ def study_tables(
     if manifest.against_largest:
         runs = runs.join(against_largest(manifest, runs, quantities))
     runs = with_verdicts(runs, manifest.metric, manifest.tolerance)
+    estimates, runs = estimates_table(manifest, runs, references), runs.drop(columns="estimates")
     fitted = fits_table(manifest, fits)
     return {
         "runs": runs,
         "quantities": quantities,
+        "estimates": estimates,
         "reach": reach,
         "sizes": with_limits(manifest, sizes(manifest, runs), runs, fitted),
         "fits": fitted,

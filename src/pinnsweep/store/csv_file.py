@@ -9,7 +9,7 @@ import pandas as pd
 from pinnsweep.files import write_bytes
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NAMES = ("windows", "problem", "optimizer", "quantity")
+_NAMES = ("windows", "problem", "optimizer", "quantity", "unknown", "confounded", "variant")
 
 
 def _as_text(value: Any) -> Any:

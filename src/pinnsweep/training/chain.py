@@ -127,7 +127,7 @@ class Chain:
         windows = tuple(TimeWindow(self._scaling(i), axis, until) for i, until in zip(order, [*inner, None]))
         weights, (steps, seconds) = np.hstack(list(own["weights"][order])), own["spent"].tolist()
         reason = STOP_REASONS[own["stops"].max()]
-        return [Trained(windows, weights, own["losses"].sum(axis=0), own["history"], reason, int(steps), seconds)]
+        return [Trained(windows, weights, own["losses"].sum(axis=0), own["history"], reason, int(steps), seconds, {})]
 
 
 def _carried_over(before: Network, scaling: Scaling) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from pinnsweep.config.settings import Stage
 from pinnsweep.objective.loss import Loss
 from pinnsweep.optimizers.state import RUNNING, State
@@ -43,8 +45,8 @@ class Pace(NamedTuple):
             "age": 0,  # and the rounds since it grew.
             "starts": starts,
             "began": [steps, work],
-            "advance": [float("inf"), steps],  # This start's loss and the steps at its last real gain.
-            "milestone": [float("inf"), 0, 0],  # The best loss, the work and the round at the last real gain.
+            "advance": [np.inf, steps],  # This start's loss and the steps at its last real gain.
+            "milestone": [np.inf, 0, 0],  # The best loss, the work and the round at the last real gain.
         }
 
     def _progress(self, own: State, i: int) -> float:
@@ -52,6 +54,17 @@ class Pace(NamedTuple):
         stage, (steps, work) = self.stage, own["began"][i]
         worked = (own["work"][i] - work) / min(self.budget, stage.effort - work)
         return float(max((own["steps"][i] - steps) / (stage.steps - steps), worked))
+
+    def is_late(self, own: State, i: int) -> bool:
+        """Whether this start has had its budget, or half of what is left."""
+        stage, (steps, work) = self.stage, own["began"][i]
+        if stage.effort and own["work"][i] - work >= min(self.budget, (stage.effort - work) / 2):
+            return True
+        return bool(own["steps"][i] - steps >= (stage.steps - steps) / 2)
+
+    def renew(self, own: State, i: int) -> None:
+        """For a new loss, with a budget of its own."""
+        own["began"][i], own["stop"][i] = (own["steps"][i], own["work"][i]), RUNNING
 
     def march(self, number: int, own: State, i: int, unseen: float) -> None:
         """A stage with a set count of steps keeps to its timetable. One with an effort moves on when it is ready."""

@@ -12,7 +12,7 @@ from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
-from pinnsweep.objective.parts import Points
+from pinnsweep.objective.parts import Points, Sample
 from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
@@ -29,6 +29,7 @@ class PlannedPoints(JudgedSchedule):
         super().__init__(loss, loads, settings, seeds)
         self.redraws = settings.sampler in ("shifted", "adaptive")
         self._judges: dict[int, Engine] = {}
+        self._samples: dict[int, list[Sample]] = {}
         self._tested: tuple[Region, float | None] | None = None
         self._tests: list[ResolutionTest] = []
 
@@ -43,14 +44,18 @@ class PlannedPoints(JudgedSchedule):
     def judge(self, load_step: int) -> Engine:
         """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
         if load_step not in self._judges:
-            settings = self.settings
+            self._judges = {load_step: make_engine(self.settings, self.loss.forms, self._judged(load_step))}
+        return self._judges[load_step]
+
+    def _judged(self, load_step: int) -> list[Sample]:
+        if load_step not in self._samples:
+            settings, load = self.settings, self.loads[load_step]
             stream, factor = (JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (POINTS_STREAM, 1)
             streams = [np.random.default_rng([seed, stream]) for seed in self.seeds]
-            samples = [
-                self.loss.sample(settings.sampler, factor * settings.points, self.loads[load_step], r) for r in streams
-            ]
-            self._judges = {load_step: make_engine(settings, self.loss.forms, samples)}
-        return self._judges[load_step]
+            self._samples = {
+                load_step: [self.loss.sample(settings.sampler, factor * settings.points, load, r) for r in streams]
+            }
+        return self._samples[load_step]
 
     def _judge_resolves(self, load_step: int, network: int, weights: np.ndarray) -> bool:
         """False where the judge's energy cannot be believed. Fixed points are the user's choice, and go unchecked."""
@@ -71,20 +76,23 @@ class PlannedPoints(JudgedSchedule):
     def engine(self, at: Round, state: State, own: State) -> Engine:
         stage = self.settings.stages[at.stage]
         marched = min(1, (at.number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
-        return self.engine_up_to([marched] * len(self.seeds), at, own, self.marches(stage))
+        if not self.redraws and not self.marches(stage):
+            return self.judge(at.load_step)
+        samples = self.samples_up_to([marched] * len(self.seeds), at, own, self.marches(stage))
+        return make_engine(self.settings, self.loss.forms, samples)
 
-    def engine_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> Engine:
+    def samples_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> list[Sample]:
         """On each network's share of the time. Adaptive points follow the residuals at the round's start."""
         settings, stage, samples = self.settings, self.settings.stages[at.stage], []
         if not self.redraws and not renewed:
-            return self.judge(at.load_step)
+            return self._judged(at.load_step)
         draws = ADAM_DRAWS if not TRAITS[stage.method].descends and settings.sampler == "shifted" else 1
         load = self.loads[at.load_step]
         for seed, anchor, share in zip(self.seeds, own["anchor"], shares):
             random = np.random.default_rng([seed, POINTS_STREAM, *at])
             residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
             samples.append(self.loss.sample(settings.sampler, settings.points, load, random, draws, residuals, share))
-        return make_engine(settings, self.loss.forms, samples)
+        return samples
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         load_step, stage, energy = at.load_step, self.settings.stages[at.stage], self.loss.energy

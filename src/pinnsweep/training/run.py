@@ -11,8 +11,11 @@ from pinnsweep.config.settings import Settings
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.optimizers.state import HISTORY, RUNNING, STOP_REASONS, State, history_stride
+from pinnsweep.records.estimate import Estimate
 from pinnsweep.solution.network import Network, TimeWindow
+from pinnsweep.solution.sign import upright
 from pinnsweep.training.guided import GuidedPoints
+from pinnsweep.training.inference import inferred
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.rounds import Rounds, pull_inside
 from pinnsweep.training.schedule import WEIGHTS_STREAM
@@ -29,6 +32,7 @@ class Trained(NamedTuple):
     stop_reason: str
     steps: int
     seconds: float
+    estimates: dict[str, Estimate]
 
 
 class Run:
@@ -47,7 +51,8 @@ class Run:
         """It starts from `weights` [seeds, parameters] or, without them, from random ones."""
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
         is_watched = settings.sampler == "auto" or any(stage.effort for stage in settings.stages)
-        self.points = (WatchedPoints if is_watched else PlannedPoints)(loss, loads, settings, seeds)
+        self._schedule = WatchedPoints if is_watched else PlannedPoints
+        self.points = self._schedule(loss, loads, settings, seeds)
         self._guided = GuidedPoints(loss, loads, settings, seeds, pilot) if pilot else None
         self.state = state or self._initial_state(self._random_weights() if weights is None else weights)
 
@@ -60,6 +65,8 @@ class Run:
             load_step, index = divmod(position, len(stages))
             started = clock()
             points = self._guided if stages[index].guided and self._guided else self.points
+            if stages[index].held:
+                points = self._schedule(self.loss.held, self.loads, self.settings, self.seeds)
             for _ in Rounds(points, state).slices(load_step, index):
                 state["seconds"] += (clock() - started) / len(self.seeds)
                 yield
@@ -71,7 +78,7 @@ class Run:
     def warm_up(self) -> None:
         """Import and compile all that training needs, so that the first network's time is like the others'."""
         stages = tuple(stage._replace(steps=1) for stage in self.settings.stages if not stage.guided)
-        Run(self.loss, self.loads[:1], replace(self.settings, stages=stages), self.seeds[:1]).finish()
+        list(Run(self.loss, self.loads[:1], replace(self.settings, stages=stages), self.seeds[:1]).slices())
 
     def finish(self) -> list[Trained]:
         for _ in self.slices():
@@ -85,9 +92,10 @@ class Run:
             history = np.vstack([history, [steps.sum(), state["loss"][i]]]) * [1, unit]
             reason, seconds = STOP_REASONS[state["stop"][i]], float(state["seconds"][i])
             weights, windows = state["trained"][i], (TimeWindow(self.loss.scaling),)
-            results.append(
-                Trained(windows, weights, state["losses"][i] * unit, history, reason, int(steps.sum()), seconds)
-            )
+            focus, net = state["focus"][i] if "focus" in state else None, self.settings.architecture
+            found, losses = inferred(self.loss, net, weights[-1], focus), state["losses"][i] * unit
+            weights = upright(Network(self.loss.problem, net, windows, weights))
+            results.append(Trained(windows, weights, losses, history, reason, int(steps.sum()), seconds, found))
         return results
 
     def _random_weights(self) -> np.ndarray:

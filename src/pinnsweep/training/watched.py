@@ -15,6 +15,7 @@ from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.focus import refocused, unfocused
 from pinnsweep.objective.loss import Drawn, Loss
 from pinnsweep.objective.network import initial_weights
+from pinnsweep.objective.parts import Sample
 from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import (
@@ -22,10 +23,11 @@ from pinnsweep.optimizers.traits import (
     TRAITS,
     Workload,
     ample_rows,
-    pass_seconds,
     stage_seconds,
     subspace_size,
+    workload,
 )
+from pinnsweep.training import tightening
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, WEIGHTS_STREAM, JudgedSchedule, Round
@@ -34,6 +36,8 @@ SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
 """A survey has so many times a round's points, or the nearest count within these."""
 FITTED, GROWTH = 3, 1.3
 """Where the unseen loss is so many times that on a round's own points, the points grow by this factor."""
+ROUNDING = 1e-13
+"""Of the data's part of a loss, which may hide the rest."""
 FIRST_ROWS = 256
 """Of the Jacobian of `lm`."""
 CRAMPED = 0.5
@@ -48,6 +52,7 @@ class WatchedPoints(JudgedSchedule):
         # Under another sampler only the surveys are this one's.
         self._planned = None if settings.sampler == "auto" else PlannedPoints(loss, loads, settings, seeds)
         self._rows_per_point = len(loss.forms[0].values)
+        self._is_data = np.array([term.role == "data" for term in loss.terms])
         largest = subspace_size(settings.architecture.parameters)
         # A draw and a survey cost as much as several steps of a small network.
         self._lm_round = 6 if largest <= SMALLEST_SUBSPACE else 4 if largest <= 2 * SMALLEST_SUBSPACE else 2
@@ -74,6 +79,8 @@ class WatchedPoints(JudgedSchedule):
             own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
         found = self._pace(stage).start() | {"work": 0.0, "points": self._first_points(load_step, stage)}
+        if self.loss.series:
+            found |= tightening.first_state(self.loss)
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
 
     def _first_points(self, load_step: int, stage: Stage) -> int:
@@ -96,12 +103,18 @@ class WatchedPoints(JudgedSchedule):
         random = np.random.default_rng([self.seeds[network], stream, *at])
         focus, count, horizon = state["focus"][network], own["points"][network], own["horizon"][network]
         count = count if factor == 1 else np.clip(count, *SURVEYED)
-        return self.loss.draw(focus, int(count), self.loads[at.load_step], random, float(horizon), factor)
+        drawn = self.loss.draw(focus, int(count), self.loads[at.load_step], random, float(horizon), factor)
+        return drawn._replace(sample=self._emphasised(drawn.sample, own, network))
+
+    def _emphasised(self, sample: Sample, own: State, network: int) -> Sample:
+        return self.loss.emphasised(sample, tightening.factors(own, network)) if self.loss.series else sample
 
     def engine(self, at: Round, state: State, own: State) -> Engine:
         if self._planned:
-            return self._planned.engine_up_to(own["horizon"].tolist(), at, own, bool((own["horizon"] < 1).any()))
-        samples = [self._drawn(at, state, own, i, POINTS_STREAM).sample for i in range(len(self.seeds))]
+            samples = self._planned.samples_up_to(own["horizon"].tolist(), at, own, bool((own["horizon"] < 1).any()))
+            samples = [self._emphasised(sample, own, i) for i, sample in enumerate(samples)]
+        else:
+            samples = [self._drawn(at, state, own, i, POINTS_STREAM).sample for i in range(len(self.seeds))]
         return make_engine(self.settings, self.loss.forms, samples)
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
@@ -110,8 +123,8 @@ class WatchedPoints(JudgedSchedule):
         for i in np.flatnonzero(own["running"]).tolist():
             weights = own["best" if "best" in own else "weights"][i]  # Adam's last step need not be its best.
             with np.errstate(all="ignore"):
-                unseen = self._survey(at, state, own, i, weights)
-                is_fitted = not unseen <= FITTED * engine.loss(i, weights)
+                unseen, data = self._survey(at, state, own, i, weights)
+                is_fitted = not unseen <= FITTED * (engine.loss(i, weights) - (1 - ROUNDING) * data.sum())
             if own["stop"][i] == DIVERGED or last:
                 continue
             count = int(own["points"][i])
@@ -124,6 +137,12 @@ class WatchedPoints(JudgedSchedule):
             if own["horizon"][i] < 1:
                 own["stop"][i] = RUNNING
                 pace.march(at.number, own, i, unseen)
+            elif len(data) and stage.method == "lm":
+                with np.errstate(all="ignore"):
+                    if tightening.tighten(self.loss, own, i, unseen, data, pace.is_late(own, i)):
+                        pace.renew(own, i)
+                if stage.effort and (own["work"][i] >= stage.effort or state["loss"][i] <= stage.enough):
+                    own["stop"][i] = CONVERGED
             elif stage.restarts and not at.load_step and pace.is_stuck(own, i, unseen, state["loss"][i]):
                 self._start_afresh(at, state, own, i)
             elif stage.effort and pace.is_over(at.number, own, i, state["loss"][i], is_cramped):
@@ -133,9 +152,14 @@ class WatchedPoints(JudgedSchedule):
         if self._planned and not self._planned.redraws:  # Fixed points have a loss of their own, which shows a fit.
             judge = self._planned.judge(load_step)
             state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
+        elif self.loss.series:  # With the data at their first weight.
+            state["loss"][:] = [self.judge(load_step).loss(i, weights) for i, weights in enumerate(state["weights"])]
 
-    def _survey(self, at: Round, state: State, own: State, i: int, weights: np.ndarray) -> float:
-        """Keeps `weights` if they are the best so far, moves the focus, and returns their unseen loss."""
+    def _survey(self, at: Round, state: State, own: State, i: int, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """Keeps `weights` if they are the best so far, and moves the focus.
+
+        Returns their unseen loss without the data, and each series' part.
+        """
         drawn = self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR)
         engine = make_engine(self.settings, self.loss.forms, [drawn.sample])
 
@@ -151,13 +175,23 @@ class WatchedPoints(JudgedSchedule):
             for each, share, move in zip(scores, shares, drawn.per_summand(moves)):
                 each.append(share * move)
         state["focus"][i] = list(map(refocused, state["focus"][i], drawn.quantiles, scores))
-        unseen = float(sum(share @ size for share, size in zip(shares, sizes)))
+        signed = drawn.per_summand([each[0] for each in found])
+        parts = np.array(
+            [
+                (share @ values) ** 2 if term.role == "constraint" else share @ size
+                for term, share, size, values in zip(self.loss.terms, shares, sizes, signed)
+            ]
+        )
+        unseen, data = float(parts[~self._is_data].sum()), parts[self._is_data]
+        if tightening.is_tight(own, i):
+            if tightening.keeps(own, i, unseen, data):
+                state["weights"][i] = weights
         # Over the whole region a collapsed network may score better than one that is still on its way.
-        if own["horizon"][i] == 1:
+        elif own["horizon"][i] == 1:
             state["loss"][i] = engine.loss(0, state["weights"][i])
-            if np.isfinite(unseen) and not unseen >= state["loss"][i]:
-                state["loss"][i], state["weights"][i] = unseen, weights
-        return unseen
+            if np.isfinite(parts.sum()) and not parts.sum() >= state["loss"][i]:
+                state["loss"][i], state["weights"][i] = parts.sum(), weights
+        return unseen, data
 
     def _most_points(self, stage: Stage) -> int:
         most = self.settings.most_points or self.settings.points
@@ -165,9 +199,8 @@ class WatchedPoints(JudgedSchedule):
         return min(most, ample) if stage.method == "lm" else most
 
     def _workload(self, points: int) -> Workload:
-        net, rows = self.settings.architecture, self._rows_per_point
-        gradient = pass_seconds(net, points, self.loss.forms[0].channels.size, rows)
-        return Workload(net.parameters, rows * points, False, gradient)
+        channels, measured = self.loss.forms[0].channels.size, sum(len(each.values) for each in self.loss.series)
+        return workload(self.settings.architecture, points, channels, self._rows_per_point, measured)
 
     def _subspace(self, points: int) -> int:
         return self._workload(points).system

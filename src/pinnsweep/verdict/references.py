@@ -44,7 +44,7 @@ def without_reference(manifest: Manifest, runs: pd.DataFrame) -> Iterator[str]:
         row, trained = cell.iloc[0], cell[cell["status"] == "ok"]
         if trained.empty:
             continue
-        loss = "loss" if manifest.problems[row["problem"]].energy is None else "energy"
+        loss = "energy" if manifest.problems[row["problem"]].minimises else "loss"
         text = (
             f"the median {loss} on unseen points is {scores(cell, UNSEEN_LOSS).median():.3g} over {seeds(len(cell))}."
         )

@@ -11,6 +11,7 @@ from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.collect import has_reference, others
 from pinnsweep.statistics.sizes import USELESS
+from pinnsweep.verdict.estimates import on_estimates
 from pinnsweep.verdict.limits import limits
 from pinnsweep.verdict.references import on_references, without_reference
 from pinnsweep.verdict.wording import (
@@ -35,6 +36,7 @@ Tables = Mapping[str, pd.DataFrame]
 def verdict(manifest: Manifest, tables: Tables, references: Mapping[str, ReferenceRecord]) -> list[str]:
     sentences = []
     kinds = [
+        (on_estimates(manifest, tables, references), "estimates"),
         (_sizes(manifest, tables), "sizes"),
         (limits(manifest, tables), "sizes"),
         (without_reference(manifest, tables["runs"]), "runs"),
@@ -169,7 +171,7 @@ def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
         yield f"{stalled} of {len(runs)} networks stalled short of the tolerance; they count as failures."
     if "zero_solution" in runs and runs["zero_solution"].eq(True).any():
         yield "The reference is zero everywhere, so errors are absolute. If you want another solution, add a condition."
-    energies = [name for name, source in manifest.problems.items() if source.energy is not None]
+    energies = [name for name, source in manifest.problems.items() if source.minimises]
     if all(cell.settings.scale for cell in manifest.cells) and (
         unsure := int(
             (

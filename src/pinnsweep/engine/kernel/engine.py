@@ -45,6 +45,15 @@ class _Call:
         return self.out
 
 
+class _PooledCall(_Call):
+    """Its one row is a sum's gradient, and then the sum."""
+
+    def run(self, reverse: bool) -> np.ndarray:
+        self.out[:] = 0
+        self.out[-1] = self.function(self.address, 0, reverse)
+        return self.out
+
+
 class KernelEngine:
     def __init__(
         self, architecture: Architecture, forms: Sequence[Form], samples: Sequence[Sample], precision: str
@@ -69,12 +78,11 @@ class KernelEngine:
 
     @cached_property
     def rows(self) -> int:
-        return sum(len(form.factors[0].values) * count for form, count in zip(self.forms, self._counts))
+        return sum(form.rows(count) for form, count in zip(self.forms, self._counts))
 
     @cached_property
     def tiled_rows(self) -> int:
-        vectors = (len(form.factors[0].values) * data.shape[1] for form, data in zip(self.forms, self._data[0]))
-        return sum(vectors) * self.target.lanes
+        return sum(form.rows(data.shape[1] * self.target.lanes) for form, data in zip(self.forms, self._data[0]))
 
     def tables_address(self, network: int) -> int:
         """The first argument of the function at `loss_address`, for loops that are compiled too."""
@@ -134,6 +142,10 @@ class KernelEngine:
         """A call per tile and factor."""
         height, lanes = len(self._weights) + 1, self.target.lanes
         for form, data in zip(self.forms, self._data[network]):
+            if form.pool:
+                table = self._table(form, data, "gradient")
+                yield [_PooledCall(table, self._buffers[-1][:, None])]
+                continue
             per_vector = len(form.factors[0].values) * lanes
             step = min(data.shape[1], -(-TILE_ENTRIES // (self._parameters * per_vector)))
             buffers = [_aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
@@ -157,18 +169,20 @@ class KernelEngine:
         net, target, jacobian = self.architecture, self.target, result == "jacobian"
         shape = Pass(
             net.inputs, net.axes, net.features, net.outputs, net.activation, net.depth > 1,
-            form.channels, form.sites, form.slots, result, len(form.values) if jacobian else 1,
+            form.channels, form.sites, form.slots, result, len(form.values) if jacobian else 1, net.unknowns,
         )  # fmt: skip
         tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] / TILE))
         mixture = np.array(form.mixture, target.precision)
         work = self._work(shape.work_size(net.width, net.depth) * tile * target.lanes)
-        self._buffers.append(mixture)
+        gradient = np.zeros(len(self._weights) + 1, target.precision) if form.pool else self._buffers[0]
+        self._buffers += [mixture, gradient]
         entries = {
             "forms": len(self.forms),
             "parameters": self._parameters,
             "stored": len(self._weights),
             "weights": self._weights.ctypes.data,
-            "gradient": self._buffers[0].ctypes.data,
+            "pooled": bool(form.pool),
+            "gradient": gradient.ctypes.data,
             "width": net.width,
             "depth": net.depth,
             "multiply": address("multiply", write_runtime, target),

@@ -14,7 +14,7 @@ from pinnsweep.engine.kernel.runtime import ACCUMULATE, MULTIPLY
 from pinnsweep.engine.kernel.table import POINTWISE, RUN, Table
 from pinnsweep.engine.kernel.vectors import DOUBLE, Code, Pointer, Value
 from pinnsweep.objective.chain_rule import Channels, chain_rule
-from pinnsweep.objective.forms import Slot
+from pinnsweep.objective.forms import CONSTANT, Slot
 
 STATES = 2
 """Room per neuron for what the activation keeps for the reverse pass."""
@@ -36,6 +36,7 @@ class Pass(NamedTuple):
     """`slots`, `gradient` or `jacobian`."""
     rows: int = 1
     """The Jacobian's rows per point."""
+    unknowns: int = 0
 
     @property
     def inputs(self) -> int:
@@ -96,6 +97,9 @@ class _Writer:
             self.count = (vectors - start).at_most(self.tile)
             self.data = table["data"].pointer(code.vector) + (draw * vectors + start) * self.fields
             out = table["out"].pointer(code.vector) + start
+            for i, slot in self._slots_at(CONSTANT):
+                with code.loop(self.count) as v:
+                    self.slots[v * len(shape.slots) + i] = self.weights[slot.output].splat()
             for site in range(shape.sites):
                 self._forward(site)
             if shape.result == "slots":
@@ -122,7 +126,7 @@ class _Writer:
 
     def _layer(self, site: int, index: Any, first: bool = False, last: bool = False) -> _Layer:
         width, inputs = self.width, self.shape.inputs
-        matrix = 0 if first else width * (inputs + 1) + width * (width + 1) * (index - 1)
+        matrix = self.shape.unknowns + (0 if first else width * (inputs + 1) + width * (width + 1) * (index - 1))
         sums = self.adjoints + (self.depth * site + index + 1) * self.tile * self.shape.layer_size(width)
         outputs = sums + width * self.stride
         bias = matrix + width * (inputs if first else width)
@@ -162,7 +166,10 @@ class _Writer:
         return plain + [[data[start + c] for c in range(self.channels)] for start in starts]
 
     def _incoming(self, j: Value) -> list[Value]:
-        return [self.weights[j * self.shape.inputs + axis].splat() for axis in range(self.shape.inputs)]
+        return [self.weights[place].splat() for place in self._first_row(j)]
+
+    def _first_row(self, j: Value) -> list[Value]:
+        return [j * self.shape.inputs + (self.shape.unknowns + i) for i in range(self.shape.inputs)]
 
     def _outgoing(self, j: Value) -> list[Value]:
         return [self.weights[self.output_matrix + self.width * m + j].splat() for m in range(self.shape.outputs)]
@@ -215,7 +222,7 @@ class _Writer:
     def _reverse(self, site: int, row: Any) -> None:
         code, shape = self.code, self.shape
 
-        def seeds(v: Value) -> list[tuple[Slot, Value]]:
+        def seeds(v: Value, site: int = site) -> list[tuple[Slot, Value]]:
             start = self.seeds + (v * shape.rows + row) * len(shape.slots)
             return [(slot, start[i]) for i, slot in self._slots_at(site)]
 
@@ -233,6 +240,11 @@ class _Writer:
             [self.output_bias + m for m in range(shape.outputs)],
             lambda v: [sum(s for slot, s in seeds(v) if slot[1:] == (m, 0)) for m in range(shape.outputs)],
         )
+        if shape.unknowns and not site:
+            places = list(range(shape.unknowns))
+            self._deposit(
+                0, places, lambda v: [sum(s for at, s in seeds(v, CONSTANT) if at.output == k) for k in places]
+            )
         if shape.deep:
             hidden(self.depth - 1, last=True)
             with code.loop(self.depth - 2) as done:
@@ -273,7 +285,7 @@ class _Writer:
 
             places = [layer.bias + j]
             if layer.first:
-                places += [j * shape.inputs + i for i in range(shape.inputs)]
+                places += self._first_row(j)
             if layer.last:
                 places += [self.output_matrix + self.width * m + j for m in range(shape.outputs)]
             self._deposit(site, places, gradients)
@@ -291,7 +303,7 @@ class _Writer:
                 lambda v: [sum(self._at(adjoints, j, v)[c] * self._at(inputs, i, v)[c] for c in range(self.channels))],
             )
 
-    def _deposit(self, site: int, places: list[Value], gradients: Callable[[Value], list[Any]]) -> None:
+    def _deposit(self, site: int, places: list[Any], gradients: Callable[[Value], list[Any]]) -> None:
         """Sum each point's `gradients` for the weights at `places`, or store them as Jacobian entries."""
         code = self.code
         if self.shape.result == "jacobian":

@@ -28,8 +28,8 @@ def write_pointwise(module: ir.Module, target: Target, form: Form, per_site: int
             for i, partial in enumerate(partials):
                 seeds[v * len(partials) + i] = root * partial
         else:
-            total[0] += weight * sum(value if form.energy else value * value for value in values)
-            factors = [weight if form.energy else weight * 2.0 * value for value in values]
+            total[0] += weight * sum(value if form.is_summed else value * value for value in values)
+            factors = [weight if form.is_summed else weight * 2.0 * value for value in values]
             for i in range(count):
                 seeds[v * count + i] = sum(f * partial for f, partial in zip(factors, partials[i::count]))
     code.finish(code.sums([total[0]])[0].converted(DOUBLE))

@@ -88,26 +88,35 @@ def _loss(code: Code) -> None:
     total = code.variable(0.0, DOUBLE)
     with code.loop(first["forms"]) as form:
         table = Table(tables, form)
-        total[0] += code.call(table["run"], RUN, table.cells, step % table["draws"], wanted)
+        own, is_pooled = table["gradient"].pointer(code.scalar), table["pooled"].compare("!=", 0)
+        with code.when(is_pooled), code.loop(first["stored"]) as i:
+            own[i] = 0.0
+        value = code.call(table["run"], RUN, table.cells, step % table["draws"], wanted)
+        total[0] += code.where(is_pooled, value * value, value)
+        with code.when(is_pooled), code.loop(parameters) as i:
+            summed[i] += (2.0 * value * own[i].converted(DOUBLE)).converted(code.scalar)
     with code.when(wanted.compare("!=", 0)), code.loop(parameters) as i:
         gradient.pointer(DOUBLE)[i] = summed[i].converted(DOUBLE)
     code.finish(total[0])
 
 
 def _values(code: Code) -> None:
-    """(tables, weights, values, count) -> the sum of squares. Each of so many Jacobian passes adds its last row."""
+    """(tables, weights, values, count) -> the sum of squares. Each pass adds its last row or, if pooled, its sum."""
     tables, weights, values, count = code.arguments
     _with_weights(code, tables, weights)
     total, start = code.variable(0.0, DOUBLE), code.variable(0, INT)
     with code.loop(count) as tile:
         table = Table(tables, tile)
-        code.call(table["run"], RUN, table.cells, 0, 0)
+        summed, target = code.call(table["run"], RUN, table.cells, 0, 0), values.pointer(DOUBLE) + start[0]
         length = table["stride"] * code.lanes
-        row, target = table["out"].pointer(code.scalar) + table["stored"] * length, values.pointer(DOUBLE) + start[0]
+        row = table["out"].pointer(code.scalar) + table["stored"] * length
         with code.loop(length) as i:
             target[i] = value = row[i].converted(DOUBLE)
             total[0] += value * value
-        start[0] += length
+        with code.when(table["pooled"].compare("!=", 0)):
+            target[0] = summed
+            total[0] += summed * summed
+        start[0] += length + table["pooled"]
     code.finish(total[0])
 
 

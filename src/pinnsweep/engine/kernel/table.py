@@ -10,13 +10,14 @@ NAMES = (
     "parameters",
     "stored",  # The parameters, and a zero output bias where the network has none.
     "weights",  # [stored], in the working precision.
-    "gradient",  # Likewise.
     "width",
     "depth",
     "multiply",
     "accumulate",
     # The form's own.
     "run",
+    "pooled",  # Whether the loss has the square of the form's sum.
+    "gradient",  # [stored]. Shared, unless it is pooled.
     "pointwise",
     "mixture",
     "data",  # Vectors [draws, vectors, fields]: each site's inputs, the columns, the weight.

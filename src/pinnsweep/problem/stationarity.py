@@ -17,8 +17,9 @@ from pinnsweep.problem.symbols import Jet, along, axes_in, coordinate, jets_in, 
 
 
 def stationarity(problem: Problem) -> list[Statement]:
-    found = []
-    for field, name in enumerate(problem.fields) if problem.energies else ():
+    """None where a constraint adds a multiplier that the problem does not name."""
+    found, is_free = [], problem.unknowns or not problem.constraints
+    for field, name in enumerate(problem.fields) if problem.energies and is_free else ():
         if (free := _off_its_bounds(problem, field)) is None:
             continue
         equation = _euler(problem.energies[0].expression, field)

@@ -1,0 +1,94 @@
+"""Least squares on a classical solver or a closed form. A network gives only the first guess."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+
+from pinnsweep.errors import InputError
+from pinnsweep.objective.estimation import ALIKE, emphases, estimates, variances
+from pinnsweep.problem.model import Problem
+from pinnsweep.records.estimate import Estimate
+from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.forward import AtConstants, forward, open_starts
+from pinnsweep.reference.network import first_guess
+
+log = logging.getLogger("pinnsweep")
+MOST_STEPS, MOST_REWEIGHTINGS = 20, 6
+STEP = 1e-5
+"""Of a finite difference, as a share of the value."""
+
+
+class _Fit:
+    """Its variables are the constants that `exact` leaves open, then the initial values that the problem does."""
+
+    def __init__(self, problem: Problem, solve: Callable[[Problem], Reference]) -> None:
+        self.problem, self.solve = problem, solve
+        self.names = [name for name in problem.unknowns if name not in problem.true_values]
+        self.counts = [len(each.values) for each in problem.data]
+        self._solutions: dict[bytes, AtConstants] = {}
+
+    def solution(self, variables: np.ndarray, found: dict[str, Estimate] | None = None) -> AtConstants:
+        problem, starts = self.problem, variables[len(self.names) :].tolist()
+        values = problem.true_values | dict(zip(self.names, variables.tolist()))
+        last = self._solutions.get(variables.tobytes())
+        inner = last.inner if last else self.solve(forward(problem, values, starts))
+        known = {name: (found or {}).get(name, Estimate(values[name], 0.0)) for name in problem.unknowns}
+        self._solutions = {variables.tobytes(): (new := AtConstants.of(problem, inner, known, starts))}
+        return new
+
+    def misfits(self, variables: np.ndarray) -> np.ndarray:
+        try:
+            solution = self.solution(variables)
+        except InputError as error:  # The search steps back.
+            log.info("at %s: %s", variables, error)
+            return np.full(sum(self.counts), np.nan)
+        parts = [(solution.evaluate([s.expression], s.points, 0.0)[0] - s.values) / s.spread for s in self.problem.data]
+        return np.concatenate(parts)
+
+    def mean_squares(self, misfits: np.ndarray) -> np.ndarray:
+        return np.array([np.mean(each**2) for each in np.split(misfits, np.cumsum(self.counts)[:-1])])
+
+
+def best_fit(problem: Problem, solve: Callable[[Problem], Reference]) -> AtConstants:
+    from scipy.optimize import least_squares
+
+    fit, starts = _Fit(problem, solve), open_starts(problem) or []
+    if not fit.names and not starts:
+        return fit.solution(np.zeros(0))
+    network, unknowns = first_guess(problem), [problem.unknowns[name] for name in fit.names]
+    inside, first = problem.domain.survey().points, np.array([[problem.domain.interval(0)[0]]])
+    guess = np.array(
+        [network.constants(0.0)[name] for name in fit.names] + [network.jet(jet, first, 0.0)[0] for jet in starts]
+    )
+    own = [max(abs(value), 1e-3 * abs(each.start)) for value, each in zip(guess, unknowns)]
+    sizes = np.array([each or 1 for each in (*own, *(np.abs(network.jet(jet, inside, 0.0)).max() for jet in starts))])
+    low, high = np.array([(each.low, each.high) for each in unknowns] + [(-np.inf, np.inf)] * len(starts)).T
+    if not np.isfinite(guess).all() or not np.isfinite(misfits := fit.misfits(guess)).all():
+        raise Unsuited("at the first guess of the unknowns, it has no solution")
+
+    def slopes(variables: np.ndarray) -> np.ndarray:
+        here, steps = fit.misfits(variables), np.where(variables + STEP * sizes < high, STEP, -STEP) * sizes
+        return np.column_stack([(fit.misfits(variables + step) - here) / step.sum() for step in np.diag(steps)])
+
+    factors = emphases(problem.data, fit.mean_squares(misfits))
+    for _ in range(MOST_REWEIGHTINGS):
+        roots = np.sqrt(np.repeat(factors, fit.counts))
+        # From 0, SciPy's first trust region has the radius 1.
+        result = least_squares(
+            lambda x, roots=roots, guess=guess: roots * fit.misfits(guess + sizes * x),
+            np.zeros(len(guess)),
+            lambda x, roots=roots, guess=guess: roots[:, None] * np.nan_to_num(slopes(guess + sizes * x)) * sizes,
+            ((low - guess) / sizes, (high - guess) / sizes), "dogbox", 1e-10, 1e-8, None, max_nfev=MOST_STEPS,
+        )  # fmt: skip
+        guess, squares, before = guess + sizes * result.x, fit.mean_squares(result.fun / roots), factors
+        if np.allclose(factors := emphases(problem.data, squares), before, rtol=1e-3) or squares.max() < 1e-14:
+            break
+    effects, count = (result.jac / roots[:, None] / sizes).T, len(fit.names)
+    if starts:  # They follow the data, and take that much of each constant's effect away.
+        effects = (
+            effects[:count]
+            - np.linalg.lstsq((effects[count:] * roots).T, (effects[:count] * roots).T)[0].T @ effects[count:]
+        )
+    noise = np.repeat(variances(problem.data, squares, np.linalg.matrix_rank(result.jac, rtol=ALIKE**1.5)), fit.counts)
+    return fit.solution(guess, estimates(dict(zip(fit.names, guess.tolist())), sizes[:count], effects, noise))

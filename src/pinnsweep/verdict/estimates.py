@@ -1,0 +1,95 @@
+"""What a study has found of the unknown constants, and how well the data are fitted."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from pinnsweep.records.estimate import Estimate
+from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.records.reference import ReferenceRecord
+from pinnsweep.statistics.collect import has_reference, scores
+from pinnsweep.verdict.wording import levels, parameters, prefixed, seeds, short
+
+BEYOND_NOISE, UNFITTED = 1.5, 0.7
+"""Misfits that are worth a warning: over the stated noise, and over the data's spread."""
+
+
+def with_error(value: float, error: float) -> str:
+    """To two digits of the error, and to at most ten in all."""
+    if not (math.isfinite(value) and value and 0 < error < math.inf):
+        return f"{value:.8g}"
+    digits = np.clip(math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2, 1, 10)
+    return f"{value:#.{digits}g}".replace(".e", "e").removesuffix(".") + f" \u00b1 {error:.2g}"
+
+
+def on_estimates(
+    manifest: Manifest, tables: Mapping[str, pd.DataFrame], references: Mapping[str, ReferenceRecord]
+) -> Iterator[str]:
+    for problem, runs in tables["runs"].groupby("problem", sort=False):
+        if not manifest.problems[problem].is_inverse:
+            continue
+        by_cell = scores(runs, "error" if has_reference(runs).all() else UNSEEN_LOSS).groupby(runs["cell"]).median()
+        best, own = (
+            runs[runs["cell"] == by_cell.idxmin()],
+            tables["estimates"].merge(runs[["cell", "seed", "parameters"]]),
+        )
+        source, found = manifest.problems[problem], references[problem].estimates
+        sentences = [
+            _on_one(manifest, rows, best["cell"].iloc[0], found.get(name), bool(source.data))
+            for name, rows in own.groupby("unknown", sort=False)
+        ]
+        for text in dict.fromkeys([*sentences, *_on_the_fit(manifest, best, bool(source.exact))]):
+            yield prefixed({"problem": problem}, ["problem"] if len(manifest.problems) > 1 else [], text)
+
+
+def _on_one(manifest: Manifest, rows: pd.DataFrame, best: int, truth: Estimate | None, has_data: bool) -> str:
+    """The figures are those of the cell with the least median error."""
+    shown, name = rows[rows["cell"] == best], rows["unknown"].iloc[0]
+    error, subject = shown["std_error"].median(), "the data" if has_data else "the equations"
+    # A classical fit knows better than networks that may have failed.
+    if (truth.std_error if truth and truth.std_error > 0 else error) == math.inf:
+        others = {*(truth.confounded if truth else ()), *" ".join(shown["confounded"]).split()}
+        if not others:
+            return f"{subject} do not decide {name}, so it has no estimate."
+        *first, last = (each for each in manifest.problems[rows["problem"].iloc[0]].unknowns if each in {name, *others})
+        return (
+            f"{subject} cannot tell {', '.join(first)} and {last} apart, so these have no estimates of their own. "
+            "Fix one, or make their combination the unknown."
+        )
+    text = f"the estimate of {name} is {with_error(shown['value'].median(skipna=False), error)}"
+    text += " (one standard error)" if 0 < error < math.inf else ""
+    factors = [factor for factor in manifest.factors if factor != "problem"]
+    text += f", at {levels(shown.iloc[0], factors)}" if factors else ""
+    text += f"; its {seeds(len(shown))} differ by up to {short(np.ptp(shown['value']))}." if len(shown) > 1 else "."
+    if not truth:
+        return text
+    known = "`exact` has" if truth.std_error == 0 else "The reference has"
+    text += f" {known} {with_error(truth.value, truth.std_error)}"
+    cells = rows.groupby("cell")
+    enough = rows[cells["reaches"].transform("mean") >= manifest.share - 1e-9].sort_values("parameters", kind="stable")
+    if enough.empty:
+        return f"{text}, which no width reaches in enough seeds."
+    row = enough.iloc[0]
+    own = cells.get_group(row["cell"])
+    cell = levels(row, ["width", *(factor for factor in factors if factor != "width")])
+    count = f"{own['reaches'].sum()} of {seeds(len(own))}"
+    return f"{text}, and the smallest network that reaches it has {cell} ({parameters(row)}), in {count}."
+
+
+def _on_the_fit(manifest: Manifest, best: pd.DataFrame, has_exact: bool) -> Iterator[str]:
+    misfit, ratio = (best[name].median() if name in best else math.nan for name in ("misfit", "misfit_over_noise"))
+    if ratio > BEYOND_NOISE:
+        yield (
+            f"the fit misses the data by {short(ratio)} times their `noise`. The equations or that noise may be wrong, "
+            "and the standard errors too small."
+        )
+    elif misfit > UNFITTED and math.isnan(ratio):
+        yield (
+            f"the fit misses the data by {short(misfit)} of their spread. Unless that is noise, the equations are "
+            "wrong or training ended in a false minimum; try other starts."
+        )
+    if has_exact and manifest.tolerance < min(misfit, best["error"].median()):
+        yield "errors are taken against `exact`, so the data's noise counts in them, and no width can remove that part."
