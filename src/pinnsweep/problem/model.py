@@ -74,13 +74,9 @@ class Problem:
 
     @property
     def is_classical(self) -> bool:
-        """Whether it is of the kind that classical solvers take."""
-        return self.is_local and not self.source.is_inverse
-
-    @property
-    def is_local(self) -> bool:
-        """Whether its fields have all coordinates, and its equations hold point by point."""
-        return not (self.carried_integrals or self.constraints or any(j.shift for j in jets_in(*self.ansatz.values())))
+        """Whether its constants are known, its fields have all coordinates, and its equations hold point by point."""
+        is_partial = any(jet.shift for jet in jets_in(*self.ansatz.values()))
+        return not (self.source.is_inverse or self.carried_integrals or self.constraints or is_partial)
 
     @cached_property
     def structure(self) -> Structure:

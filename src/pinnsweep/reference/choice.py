@@ -1,6 +1,7 @@
 """Which solvers a problem is given to, and in what order."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,12 +13,14 @@ from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import axes_in, jets_in, typical_value
 from pinnsweep.problem.unknowns import unknowns_in
+from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.base import Reference, Unsuited, packed
 from pinnsweep.reference.forward import forward, open_starts
 from pinnsweep.reference.kinds import reference_class
 
 log = logging.getLogger("pinnsweep")
+_GENERAL = ("exact", "data", "none", "network", "least_squares")
 GOOD_ENOUGH = 1e-3
 """With a larger error, the next solver is tried too."""
 
@@ -30,9 +33,7 @@ def _stated_kind(problem: Problem) -> str | None:
 
 def _suited(problem: Problem, refusals: list[str]) -> Iterator[str]:
     """The classical solvers that take the problem, the most promising first. The others' causes go in `refusals`."""
-    if not problem.is_classical:
-        refusals.append("none takes integrals, fields of fewer coordinates, or data in the place of a PDE's conditions")
-    for kind in _by_structure(problem) if problem.is_classical else ():
+    for kind in _by_structure(problem):
         try:
             reference_class(kind).check(problem, [problem.domain])
         except Unsuited as error:
@@ -43,6 +44,8 @@ def _suited(problem: Problem, refusals: list[str]) -> Iterator[str]:
 
 def _by_structure(problem: Problem) -> list[str]:
     time = problem.structure.time
+    if not problem.is_classical:
+        return ["least_squares"]
     if problem.dimensions == 1:
         return ["scipy", "spectral_elements", "least_squares"]
     kinds = ["method_of_lines" if time else "spectral_elements", "finite_elements"]
@@ -87,12 +90,7 @@ def _goes_forward(problem: Problem) -> bool:
             raise InputError(f"exact: give the true value of {name} too")
         return True
     # Without data, what decides the unknowns is a condition too many for a classical solver.
-    found = bool(problem.data) and problem.is_local and open_starts(problem) is not None
-    if not found and (kind := _stated_kind(problem)):
-        raise InputError(
-            f"reference: {kind} cannot solve this problem: it needs data, and all equations and conditions"
-        )
-    return found
+    return bool(problem.data) and not problem.constraints and open_starts(problem) is not None
 
 
 def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
@@ -104,6 +102,8 @@ def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
     if not (kind := _stated_kind(problem)):
         return next(_suited(problem, []), "network")
     with _naming(kind):
+        if not problem.is_classical and kind not in _GENERAL:
+            raise Unsuited("it takes no integrals, fields of fewer coordinates, or unknowns that no data decide")
         reference_class(kind).check(problem, regions)
     return kind
 
@@ -111,6 +111,17 @@ def checked_kind(problem: Problem, regions: Sequence[Region]) -> str:
 def build_reference(problem: Problem, goal: float = DEFAULT_GOAL, or_network: bool = True) -> tuple[str, Reference]:
     if _goes_forward(problem):
         return _at_constants(problem, goal)
+    kind, reference = _solved(problem, goal, or_network)
+    if problem.true_values:
+        known = {name: Estimate(value, 0.0) for name, value in problem.true_values.items()}
+        found = {
+            name: (reference.estimates | known).get(name, Estimate(math.nan, math.nan)) for name in problem.unknowns
+        }
+        reference.arrays["estimates"] = packed(found)
+    return kind, reference
+
+
+def _solved(problem: Problem, goal: float, or_network: bool) -> tuple[str, Reference]:
     if kind := _stated_kind(problem):
         with _naming(kind):
             return kind, reference_class(kind).solve(problem, goal)

@@ -27,6 +27,8 @@ from pinnsweep.training.chain import training
 
 SEED = 2**33
 """Beyond the seeds that a study can name, so that no study's network is its own reference."""
+GUESSED = 1e-10
+"""The loss at which a first guess is good enough."""
 
 
 def _shape(problem: Problem, width: int = 1, depth: int = 1) -> Architecture:
@@ -55,7 +57,7 @@ def first_guess(problem: Problem) -> Network:
     net = settings.architecture._replace(
         width=16 if problem.dimensions == 1 else 20, depth=2 if problem.dimensions == 1 else 3
     )
-    stages = tuple(stage._replace(effort=stage.effort / 4) for stage in settings.stages)
+    stages = tuple(stage._replace(effort=stage.effort / 4, enough=GUESSED) for stage in settings.stages)
     trained = training(problem, loss, replace(settings, architecture=net, stages=stages), [SEED]).finish()[0]
     return Network(problem, net, trained.windows, trained.weights)
 
@@ -85,8 +87,6 @@ class LargeNetwork(Reference):
         elif any(term.role == "condition" for term in loss_terms(problem, problem.domain)):
             best.arrays["floor"] = field_scales(problem).sizes / PENALTY
         reference = best.checked_by(other)
-        for name, value in problem.true_values.items():
-            reference.arrays["estimates"][problem.unknowns[name].place] = value, 0, *[0] * len(problem.unknowns)
         reference._require_real_roots()
         return reference
 

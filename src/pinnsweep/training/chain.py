@@ -101,7 +101,9 @@ class Chain:
         if self.settings.windows == "auto":
             loss = np.inf if trained.stop_reason == "diverged" else float(trained.losses.max())
             control = Control(*own["control"])._replace(length=edge - own["edges"][-1])
-            stands, own["control"][:] = control.after(loss, own["edges"][-1], len(own["weights"]))
+            stands, own["control"][:] = control.after(
+                loss, own["edges"][-1], len(own["weights"]), self.settings.stages[-1].enough
+            )
         if stands:
             scaling = trained.windows[0].scaling
             found = {

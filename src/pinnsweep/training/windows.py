@@ -20,6 +20,8 @@ FIRST_RADIANS = 8
 EASY, HARD, FAILED = 3e-14, 2e-12, 2e-10
 """Unseen losses, which are relative to the solution's size in the window. The next window is longer under the first,
 a little longer under the second, and shorter under the third. Over that, this one is halved and trained again."""
+EARLY, MOST_LENIENT = 1e-2, 4
+"""A factor on those, which grows from the first at the start to the second. An early error has longest to grow."""
 LONGER, PROBING, SHORTER = 1.5, 1.15, 0.7
 ORDER = 3
 """Where a shorter window has not cut the loss by this power of the ratio, the length is not what limits it."""
@@ -97,8 +99,12 @@ class Control(NamedTuple):
     allowance: float = 1.0
     """A factor on the thresholds, where the network or the problem allows no better."""
 
-    def after(self, loss: float, reached: float, count: int) -> tuple[bool, "Control"]:
-        """Whether the window stands, and the next control. `count` windows before it cover the share `reached`."""
+    def after(self, loss: float, reached: float, count: int, enough: float = 0.0) -> tuple[bool, "Control"]:
+        """Whether the window stands, and the next control. `count` windows before it cover the share `reached`.
+
+        Training stops at the loss `enough`, which must count as easy.
+        """
+        loss /= np.clip(EARLY ** (1 - 2 * reached), 3 * enough / EASY, MOST_LENIENT)
         allowance, can_shrink = self.allowance, self.length / 2 >= _shortest(reached, count)
         in_vain = self.hoped < loss <= (USELESS if self.is_retry else FAILED * allowance)
         if HARD * allowance < loss < np.inf and (in_vain or not can_shrink):

@@ -84,4 +84,4 @@ class Polynomial(Reference):
             )
             for each in jets_in(formula)
         }
-        return on_points([formula], points, load, outputs)[0]
+        return on_points([formula], points, load, outputs | self._given([formula], points, load))[0]

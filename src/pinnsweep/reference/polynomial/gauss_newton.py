@@ -16,6 +16,7 @@ from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points, points_at
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import jets_in
+from pinnsweep.problem.unknowns import in_weights, unknowns_in
 from pinnsweep.reference.polynomial.basis import Basis
 from pinnsweep.reference.refinement import Budget
 
@@ -27,39 +28,56 @@ _MOST_STEPS, _CHUNK = 40, 512
 
 
 class Scaled:
-    """The loss at one load, in outputs of size one."""
+    """The loss at one load, in outputs of size one. Each unknown constant's weight follows as an output of degree 0."""
 
     def __init__(self, problem: Problem, load: float) -> None:
         self.problem, self.load, self.terms = problem, load, loss_terms(problem, problem.domain)
         balance = balanced(problem, self.terms, problem.domain, None, load)
-        self.shift, self.gain = np.array(balance.scaling.shift), np.array(balance.scaling.gain)
-        self.weights = [w * (FIRMNESS if t.role == "condition" else 1) for t, w in zip(self.terms, balance.weights)]
+        count = len(problem.unknowns)
+        self.shift, self.gain = (
+            np.append(balance.scaling.shift, [0.0] * count),
+            np.append(balance.scaling.gain, [1.0] * count),
+        )
+        self.weights = [w * (FIRMNESS if t.role != "equation" else 1) for t, w in zip(self.terms, balance.weights)]
         self.regions = [term.where(load, *problem.formulas) for term in self.terms]
 
 
 class _Rows:
     """One expression at some points, as a function of the coefficients [outputs, basis]."""
 
-    def __init__(self, expression: sp.Expr, rule: Rule, basis: Basis, load: float) -> None:
-        self.expression, self.points, self.roots, self.load = expression, rule.points, rule.weights**0.5, load
-        self.jets = jets_in(expression)
+    def __init__(self, expression: sp.Expr, rule: Rule, basis: Basis, load: float, pool: float = 0.0) -> None:
+        """With `pool`, it has one row: its mean, times that."""
+        self.expression, self.points, self.load, self.pool = in_weights(expression), rule.points, load, pool
+        self.roots = pool * rule.weights if pool else rule.weights**0.5
+        self.jets, self.unknowns = jets_in(expression), unknowns_in(expression)
         self.bases = [basis.at(points_at(jet.place, self.points, load), jet.orders) for jet in self.jets]
 
-    def values(self, coefficients: np.ndarray, *more: sp.Expr) -> np.ndarray:
+    def _gathered(self, rows: np.ndarray) -> np.ndarray:
+        return rows.sum(axis=1, keepdims=True) if self.pool else rows
+
+    def _pointwise(self, coefficients: np.ndarray, outputs: int, *more: sp.Expr) -> np.ndarray:
         state = {jet.symbol: each.series(coefficients[jet.component]) for jet, each in zip(self.jets, self.bases)}
+        state |= {each.weight: coefficients[outputs + each.place, 0] for each in self.unknowns}
         return on_points([self.expression, *more], self.points, self.load, state) * self.roots
 
-    def linearised(self, coefficients: np.ndarray, slopes: list[sp.Expr], gain: np.ndarray) -> np.ndarray:
-        """[unknowns + 1, points]: the slopes by the coefficients in units of `gain`, then the values."""
-        found = np.zeros((coefficients.size + 1, len(self.points)))
-        found[-1], *factors = self.values(coefficients, *slopes)
+    def values(self, coefficients: np.ndarray, outputs: int) -> np.ndarray:
+        return self._gathered(self._pointwise(coefficients, outputs))
+
+    def linearised(self, coefficients: np.ndarray, slopes: list[sp.Expr], loss: Scaled) -> np.ndarray:
+        """[unknowns + 1, rows]: the slopes by the coefficients in units of the gains, then the values."""
+        found, outputs = np.zeros((coefficients.size + 1, len(self.points))), loss.problem.outputs
+        found[-1], *factors = self._pointwise(coefficients, outputs, *slopes)
+        by_output = found[:-1].reshape(*coefficients.shape, -1)
         for jet, basis, factor in zip(self.jets, self.bases, factors):
-            found[:-1].reshape(*coefficients.shape, -1)[jet.component] += basis.matrix(factor * gain[jet.component])
-        return found
+            by_output[jet.component] += basis.matrix(factor * loss.gain[jet.component])
+        for unknown, factor in zip(self.unknowns, factors[len(self.jets) :]):
+            by_output[outputs + unknown.place, 0] = factor
+        return self._gathered(found)
 
 
 def _slopes(expression: sp.Expr) -> list[sp.Expr]:
-    return [partial(expression, jet.symbol) for jet in jets_in(expression)]
+    variables = [jet.symbol for jet in jets_in(expression)] + [each.weight for each in unknowns_in(expression)]
+    return [partial(in_weights(expression), each) for each in variables]
 
 
 def _collocation(region: Region, basis: Basis) -> Rule:
@@ -87,7 +105,7 @@ class Fitter:
         self.loss, self.basis, self.budget = loss, basis, budget
         self.rules = [_collocation(region, basis) for region in loss.regions]
         self.slopes = [_slopes(term.expression) for term in loss.terms]
-        unknowns, counts = basis.size * loss.problem.outputs, np.array([len(rule.points) for rule in self.rules])
+        unknowns, counts = basis.size * len(loss.gain), np.array([len(rule.points) for rule in self.rules])
         entries = basis.size * counts @ [len(each) for each in self.slopes]
         self.seconds = 0.0005 * len(counts) + 5e-9 * entries + 6e-11 * counts.sum() * unknowns**2
         """Of one step."""
@@ -95,13 +113,21 @@ class Fitter:
         self.rows = [list(self._chunks(i, rule)) for i, rule in enumerate(self.rules)]
 
     def _chunks(self, index: int, rule: Rule) -> Iterator[_Rows]:
-        loss, weights = self.loss, self.loss.weights[index] * rule.weights
+        loss, term, weights = self.loss, self.loss.terms[index], self.loss.weights[index] * rule.weights
+        if term.role == "constraint":
+            yield _Rows(term.expression, rule, self.basis, loss.load, loss.weights[index] ** 0.5)
+            return
         for part in (slice(i, i + _CHUNK) for i in range(0, len(weights), _CHUNK)):
-            yield _Rows(loss.terms[index].expression, Rule(rule.points[part], weights[part]), self.basis, loss.load)
+            yield _Rows(term.expression, Rule(rule.points[part], weights[part]), self.basis, loss.load)
+
+    def _size(self, chunks: Iterable[_Rows], coefficients: np.ndarray) -> float:
+        with np.errstate(all="ignore"):
+            squares = (np.sum(rows.values(coefficients, self.loss.problem.outputs) ** 2) for rows in chunks)
+            return float(np.sqrt(sum(squares)))
 
     def residual(self, coefficients: np.ndarray) -> float:
         """Infinite where the formulas have no value."""
-        size = _size([rows for own in self.rows for rows in own], coefficients)
+        size = self._size([rows for own in self.rows for rows in own], coefficients)
         return size if np.isfinite(size) else np.inf
 
     def fitted(self, coefficients: np.ndarray) -> Fit:
@@ -127,9 +153,12 @@ class Fitter:
             if is_done:
                 break
             damping = damping / 10 if damping > 1e-5 * min(residual, 1) else RIDGE
-        unseen = [region.survey(2 * len(rule.points)) for region, rule in zip(self.loss.regions, self.rules)]
-        elsewhere = [_size(self._chunks(i, rule), coefficients) for i, rule in enumerate(unseen)]
-        misses = np.maximum(elsewhere, [_size(own, coefficients) for own in self.rows])
+        unseen = [
+            region.quadrature(-1) if term.role == "constraint" else region.survey(2 * len(rule.points))
+            for term, region, rule in zip(self.loss.terms, self.loss.regions, self.rules)
+        ]
+        elsewhere = [self._size(self._chunks(i, rule), coefficients) for i, rule in enumerate(unseen)]
+        misses = np.maximum(elsewhere, [self._size(own, coefficients) for own in self.rows])
         return Fit(coefficients, misses, self._sensitivity(coefficients, _damped(triangle, RIDGE)[:-1, :-1]))
 
     def _triangle(self, coefficients: np.ndarray) -> np.ndarray:
@@ -139,7 +168,7 @@ class Fitter:
         triangle = np.zeros((coefficients.size + 1,) * 2, order="F")
         for own, slopes in zip(self.rows, self.slopes):
             for rows in own:
-                block = rows.linearised(coefficients, slopes, self.loss.gain).T
+                block = rows.linearised(coefficients, slopes, self.loss).T
                 triangle = dtpqrt(0, min(len(triangle), 64), triangle, block, overwrite_a=1, overwrite_b=1)[0]
         return triangle
 
@@ -150,7 +179,7 @@ class Fitter:
         problem, load, found = self.loss.problem, self.loss.load, []
         rule, triangle = problem.pieces_of(problem.domain, load).survey(1024), np.asfortranarray(triangle)
         for formula in problem.ansatz.values():
-            effects = _Rows(formula, rule, self.basis, load).linearised(coefficients, _slopes(formula), self.loss.gain)
+            effects = _Rows(formula, rule, self.basis, load).linearised(coefficients, _slopes(formula), self.loss)
             change = np.random.default_rng(0).normal(size=len(rule.points))
             for _ in range(8):
                 residual = solve_triangular(triangle, effects[:-1] @ change, trans="T", check_finite=False)
@@ -158,11 +187,6 @@ class Fitter:
                 change = solve_triangular(triangle, residual, check_finite=False) @ effects[:-1]
             found.append(np.linalg.norm(change))
         return np.array(found)
-
-
-def _size(chunks: Iterable[_Rows], coefficients: np.ndarray) -> float:
-    with np.errstate(all="ignore"):
-        return float(np.sqrt(sum(np.sum(rows.values(coefficients) ** 2) for rows in chunks)))
 
 
 def _damped(triangle: np.ndarray, damping: float) -> np.ndarray:

@@ -18,12 +18,16 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.symbols import OUTPUT, plain_jet
+from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Unsuited, norm
+from pinnsweep.reference.base import Unsuited, norm, packed
+from pinnsweep.reference.network import first_guess
 from pinnsweep.reference.polynomial.basis import Basis, Polynomial
 from pinnsweep.reference.polynomial.gauss_newton import Fit, Fitter, Scaled
 from pinnsweep.reference.polynomial.walls import require_conditions_on_walls
 from pinnsweep.reference.refinement import Budget, Exhausted, Refined
+from pinnsweep.solution.network import Network
 
 log = logging.getLogger("pinnsweep")
 MOST_DEGREE, MOST_UNKNOWNS = 400, 3200
@@ -51,17 +55,22 @@ class LeastSquares(Polynomial, Refined):
                 raise Unsuited(f"it needs formulas that do not jump, and {interface.key} does")
         if len(_degrees(problem)) < 3:
             raise Unsuited("it needs fewer fields or coordinates")
+        if problem.data:
+            raise Unsuited("it needs all equations and conditions, and no data in their place")
         if problem.dimensions > 1 or problem.domain.solid:
             require_conditions_on_walls(problem)
 
     @classmethod
     def levels(cls, problem: Problem, budget: Budget) -> Iterator[Self]:
         losses, last, residual = [Scaled(problem, load) for load in problem.loads], None, np.inf
+        guess = first_guess(problem) if problem.unknowns else None
         for degree in _degrees(problem):
             basis, fits = Basis(problem.domain, degree, is_total=True), list[Fit]()
             for step, loss in enumerate(losses):
                 starts = [fit.coefficients for fit in fits[-1:]]
-                if last:
+                if guess:  # Of an eigenproblem's solutions, only it knows the one that the start selects.
+                    starts = [_projected(guess, basis)]
+                elif last:
                     starts.append(np.zeros((problem.outputs, basis.size)))
                     starts[-1][:, basis.powers.sum(axis=1) <= last.basis.degree] = last.arrays["coefficients"][step]
                 fits.append(_fitted(Fitter(loss, basis, budget), starts))
@@ -69,6 +78,11 @@ class LeastSquares(Polynomial, Refined):
             residuals = np.linalg.norm(arrays["misses"], axis=1)
             margin, residual = STALLED_MARGIN if residuals.max() > residual / 2 else MARGIN, residuals.max()
             floor = margin * (residuals[:, None] * arrays["sensitivity"]).max(axis=0)
+            if guess:
+                weights = fits[0].coefficients[problem.outputs :, 0]
+                arrays["estimates"] = packed(
+                    {n: Estimate(k.value(w), np.nan) for (n, k), w in zip(problem.unknowns.items(), weights)}
+                )
             last = cls(problem, arrays | {"degree": np.array([degree]), "floor": floor})
             last.description = f"a least-squares fit of polynomials of degree {degree}"
             yield last
@@ -116,10 +130,24 @@ def _degrees(problem: Problem) -> list[int]:
     """Each with half as many polynomials again as the last."""
     found, size = [], 0
     for degree in range(max(2, problem.structure.orders.max()), MOST_DEGREE):
-        if 1.5 * size <= (count := math.comb(degree + problem.dimensions, degree)) <= MOST_UNKNOWNS / problem.outputs:
+        if (
+            1.5 * size
+            <= (count := math.comb(degree + problem.dimensions, degree))
+            <= MOST_UNKNOWNS / (problem.outputs + len(problem.unknowns))
+        ):
             found.append(degree)
             size = count
     return found
+
+
+def _projected(network: Network, basis: Basis) -> np.ndarray:
+    """The polynomials nearest to its outputs, and its constants' weights."""
+    problem = network.problem
+    points, weights = problem.domain.sample("gauss", 4 * basis.size, np.random.default_rng(0))
+    outputs = [plain_jet(OUTPUT, i, problem.dimensions).symbol for i in range(problem.outputs)]
+    matrix = basis.at(points, (0,) * problem.dimensions).matrix(weights**0.5)
+    series = np.linalg.lstsq(matrix.T, (network.evaluate(outputs, points, 0.0) * weights**0.5).T, 1e-10)[0].T
+    return np.vstack([series, np.outer(network.weights[0, : len(problem.unknowns)], np.eye(1, basis.size))])
 
 
 def _fitted(fitter: Fitter, starts: list[np.ndarray]) -> Fit:
