@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 
 PARTS = (
-    "adam", "iterations", "accuracy", "suite", "seeds", "presets", "shapes", "features", "references", "pipeline",
-    "planning", "gpu",
+    "adam", "iterations", "accuracy", "suite", "seeds", "inverse", "presets", "shapes", "features", "references",
+    "pipeline", "planning", "gpu",
 )  # fmt: skip
 # Where these are set they hold OpenBLAS to an older CPU's code, which handicaps the peers.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")

@@ -1,10 +1,11 @@
-"""The field's forward problems on default settings. `python -m benchmarks.suite CASE ...` runs some of them."""
+"""The field's problems on default settings. `python -m benchmarks.suite CASE ...` runs some of the forward ones."""
 
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import inverse
 from benchmarks.published import PUBLISHED, VARIABLE, with_data
 from benchmarks.timing import row, table
 from pinnsweep.config.load import validated
@@ -44,7 +45,7 @@ def trained(source, seeds, goal, **study):
         )
 
 
-def main(names=CASES):
+def forward(names):
     table("Relative L2 errors of 3 seeds", "Case", "network", "median", "worst", "target", "parameters", "CPU seconds")
     for name in names:
         study = dict(CASES[name])
@@ -58,5 +59,10 @@ def main(names=CASES):
         row(name, network, *figures, f"{max(parameters):,}", f"{np.median(seconds):.0f} ({max(seconds):.0f})")
 
 
+def main():
+    forward(CASES)
+    inverse.published()
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or CASES)
+    forward(sys.argv[1:] or CASES)

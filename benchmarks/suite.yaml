@@ -70,4 +70,4 @@ cases:
     target: 1e-2
     file: true
     changes: {domain: {x: [0, 2*pi], t: [0, 1]}}
-  Long-time heat: {problem: long-time-heat, width: 11, depth: 3, windows: 96, target: 0.1, file: true}
+  Long-time heat: {problem: long-time-heat, width: 11, depth: 3, windows: 95, target: 0.1, file: true}

@@ -105,6 +105,11 @@ def ode(equation, *conditions, span=(0, 1), **more):
     return {"domain": {"x": list(span)}, "fields": ["u"], "equations": equation, "conditions": list(conditions)} | more
 
 
+def csv(path, **columns):
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return str(path)
+
+
 def refusal(problem, **study):
     with pytest.raises(InputError) as raised:
         grid_of(problem, **study)

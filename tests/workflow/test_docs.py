@@ -1,6 +1,7 @@
 """The docs' examples run, their links lead somewhere, and every key is described."""
 
 import re
+import shutil
 
 import pytest
 from helpers import ROOT
@@ -18,6 +19,7 @@ def blocks(language, pages=PAGES):
 @pytest.mark.parametrize("text", blocks("yaml"), ids=lambda text: text[:30])
 def test_configs_are_valid(tmp_path, text):
     (tmp_path / "c.yaml").write_text(text)
+    shutil.copy(ROOT / "examples/influenza.csv", tmp_path)
     assert main(["check", str(tmp_path / "c.yaml")]) == 0
 
 
@@ -51,6 +53,9 @@ def test_every_key_is_described():
     for model in (
         schema.ProblemConfig,
         schema.ReferenceConfig,
+        schema.UnknownConfig,
+        schema.DataConfig,
+        schema.TableConfig,
         schema.StudyConfig,
         schema.StageConfig,
         schema.ResourcesConfig,

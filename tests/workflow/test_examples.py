@@ -12,11 +12,12 @@ OWN = ["logistic", "cosine", "swing", "wave", "kovasznay", "advection"]
 
 
 def test_every_example_is_tested():
-    assert {path.stem for path in (ROOT / "examples").iterdir()} == {
+    assert {path.stem for path in (ROOT / "examples").glob("*.yaml")} == {
         *OWN,
         "textbook",
         "shapes",
         "treacherous",
+        "inverse",
         "small-networks",
         "generalization",
     }

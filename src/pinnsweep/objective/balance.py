@@ -169,7 +169,7 @@ def balanced(
         stiffness, unit = PENALTY * energy, 4.0 ** round(np.log2(energy) / 2)
     else:
         gain, stiffness, unit = _gains(probes, shift, spread, wavenumbers), 1.0, 1.0
-        growth = _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius) if start else 1
+        growth = _growth(probes, shift, gain, wavenumbers, start.axis, 2 * radius) if start and not problem.data else 1
         gain = np.maximum(growth * gain, least_gain)
     weights = []
     for term, group in zip(terms, residuals):

@@ -8,8 +8,8 @@ import numpy as np
 from pinnsweep.problem.measurements import Series
 from pinnsweep.records.estimate import Estimate
 
-PRIOR_COUNT = 2
-"""Misfits of the pooled size that each series' variance is averaged with, lest a short one seem perfect."""
+FEW = 2
+"""A series of about so few values could be fitted perfectly, so its variance leans on the others'."""
 ALIKE = 1e-4
 """Constants cannot be told apart where some mix of their effects, each of size 1, is smaller than this."""
 INVOLVED = 1e-2
@@ -23,8 +23,8 @@ def variances(series: Sequence[Series], mean_squares: np.ndarray, freedom: float
     counts = np.array([len(each.values) for each in series])
     given = np.array([((each.noise or math.nan) / each.spread) ** 2 for each in series])
     if (free := np.isnan(given)).any():
-        pooled = np.average(mean_squares[free], weights=counts[free])
-        shrunk = (counts * mean_squares + PRIOR_COUNT * pooled) / (counts + PRIOR_COUNT)
+        typical, trust = np.median(np.repeat(mean_squares[free], counts[free])), (counts / FEW) ** 2
+        shrunk = (trust * mean_squares + typical) / (trust + 1)
         left = 1 - freedom / counts.sum()
         given[free] = np.maximum(shrunk[free], 1e-32) / left if left * counts.sum() > 0.5 else math.inf
     return given
