@@ -67,7 +67,7 @@ def test_units_change_nothing(tmp_path, length, size):
 
 def test_a_bound_holds_and_a_sign_may_change(decay):
     assert 1.19 < trained(decay | {"unknowns": {"k": {"start": 1, "min": 0, "max": 1.2}}}).unknowns["k"] <= 1.2
-    assert trained(decay | {"unknowns": {"k": -3}}).unknowns["k"] == pytest.approx(1.52479, rel=1e-4)
+    assert trained(decay | {"unknowns": {"k": -3}}).unknowns["k"] == pytest.approx(trained(decay).unknowns["k"])
 
 
 def test_series_are_weighed_by_their_noise_and_definitions_are_measured(tmp_path, decay):

@@ -23,7 +23,7 @@ def variances(series: Sequence[Series], mean_squares: np.ndarray, freedom: float
     counts = np.array([len(each.values) for each in series])
     given = np.array([((each.noise or math.nan) / each.spread) ** 2 for each in series])
     if (free := np.isnan(given)).any():
-        typical, trust = np.median(np.repeat(mean_squares[free], counts[free])), (counts / FEW) ** 2
+        typical, trust = np.median(np.repeat(mean_squares[free], counts[free])), (counts / FEW) ** 3
         shrunk = (trust * mean_squares + typical) / (trust + 1)
         left = 1 - freedom / counts.sum()
         given[free] = np.maximum(shrunk[free], 1e-32) / left if left * counts.sum() > 0.5 else math.inf
