@@ -13,28 +13,24 @@ collapse to that state would cost next to nothing.
 For an energy, gain = force / stiffness, from its first and second derivatives by the jets.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import sympy as sp
 
 from pinnsweep.geometry.region import Region
-from pinnsweep.objective.materials import flattening
+from pinnsweep.objective.probe import Probe
 from pinnsweep.objective.scaling import Scaling
-from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms, reference_jets
-from pinnsweep.problem.calculus import derivative, partial
+from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
+from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.rounding import rounded_on_points
-from pinnsweep.problem.statement import Surface
 from pinnsweep.problem.structure import Time
-from pinnsweep.problem.symbols import LOAD, OUTPUT, coordinate, jets_in, plain_jet
+from pinnsweep.problem.symbols import OUTPUT, coordinate, plain_jet
 from pinnsweep.problem.unknowns import in_weights, unknowns_in
 
 PENALTY = 1e4
@@ -69,72 +65,6 @@ def _size(energy: Term) -> float:
     return energy.bare_region(energy.training).size
 
 
-class _Probe:
-    """One residual, looked at on fixed points in each of its pieces."""
-
-    def __init__(self, problem: Problem, term: Term, loads: Sequence[float], reference: ReferenceValues | None) -> None:
-        """At the first of `loads` at which its region is there: an interface may move out."""
-        load = next(load for load in loads if not term.bare_region(term.training, load).is_empty)
-        self.term, self.load, self.jets, region = term, load, term.unknowns, term.where(load)
-        self.axes = [] if isinstance(term.on, Surface | Series) else region.axes
-        self.points, self.weights = region.survey()
-        self.slopes = [partial(term.expression, jet.symbol) / flattening(problem, jet, load) for jet in self.jets]
-        self.data = reference_jets(term.expression, self.points, load, reference)
-        inside = reference_jets(term.expression, term.training.survey(64).points, load, reference, anywhere=True)
-        for symbol, values in self.data.items():  # A reference's rounding on a face prescribes no size.
-            self.data[symbol] = np.where(np.abs(values) > 1e-11 * np.nanmax(np.abs(inside[symbol])), values, 0)
-        if isinstance(series := term.on, Series):
-            some = slice(None, None, math.ceil(len(series.values) / 4096))
-            self.points, self.data = series.points[some], {series.symbol: series.values[some]}
-            self.weights = np.full(len(self.points), 1 / len(self.points))
-
-    def rms(self, values: np.ndarray) -> float:
-        if not (finite := np.isfinite(values)).any():
-            return 0.0
-        # Clipped, so that a singular coefficient such as 1/x does not set the scale.
-        squares = values[finite] ** 2
-        clipped = np.minimum(squares, np.quantile(squares, 0.99) or np.inf)
-        return float(np.sqrt(np.average(clipped, weights=self.weights[finite])))
-
-    def _state(self, shift: np.ndarray, sway: np.ndarray | None = None) -> dict[sp.Symbol, np.ndarray]:
-        noise = np.random.default_rng(1).uniform(-1, 1, (len(self.jets), len(self.points)))
-        noise *= 0 if sway is None else sway[:, None]
-        return {
-            j.symbol: (0 if any(j.orders) else shift[j.component]) + n for j, n in zip(self.jets, noise)
-        } | self.data
-
-    def at(self, expressions: list[sp.Expr], shift: np.ndarray, sway: np.ndarray | None = None) -> np.ndarray:
-        """Values where each output is its `shift`, give or take `sway` per jet."""
-        return on_points(expressions, self.points, self.load, self._state(shift, sway))
-
-    def drives(self, expressions: list[sp.Expr], shift: np.ndarray) -> np.ndarray:
-        """The size of each where the outputs rest at `shift`, with mere rounding taken for 0."""
-        found = rounded_on_points(expressions, self.points, self.load, self._state(shift))
-        return np.array([self.rms(row) for row in np.where(found.is_zero, 0, found.value)])
-
-    def rates(self, wavenumbers: np.ndarray) -> np.ndarray:
-        return np.array([np.prod(wavenumbers**jet.orders) for jet in self.jets])
-
-    def responses(self, shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
-        """Per jet: the residual's change when that jet's output changes by one unit."""
-        rates = self.rates(wavenumbers)
-        sway = rates * gain[[jet.component for jet in self.jets]]
-        return np.array([self.rms(slope) for slope in self.at(self.slopes, shift, sway)]) * rates
-
-    def per_output(self, values: np.ndarray, outputs: int) -> np.ndarray:
-        return np.sqrt(np.bincount([jet.component for jet in self.jets], values**2, outputs))
-
-    def resting_values(self, output: int, shift: np.ndarray) -> np.ndarray:
-        """The constants at which the output would meet this residual, at each point where it has a say."""
-        slope = sp.Add(*(s for j, s in zip(self.jets, self.slopes) if j.component == output and not any(j.orders)))
-        if jets_in(slope) or derivative(slope, lambda symbol: 0 if symbol == LOAD else sp.Symbol(f"d{symbol}")) != 0:
-            return np.zeros(0)
-        offset, slope = self.at([self.term.expression, slope], shift)
-        with np.errstate(all="ignore"):
-            values = shift[output] - offset / slope
-        return values[np.isfinite(values)]
-
-
 def balanced(
     problem: Problem,
     terms: Sequence[Term],
@@ -149,7 +79,7 @@ def balanced(
     # An energy is judged by its stationarity: one residual per jet.
     residuals = [
         [
-            _Probe(problem, residual, loads, reference)
+            Probe(problem, residual, loads, reference)
             for expression in (
                 [partial(term.expression, jet.symbol) for jet in term.unknowns]
                 if term.role == "energy"
@@ -164,7 +94,7 @@ def balanced(
     wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
     growth = 1.0
     if problem.energies:
-        energies = [(_Probe(problem, t, loads, reference), _size(t)) for t in terms if t.role == "energy"]
+        energies = [(Probe(problem, t, loads, reference), _size(t)) for t in terms if t.role == "energy"]
         gain, energy = _energy_gains(energies, shift, spread, wavenumbers)
         stiffness, unit = PENALTY * energy, 4.0 ** round(np.log2(energy) / 2)
     else:
@@ -230,7 +160,7 @@ def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
     return [round(float(value), 2 - int(np.floor(np.log10(size)))) for value, size in zip(values, sizes)]
 
 
-def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, np.ndarray]:
+def _prescribed_range(probes: list[Probe], outputs: int) -> tuple[np.ndarray, np.ndarray]:
     """The middle and half the width of the values that each output is told to take."""
     shift, spread, unset = np.zeros(outputs), np.zeros(outputs), []
     plain = [
@@ -256,7 +186,7 @@ def _prescribed_range(probes: list[_Probe], outputs: int) -> tuple[np.ndarray, n
 
 
 def _wavenumbers(
-    probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray, start: Time | None
+    probes: list[Probe], shift: np.ndarray, spread: np.ndarray, radius: np.ndarray, start: Time | None
 ) -> np.ndarray:
     wavenumbers = 1 / radius
     for each in probes:  # As fast as the data varies,
@@ -295,7 +225,7 @@ def _measured_wavenumbers(series: Series) -> np.ndarray:
     return found
 
 
-def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
+def _gains(probes: list[Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
     """Each output must be large enough to answer what drives it."""
     outputs, gain = len(shift), spread.copy()
     drives = [each.drives([each.term.expression], shift)[0] for each in probes]
@@ -311,7 +241,7 @@ def _gains(probes: list[_Probe], shift: np.ndarray, spread: np.ndarray, wavenumb
 
 
 def _answer(
-    probe: _Probe, drive: float, output: int, shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
+    probe: Probe, drive: float, output: int, shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
 ) -> float:
     """The gain g at which R(g) * g is the drive. A nonlinear term may answer it long before the linear ones do."""
 
@@ -335,7 +265,7 @@ def _answer(
 
 
 def _growth(
-    probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int, lengths: np.ndarray
+    probes: list[Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int, lengths: np.ndarray
 ) -> float:
     """By how much an unstable initial state grows, before its nonlinearity shows or time ends.
 
@@ -358,7 +288,7 @@ def _growth(
     return max([1, *(f for f in factors if np.all(sizes(f) < 1.5 * sizes(0)))])
 
 
-def _decay(probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int) -> float:
+def _decay(probes: list[Probe], shift: np.ndarray, gain: np.ndarray, wavenumbers: np.ndarray, axis: int) -> float:
     """The response to a field's next lower derivative in time, over that to its highest."""
     rates = [0.0]
     for each in (each for each in probes if each.term.role == "equation"):
@@ -371,7 +301,7 @@ def _decay(probes: list[_Probe], shift: np.ndarray, gain: np.ndarray, wavenumber
 
 
 def _energy_gains(
-    energies: list[tuple[_Probe, float]], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
+    energies: list[tuple[Probe, float]], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Gains as force over stiffness, and the energy that they would store. Each probe comes with its region's size."""
     force, stiffness = np.zeros((2, len(shift)))

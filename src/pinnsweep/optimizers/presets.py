@@ -94,7 +94,8 @@ def reference_settings(
     for width, depth in ((32, 2), (24, 3)):
         network = shape._replace(width=width, depth=depth)
         stages = selecting(automatic(network, energy, loads, evolves, has_data=has_data), network, has_data)
-        *first, last = stages
-        stages, sampler = (*first, last._replace(steps=2 * last.steps)), default_sampler(energy)
+        if energy:  # On equations, training ends when it has levelled off.
+            stages = *stages[:-1], stages[-1]._replace(steps=2 * stages[-1].steps)
+        sampler = default_sampler(energy)
         options.append(Settings(network, domain, stages, 2 * points, sampler, most_points(points), "auto"))
     return options

@@ -64,7 +64,7 @@ class Pace(NamedTuple):
 
     def renew(self, own: State, i: int) -> None:
         """For a new loss, with a budget of its own."""
-        own["began"][i], own["stop"][i] = (own["steps"][i], own["work"][i]), RUNNING
+        own["began"][i] = own["steps"][i], own["work"][i]
 
     def march(self, number: int, own: State, i: int, unseen: float) -> None:
         """A stage with a set count of steps keeps to its timetable. One with an effort moves on when it is ready."""

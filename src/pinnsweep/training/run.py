@@ -50,7 +50,9 @@ class Run:
     ) -> None:
         """It starts from `weights` [seeds, parameters] or, without them, from random ones."""
         self.loss, self.loads, self.settings, self.seeds = loss, loads, settings, seeds
-        is_watched = settings.sampler == "auto" or any(stage.effort for stage in settings.stages)
+        is_watched = settings.sampler == "auto" or any(
+            stage.effort or (loss.series and stage.method == "lm") for stage in settings.stages
+        )
         self._schedule = WatchedPoints if is_watched else PlannedPoints
         self.points = self._schedule(loss, loads, settings, seeds)
         self._guided = GuidedPoints(loss, loads, settings, seeds, pilot) if pilot else None

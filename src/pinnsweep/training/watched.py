@@ -12,7 +12,7 @@ import numpy as np
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
-from pinnsweep.geometry.focus import refocused, unfocused
+from pinnsweep.geometry.focus import unfocused
 from pinnsweep.objective.loss import Drawn, Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.objective.parts import Sample
@@ -31,6 +31,7 @@ from pinnsweep.training import tightening
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, WEIGHTS_STREAM, JudgedSchedule, Round
+from pinnsweep.training.survey import survey
 
 SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
 """A survey has so many times a round's points, or the nearest count within these."""
@@ -52,7 +53,6 @@ class WatchedPoints(JudgedSchedule):
         # Under another sampler only the surveys are this one's.
         self._planned = None if settings.sampler == "auto" else PlannedPoints(loss, loads, settings, seeds)
         self._rows_per_point = len(loss.forms[0].values)
-        self._is_data = np.array([term.role == "data" for term in loss.terms])
         largest = subspace_size(settings.architecture.parameters)
         # A draw and a survey cost as much as several steps of a small network.
         self._lm_round = 6 if largest <= SMALLEST_SUBSPACE else 4 if largest <= 2 * SMALLEST_SUBSPACE else 2
@@ -80,7 +80,7 @@ class WatchedPoints(JudgedSchedule):
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
         found = self._pace(stage).start() | {"work": 0.0, "points": self._first_points(load_step, stage)}
         if self.loss.series:
-            found |= tightening.first_state(self.loss)
+            found |= tightening.first_state(self.loss, self.settings.architecture.parameters)
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
 
     def _first_points(self, load_step: int, stage: Stage) -> int:
@@ -139,7 +139,8 @@ class WatchedPoints(JudgedSchedule):
                 pace.march(at.number, own, i, unseen)
             elif len(data) and stage.method == "lm":
                 with np.errstate(all="ignore"):
-                    if tightening.tighten(self.loss, own, i, unseen, data, pace.is_late(own, i)):
+                    if tightening.is_due(own, i, unseen, data, pace.is_late(own, i)):
+                        tightening.tighten(self.loss, state, own, i, unseen, data)
                         pace.renew(own, i)
                 if stage.effort and (own["work"][i] >= stage.effort or state["loss"][i] <= stage.enough):
                     own["stop"][i] = CONVERGED
@@ -162,35 +163,13 @@ class WatchedPoints(JudgedSchedule):
         """
         drawn = self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR)
         engine = make_engine(self.settings, self.loss.forms, [drawn.sample])
-
-        def residuals(weights: np.ndarray) -> list[np.ndarray]:
-            return [engine.values(0, weights, form) for form in range(len(self.loss.forms))]
-
-        found = residuals(weights)
-        sizes = drawn.per_summand([np.square(each).sum(axis=0) for each in found])
-        shares = drawn.per_summand([points.weights[0] for points in drawn.sample])
-        scores = [[share * np.sqrt(size)] for share, size in zip(shares, sizes)]
-        if "doubt" in own:  # Where the round's points left the network free.
-            moves = [np.square(a - b).sum(axis=0) for a, b in zip(residuals(weights + own["doubt"][i]), found)]
-            for each, share, move in zip(scores, shares, drawn.per_summand(moves)):
-                each.append(share * move)
-        state["focus"][i] = list(map(refocused, state["focus"][i], drawn.quantiles, scores))
-        signed = drawn.per_summand([each[0] for each in found])
-        parts = np.array(
-            [
-                (share @ values) ** 2 if term.role == "constraint" else share @ size
-                for term, share, size, values in zip(self.loss.terms, shares, sizes, signed)
-            ]
-        )
-        unseen, data = float(parts[~self._is_data].sum()), parts[self._is_data]
-        if tightening.is_tight(own, i):
-            if tightening.keeps(own, i, unseen, data):
-                state["weights"][i] = weights
+        doubt = own["doubt"][i] if "doubt" in own else None
+        unseen, data, state["focus"][i] = survey(self.loss, engine, drawn, state["focus"][i], weights, doubt)
         # Over the whole region a collapsed network may score better than one that is still on its way.
-        elif own["horizon"][i] == 1:
+        if own["horizon"][i] == 1 and not tightening.is_tight(own, i):
             state["loss"][i] = engine.loss(0, state["weights"][i])
-            if np.isfinite(parts.sum()) and not parts.sum() >= state["loss"][i]:
-                state["loss"][i], state["weights"][i] = parts.sum(), weights
+            if np.isfinite(total := unseen + data.sum()) and not total >= state["loss"][i]:
+                state["loss"][i], state["weights"][i] = total, weights
         return unseen, data
 
     def _most_points(self, stage: Stage) -> int:

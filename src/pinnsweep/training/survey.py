@@ -1,0 +1,43 @@
+"""A look at a network on points that it has never seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pinnsweep.engine.interface import Engine
+from pinnsweep.geometry.focus import refocused
+from pinnsweep.objective.loss import Drawn, Loss
+
+
+class Survey(NamedTuple):
+    unseen: float
+    """The loss, without the data."""
+    data: np.ndarray
+    """Each series' part of it."""
+    focus: list[np.ndarray]
+    """Per summand, moved towards where points are needed."""
+
+
+def survey(
+    loss: Loss, engine: Engine, drawn: Drawn, focus: np.ndarray, weights: np.ndarray, doubt: np.ndarray | None
+) -> Survey:
+    """`engine` has the points `drawn`. `doubt` is a move of the weights that the round's points hardly resisted."""
+
+    def residuals(weights: np.ndarray) -> list[np.ndarray]:
+        return [engine.values(0, weights, form) for form in range(len(loss.forms))]
+
+    found = residuals(weights)
+    sizes = drawn.per_summand([np.square(each).sum(axis=0) for each in found])
+    shares = drawn.per_summand([points.weights[0] for points in drawn.sample])
+    scores = [[share * np.sqrt(size)] for share, size in zip(shares, sizes)]
+    if doubt is not None:
+        moves = [np.square(a - b).sum(axis=0) for a, b in zip(residuals(weights + doubt), found)]
+        for each, share, move in zip(scores, shares, drawn.per_summand(moves)):
+            each.append(share * move)
+    unseen, data = 0.0, []
+    for term, share, size, values in zip(loss.terms, shares, sizes, drawn.per_summand([each[0] for each in found])):
+        if term.role == "data":
+            data.append(share @ size)
+        else:
+            unseen += (share @ values) ** 2 if term.role == "constraint" else share @ size
+    return Survey(float(unseen), np.array(data), list(map(refocused, focus, drawn.quantiles, scores)))
