@@ -13,6 +13,7 @@ dependencies:
       - ngsolve==6.2.2608
       - numba==0.68.1
       - numpy==2.4.6
+      - onnx==1.24.0
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
@@ -22,4 +23,6 @@ dependencies:
       - scipy==1.17.1
       - seaborn==0.13.2
       - sympy==1.14.0
+      - threadpoolctl==3.8.0
       - torch==2.13.0
+      - tqdm==4.70.2

@@ -12,24 +12,10 @@ from pinnsweep.store import code
 
 PACKAGE = ROOT / "src/pinnsweep"
 FLOW = [
-    "errors",
-    "files",
-    "cache",
-    "datafiles",
-    "geometry",
-    "config",
-    "records",
-    "store",
-    "problem",
-    "objective",
-    "engine",
-    "optimizers",
-    "solution",
-    "training",
-    "checkpoint",
-    "reference",
-]
-FLOW += ["measure", "fitting", "statistics", "verdict", "figures", "report", "plan", "jobs", "api", "commands", "cli"]
+    "errors", "files", "cache", "datafiles", "geometry", "config", "records", "store", "problem", "objective", "engine",
+    "optimizers", "solution", "training", "checkpoint", "reference", "measure", "fitting", "statistics", "verdict",
+    "export", "figures", "report", "plan", "jobs", "api", "commands", "cli", "__main__",
+]  # fmt: skip
 
 
 def test_imports_run_one_way_along_the_data_flow():

@@ -13,7 +13,7 @@ from pinnsweep.store import Store
 def test_nan_infinity_and_booleans_survive():
     errors, judged = {"rel_l2": math.inf, "zero_solution": False}, {"rel_l2": Judged(math.inf, math.nan, 0.0)}
     quantities = [QuantityRow(math.nan, "q", -math.inf, 1.0, 0.0)]
-    measured = Measurement(9, 1, "diverged", 3, math.nan, 0.1, math.inf, True, errors, judged, quantities, [])
+    measured = Measurement(9, 1, "diverged", 3, math.nan, 0.1, math.inf, True, errors, judged, quantities, [], {})
     assert repr(from_json(Measurement, to_json(measured))) == repr(measured)
 
 

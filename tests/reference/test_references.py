@@ -118,8 +118,8 @@ def test_a_solution_that_blows_up_is_reported():
     ids=["pde", "singular ode", "a zero field"],
 )
 def test_a_network_stands_in_and_does_not_understate_its_error(source, monkeypatch):
-    def smaller(outputs, features, domain, points, energy, loads):
-        full = presets.reference_settings(outputs, features, domain, 100, energy, loads)
+    def smaller(shape, domain, points, *kind):
+        full = presets.reference_settings(shape, domain, 100, *kind)
         stages = (presets.SSBROYDEN._replace(steps=1000),)
         return [type(each)(each.architecture._replace(width=6), domain, stages, 200, "sobol") for each in full]
 

@@ -79,7 +79,7 @@ def test_a_solution_may_die_out():
 
 @pytest.mark.parametrize("windows", ["auto", 1], ids=["a chain", "a run with a pilot"])
 def test_training_resumes_from_any_saved_slice_to_the_same_bits(windows, monkeypatch, tmp_path):
-    source = ode("u' = cos(x^2)", "u(0) = 0", span=(0, 3.5), reference="none")
+    source = ode("u' = cos(x^2)", "u(0) = 0", span=(0, 4.5), reference="none")
     bench, settings = Bench(source), grid_of(source, width=4, windows=windows).cells[0].settings
     settings = replace(settings, stages=tuple(stage._replace(steps=min(stage.steps, 18)) for stage in settings.stages))
     monkeypatch.setattr(rounds, "SLICE_SECONDS", 1e-4)

@@ -15,7 +15,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pinnsweep.checkpoint.arrays import read_arrays, write_arrays
-from pinnsweep.checkpoint.store import Checkpoint, provenance, read_checkpoint, write_checkpoint
+from pinnsweep.checkpoint.store import read_checkpoint, write_checkpoint
+from pinnsweep.checkpoint.trained import checkpoint_of
 from pinnsweep.config.settings import Settings
 from pinnsweep.errors import CheckpointError, InputError
 from pinnsweep.files import digest
@@ -23,7 +24,6 @@ from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.devices import visible_gpus
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
-from pinnsweep.records.problem import without_judging
 from pinnsweep.reference import read_reference
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
@@ -112,15 +112,7 @@ def _train(
             last_saved = time.monotonic()
             _exit_if(stopping)
     for seed, trained in zip(seeds, run.finish()):
-        origin = provenance(settings.engine, settings.device)
-        checkpoint = Checkpoint(
-            without_judging(problem.source),
-            settings,
-            seed=seed,
-            **trained._asdict(),
-            provenance=origin,
-        )
-        write_checkpoint(STORE.checkpoint(block.key, seed), checkpoint)
+        write_checkpoint(STORE.checkpoint(block.key, seed), checkpoint_of(problem, settings, seed, trained))
         log.info(
             "%s, seed %d: trained to a loss of %.3g in %d steps and %.3g s (%s)",
             block.label, seed, trained.losses[-1], trained.steps, trained.seconds, trained.stop_reason,

@@ -39,6 +39,11 @@ class Chain:
     def state(self) -> State:
         return self._own | {_RUN + name: array for name, array in (self._run.state if self._run else {}).items()}
 
+    @property
+    def share(self) -> float:
+        """Of the time, in finished windows."""
+        return float(self._own["edges"][-1])
+
     def _first(self) -> State:
         loads, net, count = len(self.problem.loads), self.settings.architecture, self.settings.windows
         length = 1 / count if count != "auto" else FIRST_RADIANS / 2 / self.whole.wavenumbers[self.span.time.axis]

@@ -77,6 +77,13 @@ class Run:
             state["trained"][:, load_step], state["losses"][:, load_step] = state["weights"], state["loss"]
             state["position"][:] = position + 1, 0
 
+    @property
+    def share(self) -> float:
+        """Of the most steps that it may take."""
+        steps = [stage.steps for stage in self.settings.stages] * len(self.loads)
+        stages, into = self.state["position"].tolist()
+        return (sum(steps[:stages]) + into) / sum(steps)
+
     def warm_up(self) -> None:
         """Import and compile all that training needs, so that the first network's time is like the others'."""
         stages = tuple(stage._replace(steps=1) for stage in self.settings.stages if not stage.guided)

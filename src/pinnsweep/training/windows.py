@@ -104,12 +104,14 @@ class Control(NamedTuple):
 
         Training stops at the loss `enough`, which must count as easy.
         """
+        is_useless = not loss <= USELESS
         loss /= np.clip(EARLY ** (1 - 2 * reached), 3 * enough / EASY, MOST_LENIENT)
         allowance, can_shrink = self.allowance, self.length / 2 >= _shortest(reached, count)
-        in_vain = self.hoped < loss <= (USELESS if self.is_retry else FAILED * allowance)
+        in_vain = self.hoped < loss and (not is_useless if self.is_retry else loss <= FAILED * allowance)
         if HARD * allowance < loss < np.inf and (in_vain or not can_shrink):
             allowance = 2 * loss / HARD
-        if not (relative := loss / allowance) <= min(FAILED, USELESS / allowance) and can_shrink:
+        relative = loss / allowance
+        if (is_useless or relative > FAILED) and can_shrink:
             return False, Control(self.length / 2, loss / 2**ORDER, True, allowance).fitted(reached, count)
         if relative < EASY:
             following = Control(LONGER * self.length, allowance=max(1, allowance / 10))

@@ -1,0 +1,5 @@
+import sys
+
+from pinnsweep.cli import main
+
+sys.exit(main())
