@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.cases import FIVE, Case, problem
 from benchmarks.timing import per_step, row, seconds, table
-from pinnsweep.checkpoint.model import Model
+from pinnsweep.api.model import Model
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.config.settings import Settings
 from pinnsweep.geometry.reach import ReachGrid

@@ -1,36 +1,34 @@
 """How small can a physics-informed network be, and how far can it be trusted?"""
 
-from __future__ import annotations
-
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pinnsweep.errors import CheckpointError, ExtrapolationWarning, InputError
+from pinnsweep.errors import CheckpointError, ExtrapolationWarning, InputError, RunError
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from os import PathLike
-
-    from pinnsweep.api.truth import Truth
-    from pinnsweep.checkpoint.model import Model
+    from pinnsweep.api.model import Model, load
+    from pinnsweep.api.pipeline import run
+    from pinnsweep.api.results import Results
+    from pinnsweep.api.training import train
+    from pinnsweep.api.truth import Truth, solve_reference
 
 __version__ = "0.1.0"
-__all__ = ["CheckpointError", "ExtrapolationWarning", "InputError", "load", "solve_reference"]
+__all__ = [
+    "CheckpointError", "ExtrapolationWarning", "InputError", "Model", "Results", "RunError", "Truth",
+    "load", "run", "solve_reference", "train",
+]  # fmt: skip
+_MODULES = {
+    "Model": "model", "load": "model", "run": "pipeline", "Results": "results", "train": "training",
+    "Truth": "truth", "solve_reference": "truth",
+}  # fmt: skip
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a checkpoint. It holds all that the model needs."""
-    # Imported late: planning imports this package and must stay light.
-    from pinnsweep.checkpoint.model import Model
-    from pinnsweep.checkpoint.store import read_checkpoint
-
-    return Model(read_checkpoint(path))
+def __getattr__(name: str) -> object:
+    """Imports late: planning imports this package and must stay light."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.api.{_MODULES[name]}"), name)
 
 
-def solve_reference(problem: str | Mapping[str, object], tolerance: float | None = None) -> Truth:
-    """The reference of a built-in problem, or of a dict in the config's language, as a study would build it.
-
-    `tolerance` is that study's: a solver that can be refined aims at a hundredth of it, or less.
-    """
-    from pinnsweep.api.truth import Truth
-
-    return Truth.solve(problem, tolerance)
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

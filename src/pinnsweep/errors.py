@@ -13,6 +13,10 @@ class CheckpointError(InputError):
     """A file is not a whole pinnsweep checkpoint."""
 
 
+class RunError(RuntimeError):
+    """A job of the pipeline failed; the message has the cause and the log's path."""
+
+
 class ExtrapolationWarning(UserWarning):
     """A recommended network was evaluated beyond its trusted range."""
 

@@ -9,7 +9,7 @@ import torch
 from helpers import HEAT, Bench
 
 from pinnsweep import ExtrapolationWarning
-from pinnsweep.checkpoint.model import Model
+from pinnsweep.api.model import Model
 from pinnsweep.optimizers.presets import ADAM, LM
 from pinnsweep.solution.evaluator import Evaluator
 

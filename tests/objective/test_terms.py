@@ -6,7 +6,7 @@ from helpers import HEAT, Bench, ode, problem_of, reference_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pinnsweep.checkpoint.model import Model
+from pinnsweep.api.model import Model
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.terms import loss_terms, reference_jets

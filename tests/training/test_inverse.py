@@ -9,7 +9,7 @@ import torch
 from helpers import csv, grid_of, ode, problem_of
 from scipy.optimize import curve_fit
 
-from pinnsweep.checkpoint.model import Model
+from pinnsweep.api.model import Model
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.objective.loss import Loss
 from pinnsweep.training.chain import training

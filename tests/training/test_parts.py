@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import Bench, example, grid_of, ode
 
-from pinnsweep.checkpoint.model import Model
+from pinnsweep.api.model import Model
 
 PARTS = example("shapes")["problems"]
 QUICK = {"width": 8, "points": 512, "optimizer": {"method": "lm", "steps": 120}}

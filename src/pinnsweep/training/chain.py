@@ -39,8 +39,7 @@ class Chain:
     def state(self) -> State:
         return self._own | {_RUN + name: array for name, array in (self._run.state if self._run else {}).items()}
 
-    @property
-    def share(self) -> float:
+    def share(self, seconds: Sequence[float]) -> float:
         """Of the time, in finished windows."""
         return float(self._own["edges"][-1])
 

@@ -77,12 +77,13 @@ class Run:
             state["trained"][:, load_step], state["losses"][:, load_step] = state["weights"], state["loss"]
             state["position"][:] = position + 1, 0
 
-    @property
-    def share(self) -> float:
-        """Of the most steps that it may take."""
-        steps = [stage.steps for stage in self.settings.stages] * len(self.loads)
-        stages, into = self.state["position"].tolist()
-        return (sum(steps[:stages]) + into) / sum(steps)
+    def share(self, seconds: Sequence[float]) -> float:
+        """Of the work that is done, given the most `seconds` that each stage may take."""
+        finished, steps = self.state["position"].tolist()
+        load_step, index = divmod(finished, len(seconds))
+        worked = min(self.state.get("optimizer.work", [0])) * len(self.loads) / seconds[index]
+        within = min(1, max(steps / self.settings.stages[index].steps, worked))
+        return (load_step + (sum(seconds[:index]) + within * seconds[index]) / sum(seconds)) / len(self.loads)
 
     def warm_up(self) -> None:
         """Import and compile all that training needs, so that the first network's time is like the others'."""

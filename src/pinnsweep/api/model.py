@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint, write_checkpoint
 from pinnsweep.checkpoint.trust import warn_if_untrusted
 from pinnsweep.solution.query import Query, load_step
 
 if TYPE_CHECKING:
     import torch
 
+    from pinnsweep.api.truth import Truth
+
 _UNTRAINED = "no network was trained"
 
 
 class Model:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, truth: Callable[[], Truth] | None = None) -> None:
+        self.checkpoint, self._truth = checkpoint, truth
         self._network = checkpoint.solution
         self.problem = self._network.problem
         self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
@@ -51,3 +56,12 @@ class Model:
         from pinnsweep.checkpoint.torch_module import FieldModule
 
         return FieldModule(self.checkpoint, load_step(self.problem, load, _UNTRAINED))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As a checkpoint, which `pinnsweep.load` opens."""
+        write_checkpoint(Path(path).expanduser(), self.checkpoint)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a checkpoint. It holds all that the model needs."""
+    return Model(read_checkpoint(Path(path).expanduser()))

@@ -1,0 +1,77 @@
+"""Trains one network in the caller's process, as a train job would."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+
+from pinnsweep.api.given import GIVEN, given, in_callers_terms
+from pinnsweep.api.model import Model
+from pinnsweep.api.process import deferred_interrupt, one_thread
+from pinnsweep.api.truth import Truth, solved
+from pinnsweep.checkpoint.store import Checkpoint
+from pinnsweep.checkpoint.trained import checkpoint_of
+from pinnsweep.config.schema import StudyConfig
+from pinnsweep.config.vocabulary import AXES
+from pinnsweep.errors import InputError
+from pinnsweep.objective.loss import Loss
+from pinnsweep.plan.bar import progress_bar
+from pinnsweep.plan.cell import Cell
+from pinnsweep.plan.cost import train_seconds
+from pinnsweep.plan.grid import checked_grids
+from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.model import Problem
+from pinnsweep.training.chain import training
+
+JUDGING = {"tolerance", "metric", "epsilons", "sides", "train_on"}
+"""A caller who gives one of these asks how good the network is."""
+
+
+def train(problem: str | Mapping[str, object], seed: int | None = None, **study: object) -> Model:
+    """One network for a built-in problem, or for a dict in the config's language. It writes no file.
+
+    The keywords are a study's, with one value each. The weights are those of that study's `seed`, 0 by default.
+    The model's `trust` is measured if the problem has `exact`, or if one of `tolerance`, `metric`, `epsilons`, `sides`
+    and `train_on` is given.
+    """
+    if seed is not None and "seeds" in study:
+        raise InputError("seed: give `seed` or `seeds`, not both")
+    config = given(problem, **{"seeds": [0 if seed is None else seed]} | study)
+    _require_one_network(keys := config.studies[GIVEN])
+    with in_callers_terms(), one_thread():
+        (cell,) = checked_grids(config, None)[GIVEN].cells
+        parsed = parse_problem(cell.problem)
+        truth = cache(lambda: solved(parsed, cell.goal))
+        is_judged = cell.facts.reference_kind == "exact" or bool(JUDGING & study.keys())
+        if is_judged:  # One that cannot be had is refused before any training.
+            truth()
+        checkpoint = _trained(parsed, cell, keys.seeds[0], truth)
+        if not is_judged:
+            return Model(checkpoint)
+        return Model(replace(checkpoint, problem=cell.problem, trust=None), truth)
+
+
+def _require_one_network(study: StudyConfig) -> None:
+    advice = "`train` makes one network, and `pinnsweep.run` a study"
+    if study.width is None:
+        raise InputError(f"width: `auto` searches many networks; {advice}")
+    values = {axis: getattr(study, axis) or () for axis in (*AXES, "seeds") if axis != "problem"}
+    for key, each in (values | {f"constants.{name}": each for name, each in study.constants.items()}).items():
+        if len(each) > 1:
+            raise InputError(f"{key}: it has {len(each)} values; {advice}")
+    if study.against_largest:
+        key = "metric" if study.metric.endswith("_largest") else "against_largest"
+        raise InputError(f"{key}: it compares several widths; {advice}")
+
+
+def _trained(problem: Problem, cell: Cell, seed: int, truth: Callable[[], Truth]) -> Checkpoint:
+    settings = cell.settings
+    seconds = [train_seconds(replace(settings, stages=(stage,)), cell.facts) for stage in settings.stages]
+    loss = Loss.of(problem, settings, lambda *arguments: truth().reference.jet(*arguments))
+    with one_thread(settings.engine == "torch"), deferred_interrupt() as allow:
+        run = training(problem, loss, settings, [seed])
+        run.warm_up()
+        with progress_bar("Training") as show:
+            for _ in run.slices():
+                allow()
+                show(run.share(seconds))
+        return checkpoint_of(problem, settings, seed, run.finish()[0])
