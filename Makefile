@@ -1,11 +1,11 @@
 PYTHON ?= python3
-CORES ?= 8
+CORES ?= all
 BIN := .venv/bin
 
 .PHONY: run install test benchmark
 
 run: install
-	$(BIN)/snakemake --cores $(CORES)
+	@$(BIN)/pinnsweep run --cores $(CORES)
 
 install: .venv/installed
 

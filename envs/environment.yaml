@@ -17,6 +17,7 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - psutil==7.2.2
       - pydantic==2.14.4
       - ruamel.yaml==0.19.1
       - safetensors==0.8.0

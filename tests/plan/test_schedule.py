@@ -8,7 +8,6 @@ from pinnsweep.config.load import load_config, validated
 from pinnsweep.files import read_json
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.plan.planner import Planner
-from pinnsweep.plan.progress import progress_line
 from pinnsweep.plan.snakemake import job_resources
 from pinnsweep.store import STORE
 
@@ -49,9 +48,3 @@ def test_a_network_that_two_problems_share_waits_for_neither_reference():
     config = validated({"problems": problems, "studies": {name: {"problem": name, "width": 4} for name in problems}})
     (marker,) = set(scheduled(config, slots=1).training.values())
     assert read_json(STORE.spec(marker.stem))["needs"] == []
-
-
-def test_the_time_left_weighs_networks_by_their_cost(tmp_path):
-    (tmp_path / "cheap").touch()
-    line = progress_line({tmp_path / "cheap": 1.0, tmp_path / "costly": 9.0}, {}, elapsed=20)[1]
-    assert line == "pinnsweep: 1 of 2 networks trained in 20 s, about 3 min left"

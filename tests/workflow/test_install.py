@@ -46,5 +46,9 @@ def test_init_and_run(tmp_path, source):
     assert "is valid" in call(environment / "bin/pinnsweep", "check", cwd=work)
     (work / "config.yaml").write_text("studies: {s: {problem: oscillator, width: 6, seeds: 1}}")
     assert "kept" in call(environment / "bin/pinnsweep", "init", work)
-    assert "Width 6 (61 parameters) meets 1e-3" in call(python, "-m", "snakemake", "--cores", "8", cwd=work)
+    command = ["snakemake", "--cores", "8"]
+    if source == "wheel":
+        command = ["pinnsweep", "run"]
+        (work / "Snakefile").unlink()
+    assert "Width 6 (61 parameters) meets 1e-3" in call(python, "-m", *command, cwd=work)
     assert (work / "results/report.html").exists()

@@ -22,4 +22,4 @@ def run(folder: Path) -> None:
             print(f"kept {folder / name}")
         else:
             write_bytes(folder / name, source.read_bytes())
-    print(f"Edit {folder / 'config.yaml'}, then:\n  cd {shlex.quote(str(folder))}\n  snakemake --cores 8")
+    print(f"Edit {folder / 'config.yaml'}, then:\n  cd {shlex.quote(str(folder))}\n  pinnsweep run")

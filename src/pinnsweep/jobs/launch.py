@@ -3,14 +3,18 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+QUIET = "PINNSWEEP_QUIET"
+"""Set by `pinnsweep run`, which reads the logs and shows what matters."""
 
 
 def main(rule: str, spec: str, log_path: str) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # No traceback. A job with work to save sets its own handler.
     # One thread: with more, a sum's rounding would depend on the machine.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     sys.path.append(str(Path(__file__).parents[2]))
@@ -24,6 +28,11 @@ def main(rule: str, spec: str, log_path: str) -> int:
     terminal.setFormatter(logging.Formatter("pinnsweep: %(message)s"))
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers = [terminal, file]
+    if os.environ.get(QUIET):
+        log.handlers = [file]
+        assert file.stream
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.stream.fileno(), stream.fileno())
     gc.set_threshold(100_000)  # Collecting during the imports costs a fifth of their time.
     try:
         import_module(f"pinnsweep.jobs.{rule}").run(read_spec(Path(spec)), Path(spec).stem)

@@ -1,6 +1,8 @@
 """One progress bar, for a terminal, a notebook or a log."""
 
+import json
 import math
+import os
 import sys
 import time
 import warnings
@@ -19,8 +21,11 @@ Show = Callable[[float], None]
 @contextmanager
 def progress_bar(label: str) -> Iterator[Show]:
     """Yields a function that takes the share done, from 0 to 1. The bar is on stderr, and goes when the work ends."""
+    if os.environ.get("PINNSWEEP_PROGRESS") == "json":
+        yield _json_lines()
+        return
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
-        yield _plain_lines(label)
+        yield plain_lines(label, _write)
         return
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TqdmWarning)  # Without ipywidgets, the text bar does as well.
@@ -31,7 +36,23 @@ def progress_bar(label: str) -> Iterator[Show]:
         yield lambda share: bar.update(min(max(share, 0), 1) - bar.n)
 
 
-def _plain_lines(label: str) -> Show:
+def _write(line: str) -> None:
+    print(f"{line}\n", end="", file=sys.stderr, flush=True)  # In one piece, as other threads write too.
+
+
+def _json_lines() -> Show:
+    """For a program that draws its own bar."""
+    shown = None
+
+    def show(share: float) -> None:
+        nonlocal shown
+        if shown != (shown := round(share, 3)):
+            _write(json.dumps({"share": shown}))
+
+    return show
+
+
+def plain_lines(label: str, write: Callable[[str], None]) -> Show:
     """For a log: at most a line per tenth of the work."""
     started = time.monotonic()
     shown_at, shown = started, 0
@@ -41,8 +62,6 @@ def _plain_lines(label: str) -> Show:
         now, tenths = time.monotonic(), math.floor(10 * share)
         if shown < tenths < 10 and now - shown_at >= DELAY:
             shown_at, shown = now, tenths
-            print(
-                tqdm.format_meter(share, 1, now - started, prefix=label, bar_format=PLAIN), file=sys.stderr, flush=True
-            )
+            write(tqdm.format_meter(share, 1, now - started, prefix=label, bar_format=PLAIN))
 
     return show

@@ -1,4 +1,4 @@
-"""The report of a run in which jobs failed."""
+"""What went wrong in jobs, and the report of a run in which some failed."""
 
 import re
 from collections.abc import Sequence
@@ -8,12 +8,22 @@ from pinnsweep.plan.planner import Planner
 from pinnsweep.store.specs import Failure, ReportSpec
 
 _ERROR = re.compile(r"^\S+ \S+ ERROR (.*?)(?:\nTraceback |\Z)", re.MULTILINE | re.DOTALL)
+_WARNING = re.compile(r"^\S+ \S+ WARNING (.*)", re.MULTILINE)
 
 
-def cause_in(log: Path) -> str:
+def _text(log: Path) -> str:
+    return log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+
+
+def cause_in(log: Path, otherwise: str = "") -> str:
     """What the launcher wrote last."""
-    found = _ERROR.search(log.read_text(encoding="utf-8", errors="replace")) if log.exists() else None
-    return found[1].strip() if found else "it was stopped from outside, perhaps for want of memory or time"
+    if found := _ERROR.search(_text(log)):
+        return found[1].strip()
+    return otherwise or "it was stopped from outside, perhaps for want of memory or time"
+
+
+def warnings_in(log: Path) -> list[str]:
+    return _WARNING.findall(_text(log))
 
 
 def partial_report(planner: Planner, failures: Sequence[Failure]) -> ReportSpec:

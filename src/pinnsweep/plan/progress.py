@@ -1,11 +1,16 @@
-"""A line now and then on how far training has come. It watches the checkpoints, so it sees cluster jobs too."""
+"""How far a run has come. It watches the files that jobs write, so it sees cluster jobs too."""
 
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from pinnsweep.plan.schedule import modified
+
+PAUSE = 0.25
+"""The least seconds between two looks."""
 
 
 def duration(seconds: float) -> str:
@@ -14,34 +19,57 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def _written(checkpoints: Collection[Path]) -> dict[Path, int | None]:
-    present = {folder: modified(folder) for folder in {path.parent for path in checkpoints}}
-    return {path: present[path.parent].get(path.name) for path in checkpoints}
+class Progress:
+    """Each file that is written takes its part of the share that is left. So new work never moves the share back."""
 
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: set[Path] = set()
+        self._awaited: dict[Path, dict[str, tuple[float, int | None]]] = defaultdict(dict)
+        """By folder and name: the estimated seconds, and the time of the file that is to be replaced."""
+        self._left = 1.0
+        self.unplanned: dict[str, float] = {}
+        """By study, a guess at the seconds of the rounds that its search has yet to plan."""
 
-def progress_line(
-    estimates: dict[Path, float], before: dict[Path, int | None], elapsed: float, searching: bool = False
-) -> tuple[int, str]:
-    """How many networks are done, and the line. `estimates` weighs each checkpoint by its cost.
+    def expect(self, seconds: Mapping[Path, float]) -> None:
+        """A file that is there already counts once it is replaced."""
+        with self._lock:
+            new = seconds.keys() - self._known
+            present = {folder: modified(folder) for folder in {path.parent for path in new}}
+            for path in new:
+                self._awaited[path.parent][path.name] = seconds[path], present[path.parent].get(path.name)
+            self._known |= new
 
-    One that was there `before` is being trained again, and counts once it is replaced.
-    """
-    done = [estimates[path] for path, written in _written(estimates).items() if written != before.get(path)]
-    line = f"pinnsweep: {len(done):,} of {len(estimates):,} networks trained in {duration(elapsed)}"
-    if 0 < len(done) < len(estimates):
-        line += f", about {duration(elapsed * (sum(estimates.values()) / sum(done) - 1))} left"
-    return len(done), line + (" (the search may add more)" if searching else "")
+    def share(self) -> float:
+        with self._lock:
+            done, waiting = 0.0, sum(self.unplanned.copy().values())
+            for folder, files in self._awaited.items():
+                present = modified(folder) if files else {}
+                for name, (seconds, before) in list(files.items()):
+                    if present.get(name, before) == before:
+                        waiting += seconds
+                    else:
+                        done += files.pop(name)[0]
+            if done:
+                self._left *= waiting / (waiting + done)
+            return 1 - self._left
 
+    @contextmanager
+    def watched(self, show: Callable[[float], None]) -> Iterator[None]:
+        over = threading.Event()
 
-def watch(estimates: dict[Path, float], searching: bool, show: Callable[[str], None]) -> None:
-    before = _written(estimates)
+        def loop() -> None:
+            pause = PAUSE
+            while not over.wait(pause):
+                started = time.monotonic()
+                show(self.share())
+                pause = max(PAUSE, 100 * (time.monotonic() - started))  # Many files, or a slow file system.
 
-    def loop() -> None:
-        started, shown = time.monotonic(), 0
-        while True:
-            time.sleep(min(60, max(5, (time.monotonic() - started) / 10)))
-            if shown < len(estimates):
-                shown, line = progress_line(dict(estimates), before, time.monotonic() - started, searching)
-                show(line)
-
-    threading.Thread(target=loop, daemon=True).start()
+        thread = threading.Thread(target=loop, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+        show(self.share())

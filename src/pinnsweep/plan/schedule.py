@@ -34,6 +34,8 @@ Requests = list[tuple[Cell, Sequence[int]]]
 Network = tuple[Cell, int]
 LEAST_JOB_SECONDS = {False: 8, True: 60}
 """Locally, and on a cluster: enough to be worth the imports, or the queue."""
+START_SECONDS = 2
+"""Of any job: its imports, and parsing its problem."""
 
 
 def modified(folder: Path) -> dict[str, int]:
@@ -61,13 +63,13 @@ class Schedule:
         self.resources, self.cluster, self.slots = resources, cluster, slots
         self.retrain = "train" in forced
         self.remeasure = self.retrain or "measure" in forced
-        self.refit = "fit" in forced
+        self.refit, self.resolve = "fit" in forced, "reference" in forced
         self._fitting: dict[str, Path] = {}
         self.training: dict[tuple[str, int], Path] = {}
         self.measuring: dict[tuple[str, int], Path] = {}
         """The marker of the job that was given each network."""
-        self.estimates: dict[Path, float] = {}
-        """By checkpoint, the seconds that its training should take."""
+        self.estimates: dict[str, dict[Path, float]] = {}
+        """By job, the files that it will write and the seconds that each should take."""
         self._references: set[str] = set()
         self._judged_by: dict[str, set[str]] = defaultdict(set)
         """By network key, the references of the problems that share it."""
@@ -90,12 +92,15 @@ class Schedule:
                     unmeasured[cell.measure_key, seed] = cell, seed
         for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
             marker = new_marker(self._train_job(networks, seconds))
-            for cell, seed in networks:
-                self.training[cell.key, seed] = marker
-                self.estimates[STORE.checkpoint(cell.checkpoint_key, seed)] = seconds / len(networks)
+            self.training |= {(cell.key, seed): marker for cell, seed in networks}
+            files = self.estimates[marker.stem] = {}
+            for cell, seeds in _by_cell(networks):
+                each = cost.train_seconds(cell.settings, cell.facts)
+                files |= {STORE.checkpoint(cell.checkpoint_key, seed): each for seed in seeds}
         for networks, seconds in self._packed(unmeasured.values(), cost.measure_seconds):
             marker = new_marker(self._measure_job(networks, seconds))
             self.measuring |= {(cell.measure_key, seed): marker for cell, seed in networks}
+            self.estimates[marker.stem] = {marker: START_SECONDS + seconds}
 
     def markers(self, requests: Requests) -> list[Path]:
         """Of the jobs that must finish before these networks are measured."""
@@ -117,6 +122,8 @@ class Schedule:
                 goal=goal,
             ).save(cell.reference)
             self._references.add(cell.reference)
+            if self.resolve or not STORE.reference(cell.reference).exists():
+                self.estimates[cell.reference] = {STORE.reference(cell.reference): START_SECONDS + seconds}
 
     def fit_markers(self, sweeps: Sequence[PlannedSweep], requests: Requests) -> list[Path]:
         """Of jobs for those of a study's fits that are missing. Quick ones get none: its tables job does them."""
@@ -136,6 +143,7 @@ class Schedule:
                 memory = cost.FIT_BYTES + max(cost.data_bytes(cell.facts) for cell, _ in used)
                 marker = new_marker(FitSpec(job, needs, total, self._request(total, memory, gpu=False)))
                 self._fitting |= {each.key: marker for each in job}
+                self.estimates[marker.stem] = {marker: START_SECONDS + total}
                 job = []
         return sorted({self._fitting[key] for key in missing})
 

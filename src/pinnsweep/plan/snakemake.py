@@ -6,8 +6,9 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from functools import cache, cached_property
 from pathlib import Path
@@ -21,12 +22,13 @@ from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.plan import cost
+from pinnsweep.plan.bar import plain_lines
 from pinnsweep.plan.devices import local_gpus
 from pinnsweep.plan.failures import cause_in, partial_report
 from pinnsweep.plan.folder import hold_folder
 from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.planner import Planner
-from pinnsweep.plan.progress import watch
+from pinnsweep.plan.progress import Progress
 from pinnsweep.records.codec import read_record
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.summary import Summary
@@ -37,6 +39,10 @@ from pinnsweep.store.specs import Failure, Request, read_spec
 LAUNCHER = Path(__file__).parents[1] / "jobs" / "launch.py"
 """Named by its path, so that it runs in a conda environment with only the dependencies."""
 Inputs = dict[str, str | list[str]]
+SECONDS = {"tables": 3, "figures": 5, "report": 3}
+"""For the progress, of the jobs that have no cost model."""
+USUAL_ROUNDS = 7
+"""Of a search."""
 
 
 class Plan:
@@ -51,6 +57,8 @@ class Plan:
         """None inside a cluster job: that reads its spec alone, whatever has happened to the config since."""
         self.grids: dict[str, Grid] = {}
         self._outdated: list[Outputs] = []
+        self.progress, self._watching = Progress(), ExitStack()
+        self._rounds: dict[str, set[Path]] = defaultdict(set)
         nodes, cores = workflow.resource_settings.nodes, workflow.resource_settings.cores
         # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
         self.cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
@@ -80,7 +88,9 @@ class Plan:
             planner = Planner(self.config, self.grids, self.cluster, self.slots, forced)
             self._outdated = planner.outdated()
             if real and (folder := planner.set_aside(self._outdated)):
-                logger.info(f"pinnsweep: moved outdated results to {folder}")
+                logger.warning(f"pinnsweep: moved outdated results to {folder}")
+        if real:
+            logger.info("pinnsweep: the run is planned", extra={"plan": self})  # `pinnsweep run` listens for this.
         # Keys and stamps alone say what is current. So Snakemake's own records are off, no input's time counts,
         # and what is outdated is forced: a dry run has not moved it, and a missing file that nothing lacks stays so.
         settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
@@ -91,18 +101,37 @@ class Plan:
 
     def job_inputs(self, wildcards: Any) -> list[str]:
         if self.config:
-            _ = self.planner  # It writes the specs.
+            self.progress.expect(self.planner.schedule.estimates.get(wildcards.job, {}))  # Planning writes the specs.
         return _untimed(_spec(wildcards.job).needs)
 
     def table_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
-        with _exit_on_error():
+        self._expect("tables", STORE.table_outputs(study), STORE.summary(study))
+        try:
             marker = self.planner.search_round(study)
+        except (InputError, OSError) as error:
+            logger.error(f"pinnsweep: {error}")  # Once jobs run, Snakemake drops the message of an exit.
+            sys.exit(1)
+        self._guess_rounds(study, marker)
         if marker:
             # This raises, and Snakemake calls again when the round is over.
             self.workflow.globals["checkpoints"].search.get(job=marker.stem)
         job = self.planner.tables_job(study)
         return _inputs(job.key, [*self.planner.references(study), *job.markers])
+
+    def _expect(self, rule: str, outputs: Outputs, path: Path) -> None:
+        _ = self.planner
+        if outputs in self._outdated:
+            self.progress.expect({path: SECONDS[rule]})
+
+    def _guess_rounds(self, study: str, marker: Path | None) -> None:
+        """That a search goes on for its usual count of rounds, and for one more at least, each like this one."""
+        self.progress.unplanned[study] = 0
+        if marker:
+            self._rounds[study].add(marker)
+            jobs = {path.stem for need in _spec(marker.stem).needs for path in (need, *_spec(need.stem).needs)}
+            seconds = sum(sum(self.planner.schedule.estimates.get(job, {}).values()) for job in jobs)
+            self.progress.unplanned[study] = seconds * max(1, USUAL_ROUNDS - len(self._rounds[study]))
 
     def recommended_inputs(self, wildcards: Any) -> list[str]:
         study = self._study(wildcards)
@@ -114,10 +143,12 @@ class Plan:
 
     def figure_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
+        self._expect("figures", STORE.figure_outputs(study), STORE.captions(study))
         return _inputs(self.planner.figure_jobs[study], [STORE.summary(study), *self.planner.references(study)])
 
     def report_inputs(self, wildcards: Any) -> Inputs:
         parts = [path for study in self.grids for path in (STORE.summary(study), STORE.figures(study))]
+        self._expect("report", STORE.report_outputs(self.grids), STORE.report)
         return _inputs(self.planner.report_job, parts)
 
     def report_outputs(self) -> list[str]:
@@ -149,19 +180,23 @@ class Plan:
         return wildcards.study
 
     def show_progress(self) -> None:
-        if self.config:
-            searching = any(not grid.study.width for grid in self.grids.values())
-            watch(self.planner.schedule.estimates, searching, logger.info)
+        self._watching.enter_context(self.progress.watched(plain_lines("pinnsweep", logger.info)))
+
+    def verdicts(self) -> dict[str, list[str]]:
+        """Of the studies whose tables are current."""
+        current = filter(self.planner.tables_are_current, self.grids) if self.config else ()
+        return {study: read_record(STORE.summary(study), Summary).verdict for study in current}
 
     def show_verdicts(self) -> None:
+        self._watching.close()
         if self.config and STORE.report.exists():
-            for study in filter(self.planner.tables_are_current, self.grids):
-                sentences = read_record(STORE.summary(study), Summary).verdict
+            for study, sentences in self.verdicts().items():
                 logger.info("\n".join([f"\n{study}", *(f"  {sentence}" for sentence in sentences)]))
             logger.info(f"\nThe report is {STORE.report}")
 
     def report_failures(self) -> None:
         """Under --keep-going, a run that was to end in the report still does."""
+        self._watching.close()
         workflow, dag = self.workflow, self.workflow.dag
         unreported = any(job.rule.name == "report" for job in dag.needrun_jobs())
         if not (self.config and workflow.execution_settings.keep_going and unreported):
