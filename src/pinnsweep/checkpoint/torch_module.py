@@ -1,23 +1,18 @@
 """A checkpoint as a PyTorch module."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
-import sympy as sp
 import torch
 from torch import nn
 
+from pinnsweep.checkpoint.formulas import Formulas, through_layers
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trust import warn_if_untrusted
-from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.pytorch import torch_function
-from pinnsweep.objective.network import layers
-from pinnsweep.objective.scaling import Scaling
-from pinnsweep.problem.calculus import substitute
-from pinnsweep.problem.evaluate import evaluate
-from pinnsweep.problem.functions import number
-from pinnsweep.problem.symbols import LOAD, coordinate, jets_in, places_in
+from pinnsweep.objective.chain_rule import Channels
 
 
 class Sine(nn.Module):
@@ -29,25 +24,42 @@ _ACTIVATIONS = {"tanh": nn.Tanh, "sin": Sine, "silu": nn.SiLU, "relu": nn.ReLU}
 
 
 class _Window(nn.Module):
-    centre: torch.Tensor
-    radius: torch.Tensor
-
-    def __init__(self, architecture: Architecture, scaling: Scaling, weights: torch.Tensor) -> None:
+    def __init__(self, formulas: Formulas) -> None:
         super().__init__()
+        self.activation = formulas.architecture.activation
         modules: list[nn.Module] = []
-        for matrix, bias in layers(architecture, weights):
+        for matrix, bias in formulas.layers:
             linear = nn.Linear(matrix.shape[1], matrix.shape[0], bias=bool(len(bias)), device="meta")
-            linear.weight = nn.Parameter(matrix.clone())
+            linear.weight = nn.Parameter(torch.tensor(matrix))
             if len(bias):
-                linear.bias = nn.Parameter(bias.clone())
-            modules += [linear, _ACTIVATIONS[architecture.activation]()]
-        self.network, self.axes = nn.Sequential(*modules[:-1]), list(architecture.axes)
-        self.register_buffer("centre", torch.tensor(scaling.centre, dtype=torch.float64))
-        self.register_buffer("radius", torch.tensor(scaling.radius, dtype=torch.float64))
+                linear.bias = nn.Parameter(torch.tensor(bias))
+            modules += [linear, _ACTIVATIONS[self.activation]()]
+        self.network = nn.Sequential(*modules[:-1])
 
-    def forward(self, x: torch.Tensor, features: list[torch.Tensor]) -> torch.Tensor:
-        scaled = ((x - self.centre) / self.radius)[..., self.axes]
-        return self.network(torch.cat([scaled, *(each[..., None].to(x.dtype) for each in features)], -1))
+
+class _Tensors:
+    """The arithmetic of one call."""
+
+    def __init__(self, window: _Window, like: torch.Tensor) -> None:
+        self.window, self.like = window, like
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return torch_function(name)
+
+    def stack(self, values: Sequence[Any]) -> torch.Tensor:
+        columns = (torch.full_like(self.like, each) if isinstance(each, float) else each for each in values)
+        return torch.stack([each.to(self.like.dtype) for each in columns], -1)
+
+    def outputs(self, channels: Channels, inputs: list[Sequence[Any]]) -> list[Any]:
+        network, vectors = self.window.network, list(map(self.stack, inputs))
+        if channels.size == 1:
+            return [network(vectors[0])]
+        linears = [partial(_linear, layer) for layer in network if isinstance(layer, nn.Linear)]
+        return through_layers(self.window.activation, channels, vectors, linears, torch_function)
+
+
+def _linear(layer: nn.Linear, vector: torch.Tensor, biased: bool) -> torch.Tensor:
+    return nn.functional.linear(vector, layer.weight, layer.bias if biased else None)
 
 
 class FieldModule(nn.Module):
@@ -56,23 +68,12 @@ class FieldModule(nn.Module):
     def __init__(self, checkpoint: Checkpoint, step: int) -> None:
         super().__init__()
         self.checkpoint, self.step = checkpoint, step
-        shares = torch.tensor(checkpoint.weights[step]).chunk(len(checkpoint.windows))
-        net = checkpoint.settings.architecture
-        self.windows = nn.ModuleList(_Window(net, each.scaling, own) for each, own in zip(checkpoint.windows, shares))
+        self.windows = nn.ModuleList(map(_Window, self.formulas))
 
     @cached_property
-    def formulas(self) -> list[tuple[list[sp.Expr], list[sp.Expr]]]:
-        """Per window: the features, and the fields."""
-        problem = self.checkpoint.solution.problem
-        at_load = {LOAD: number(problem.loads[self.step])}
-        at_load |= {problem.unknowns[name].symbol: number(e.value) for name, e in self.checkpoint.estimates.items()}
-        return [
-            (
-                [substitute(each, at_load) for each in window.scaling.features],
-                [substitute(window.scaling.in_raw_outputs(each), at_load) for each in problem.ansatz.values()],
-            )
-            for window in self.checkpoint.windows
-        ]
+    def formulas(self) -> list[Formulas]:
+        network = self.checkpoint.solution
+        return [Formulas(network, window, self.step) for window in range(len(network.windows))]
 
     def __getstate__(self) -> dict[str, Any]:
         """Parsed formulas belong to one process, so a copy parses its own."""
@@ -89,16 +90,10 @@ class FieldModule(nn.Module):
         if self.checkpoint.trust:
             self._check(points)
         x = points.to(next(self.parameters()).dtype)
-        known = {coordinate(axis): column for axis, column in enumerate(x.unbind(-1))}
-        fields = []
-        for module, (features, formulas) in zip(self.windows, self.formulas):
-            named: dict[sp.Symbol, torch.Tensor] = {}
-            for place in places_in(*formulas):  # A field of fewer coordinates takes its outputs elsewhere.
-                steps = evaluate(place.shift, known, torch_function)
-                there = [each + step for each, step in zip(known.values(), steps)] or list(known.values())
-                outputs = module(torch.stack(there, -1), evaluate(features, dict(zip(known, there)), torch_function))
-                named |= {jet.symbol: outputs[..., jet.component] for jet in jets_in(*formulas) if jet.place == place}
-            fields.append(torch.stack(evaluate(formulas, known | named, torch_function), -1))
+        point, fields = x.unbind(-1), []
+        for module, formulas in zip(self.windows, self.formulas):
+            tensors = _Tensors(cast(_Window, module), point[0])
+            fields.append(tensors.stack(formulas.fields(point, tensors)))
         result = fields.pop()
         for window, earlier in reversed(list(zip(self.checkpoint.windows, fields))):
             result = torch.where(x[..., window.axis, None] <= (window.until or 0.0), earlier, result)
