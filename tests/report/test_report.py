@@ -18,7 +18,7 @@ PROBE = """<pre id="out"></pre>
   const sorted = () => (header.firstChild.click(),
     [...table.tBodies[0].rows].map(r => +r.cells[header.cellIndex].textContent));
   out.textContent = JSON.stringify({{
-    title: doc.title, first: doc.querySelector("section").innerText, sorts: [sorted(), sorted()],
+    title: doc.title, first: doc.querySelector(".verdict").innerText, sorts: [sorted(), sorted()],
     overflow: doc.documentElement.scrollWidth - doc.documentElement.clientWidth,
     math: doc.querySelector("math").getBoundingClientRect().height,
     sources: [...doc.querySelectorAll("[src], link")].map(e => (e.src || e.href).slice(0, 5)),

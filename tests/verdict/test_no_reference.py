@@ -46,10 +46,10 @@ def test_losses_and_spread_are_reported_and_no_accuracy(folder):
     assert "For known: no width up to 3 suffices" in folder.verdict("mixed")
     tables = {name: read_table(STORE.table("mixed", name)) for name in ("runs", "fits")}
     for problem in ("blind", "known"):
-        drawn = Study(read_record(STORE.summary("mixed"), Summary).manifest, tables, problem)
+        drawn = Study(read_record(STORE.summary("mixed"), Summary), tables, problem)
         (error,), (maps,) = size.error_against_size(drawn), solution.solution(drawn)
         labels = " ".join([*error.figure.axes[0].get_legend_handles_labels()[1], maps.caption])
-        assert [word in labels for word in ("tolerance", "fitted", "The reference")] == [problem == "known"] * 3
+        assert [word in labels for word in ("tolerance", "fitted", "the reference")] == [problem == "known"] * 3
     page = render(["s"], pd.DataFrame(), [])
     assert "least loss on unseen points" in page and "median spread" in page and "the tolerance" not in page
 

@@ -16,7 +16,7 @@ def test_the_verdict_on_size():
     assert tables["sizes"]["plateau_width"].tolist() == [8, pd.NA]
     assert "Width 8 (97 parameters) meets 1e-3 in 19 of 20 seeds (95% interval 75-100%) under lm" in text
     assert "No width up to 16 suffices for 1e-3 under adam" in text
-    assert "The optimizer, not the size, was the limit" in text and "4 of 120 networks diverged" in text
+    assert "is 0.02 under adam, and 1e-7 under lm" in text and "4 of 120 networks diverged" in text
 
 
 def test_the_optimizer_is_not_blamed_where_the_size_is_the_limit():
@@ -25,7 +25,7 @@ def test_the_optimizer_is_not_blamed_where_the_size_is_the_limit():
     text = study(errors, fits=[(16, 2e-3, "levelled")])[1]
     assert "The size is the limit" in text and "not the size" not in text and "That is close" in text
     text = study(errors, fits=[(8, 5e-4, "met"), (16, 5e-5, "met")])[1]
-    assert "reaches 3e-3. Width 8 can represent the solution" in text and "is the limit under lm" in text
+    assert "From width 8 on, the training and not the size is the limit under lm. Width 8 can represent" in text
 
 
 @pytest.mark.parametrize(("error", "limit"), [(0.5, "training"), (0.01, None)])

@@ -26,6 +26,7 @@ rule tables:
             subcategory="Tables",
         ),
         summary=STORE.summary("{study}"),
+        latex=STORE.latex("{study}"),
     log:
         STORE.log("tables", "{study}"),
     conda:

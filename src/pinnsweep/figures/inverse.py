@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.figures.size import SPREAD
 from pinnsweep.figures.study import MOST_CELLS, Study
-from pinnsweep.figures.style import REFERENCE_LINE, SHADE, Drawn, colours, legend, panels, with_spread
+from pinnsweep.figures.style import RECOMMENDED_LINE, REFERENCE_LINE, SHADE, Drawn, colours, legend, panels, with_spread
 from pinnsweep.problem.measurements import Series
 from pinnsweep.solution.base import Solution
 from pinnsweep.statistics.collect import best_first
@@ -90,6 +90,9 @@ def estimates_against_size(study: Study) -> Iterator[Drawn]:
             axes.axhline(value, label="reference", **REFERENCE_LINE)
             if error > 0:
                 axes.axhspan(value - error, value + error, color=SHADE, zorder=0, label="its standard error")
+        if study.recommended:
+            width = study.recommended.network.width
+            axes.axvline(width, label=f"{study.chosen_as}:\nwidth {width}", **RECOMMENDED_LINE)
         axes.set(xlabel="width", ylabel=name, title="not decided" if is_open else "")
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

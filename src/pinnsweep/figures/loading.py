@@ -43,7 +43,7 @@ def loading_curves(study: Study) -> Iterator[Drawn]:
             if published is not None:
                 axes.plot(loads, shown(published), color="#d55e00", linestyle=":", linewidth=1.8, label="published")
             axes.set(ylabel=f"{name}, % off the reference" if relative else name)
-        column[-1].set(xlabel=f"load {problem.load_name}")
+            axes.set(xlabel=f"load {problem.load_name}")
     legend(figure, grid[0])
     yield Drawn(
         "loading",

@@ -1,18 +1,71 @@
-"""The generalization level, the spread of reach behind it, and the tests on it."""
+"""How far the seeds can be trusted: their distances, the generalization level, and the tests on it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
+from matplotlib.axes import Axes
 
 from pinnsweep.figures.study import Study
-from pinnsweep.figures.style import MARKERS, REFERENCE_LINE, Drawn, colours, legend, log_axis, panels
-from pinnsweep.verdict.wording import levels, nearest, stated
+from pinnsweep.figures.style import (
+    MARKERS,
+    REFERENCE_LINE,
+    STAR,
+    TRUSTED,
+    TRUSTED_SHADE,
+    Drawn,
+    colours,
+    legend,
+    log_axis,
+    panels,
+)
+from pinnsweep.verdict.wording import faces, levels, rounded_down, stated
+
+MOST_BARS, MOST_PANELS = 16, 6
 
 
-def _central_epsilon(study: Study) -> float:
-    return nearest(study.tables["generalization"]["epsilon"], study.manifest.tolerance)
+def distances(study: Study) -> Iterator[Drawn]:
+    """Each bar is one of the verdict's sentences on reach."""
+    table = study.tables["generalization"]
+    if table.empty:
+        return
+    groups = list(table.groupby("epsilon", sort=False))[:MOST_PANELS]
+    count = min(table["cell"].nunique(), MOST_BARS)
+    figure, [row] = panels(1, len(groups), width=3.2, height=1.1 + 0.5 * count)
+    for axes, (epsilon, group) in zip(row, groups):
+        furthest = group.sort_values("distance", ascending=False, kind="stable").head(MOST_BARS).sort_index()
+        for place, (_, level) in enumerate(furthest.iterrows()):
+            _bar(axes, study, level, place)
+        cells = [study.cells[cell] for cell in furthest["cell"]]
+        ends = {faces(study.problem.coordinates, each.settings.box, each.region or ()) for each in cells}
+        axes.set(xlabel=f"distance past {ends.pop() if len(ends) == 1 else 'the training domain'}")
+        axes.set(
+            title=f"error within \u03b5 = {stated(epsilon)}", xlim=(0, None), ylim=(count - 0.65, -0.75), yticks=[]
+        )
+        axes.locator_params(axis="x", nbins=4)
+    legend(figure, row)
+    caption = (
+        "How far past the training domain the error stays within \u03b5. Each dot is one seed's distance. The green "
+        "bar ends at the least of them: it is the trusted range that the verdict gives, with the same number."
+    )
+    if table["relative"].any():
+        caption += " \u03b5 is a share of each field's range in the training domain."
+    if table["cell"].nunique() > MOST_BARS:
+        caption += f" Only the {MOST_BARS} cells that reach furthest are drawn."
+    yield Drawn("reach", caption, figure)
+
+
+def _bar(axes: Axes, study: Study, level: pd.Series, place: int) -> None:
+    reach, distance = study.tables["reach"], level["distance"]
+    own = reach[(reach["cell"] == level["cell"]) & (reach["epsilon"] == level["epsilon"])]
+    axes.barh(place, distance, 0.42, color=TRUSTED_SHADE, edgecolor=TRUSTED, label="trusted in all seeds")
+    axes.plot(own["distance"], np.full(len(own), place), ".", color="0.2", alpha=0.6, clip_on=False, label="one seed")
+    if (chosen := study.recommended) and chosen.cell == level["cell"]:
+        axes.plot(own.loc[own["seed"] == chosen.seed, "distance"], place, label=f"{study.chosen_as}\nnetwork", **STAR)
+    extent = f"{'at least' if level['distance_censored'] else 'up to'} {rounded_down(distance)}"
+    extent = extent if distance > 0 else "none" if distance == 0 else "not known"
+    text = f"{study.label(level['cell']).removeprefix('training on ')}: {extent}" if study.factors else extent
+    axes.text(0.02, place - 0.25, text, transform=axes.get_yaxis_transform(), va="bottom", fontsize=9)
 
 
 def generalization(study: Study) -> Iterator[Drawn]:
@@ -20,7 +73,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
     if table.empty:
         return
     cells = [cell for cell, _ in study.shown() if cell in set(table["cell"])] or [table["cell"].iloc[0]]
-    table, epsilon = table[table["cell"].isin(cells)], _central_epsilon(study)
+    table, epsilon = table[table["cell"].isin(cells)], study.central_epsilon
     size = {1: "length", 2: "area"}.get(study.problem.dimensions, "volume")
     columns = {"level": f"G_l ({size})"}
     columns |= {"relative_level": f"G_l over the training {size}"} if "train_on" in study.factors else {}
@@ -76,7 +129,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
     legend(figure, row[:1])
     yield Drawn(
         "generalization",
-        "The generalization level G_l, which is the least reach g_l over the seeds; the quartiles and range of g_l; "
+        "The generalization level G_l at each \u03b5; the quartiles and range of the seeds' reach g_l; "
         "and the mean training time with its standard deviation."
         + (" \u03b5 is a share of each field's range in the training domain." if table["relative"].any() else ""),
         figure,
@@ -85,9 +138,9 @@ def generalization(study: Study) -> Iterator[Drawn]:
 
 def markov_bounds(study: Study) -> Iterator[Drawn]:
     table = study.tables["markov"]
-    if table.empty or not (table := table[(table["epsilon"] == _central_epsilon(study)) & (table["bound"] > 0)]).size:
+    if table.empty or not (table := table[(table["epsilon"] == study.central_epsilon) & (table["bound"] > 0)]).size:
         return
-    figure, [[axes]] = panels(1, 1, width=4.4)
+    figure, [[axes]] = panels(1, 1)
     for i, (cell, colour) in enumerate(study.shown()):
         if len(own := table[table["cell"] == cell]):
             axes.plot(
@@ -100,7 +153,7 @@ def markov_bounds(study: Study) -> Iterator[Drawn]:
     )
     legend(figure, [axes])
     yield Drawn(
-        "markov", f"Markov's bounds from the seeds' moments, for \u03b5 = {stated(_central_epsilon(study))}.", figure
+        "markov", f"Markov's bounds from the seeds' moments, for \u03b5 = {stated(study.central_epsilon)}.", figure
     )
 
 
@@ -110,16 +163,20 @@ def pairwise_tests(study: Study, tests: pd.DataFrame) -> Iterator[Drawn]:
         return
     names = [str(cell.axes.columns()[study.factors[0]]) for cell in study.cells.values()]
     groups = list(pairs.groupby("epsilon", sort=False))[:4]
-    figure, [row] = panels(1, len(groups), width=2.5, height=3.9 if len(names[0]) > 8 else 2.9, sharey=True)
+    figure, [row] = panels(1, len(groups), height=3.4 if len(names[0]) > 8 else 2.9)
     for axes, (epsilon, group) in zip(row, groups):
         matrix = pd.DataFrame(np.nan, names[1:], names[:-1])
         for pair, p in zip(group["groups"], group["p_adjusted"]):
             matrix.loc[*pair.split(" | ")[::-1]] = np.log10(max(p, 1e-10))
         level = np.log10(study.manifest.significance)
-        marks = np.where(matrix < level, "*", "")
-        sns.heatmap(matrix, ax=axes, vmin=-10, vmax=0, cmap="cividis", annot=marks, fmt="", linewidths=0.5, cbar=False)
+        image = axes.imshow(matrix, vmin=-10, vmax=0, cmap="cividis", aspect="auto")
+        for down, across in np.argwhere(matrix < level):
+            colour = "white" if matrix.iloc[down, across] < -5 else "black"
+            axes.text(across, down, "*", color=colour, ha="center", va="center")
+        axes.set_xticks(range(len(matrix)), matrix.columns, rotation=90 if len("".join(names)) > 24 else 0)
+        axes.set_yticks(range(len(matrix)), matrix.index)
         axes.set(title=f"\u03b5 = {stated(epsilon)}", xlabel=study.factors[0].replace("train_on", "training domain"))
-    figure.colorbar(row[0].collections[0], ax=row, label="log10 adjusted p")
+        figure.colorbar(image, ax=axes, label="log10 adjusted p")
     yield Drawn(
         "tests",
         f"Pairwise Mann-Whitney tests on g_l, with Holm's correction. "

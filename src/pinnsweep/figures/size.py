@@ -9,10 +9,20 @@ from matplotlib.axes import Axes
 
 from pinnsweep.config.vocabulary import NETWORK_AXES
 from pinnsweep.figures.study import MOST_CELLS, Study
-from pinnsweep.figures.style import REFERENCE_LINE, Drawn, colours, legend, log_axis, panels, with_spread
+from pinnsweep.figures.style import (
+    RECOMMENDED_LINE,
+    REFERENCE_LINE,
+    STAR,
+    Drawn,
+    colours,
+    legend,
+    log_axis,
+    panels,
+    with_spread,
+)
 from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS
 from pinnsweep.statistics.collect import scores
-from pinnsweep.verdict.wording import METRIC_NAMES, levels
+from pinnsweep.verdict.wording import METRIC_NAMES, levels, stated
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
 FITS = (
@@ -61,7 +71,11 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             if runs[along].nunique() == 1:
                 axes.plot(x, y.where(np.isfinite(y) & (y > 0)), ".", color=colour, alpha=0.5)
         if column == "error":
-            axes.axhline(study.manifest.tolerance, label="tolerance", **REFERENCE_LINE)
+            tolerance = study.manifest.tolerance
+            axes.axhline(tolerance, label=f"tolerance {stated(tolerance)}", **REFERENCE_LINE)
+        if chosen := study.recommended:
+            at = chosen.parameters if along == "parameters" else study.cells[chosen.cell].axes.columns()[along]
+            _mark(axes, study, at if numeric else names.index(at), column == "error")
         if axes.dataLim.ymax > 0:
             log_axis(axes, "y")
         if not numeric:
@@ -77,10 +91,36 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
         else:
             axes.set_xticks(names)
         axes.set(xlabel=along.replace("train_on", "training domain"), ylabel=title)
+        if along == "parameters":
+            _tick_sizes(axes, study, sizing or "width")
     legend(figure, grid[0])
     subject = "Error" if study.is_judged else "Agreement between seeds, loss" if "spread" in shown else "Loss"
     caption = f"{subject} and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}"
+    if study.recommended and study.is_judged:
+        caption += f" The dashed line is the tolerance, and the star is the {study.chosen_as} network."
     yield Drawn("error", caption + (FITS if len(study.fits) else ""), figure)
+
+
+def _mark(axes: Axes, study: Study, x: Any, with_error: bool) -> None:
+    assert study.recommended
+    label = f"{study.chosen_as}:\nwidth {study.recommended.network.width}"
+    axes.axvline(x, label=None if study.is_judged else label, **RECOMMENDED_LINE)
+    if with_error and 0 < study.recommended.trust["error"] < np.inf:
+        axes.plot(x, study.recommended.trust["error"], label=label, **STAR)
+
+
+def _tick_sizes(axes: Axes, study: Study, sizing: str) -> None:
+    """A verdict speaks of widths. So where each has one count of parameters, the ticks give both."""
+    sizes = study.runs[[sizing, "parameters"]].drop_duplicates()
+    if not (sizes[sizing].is_unique and sizes["parameters"].is_unique):
+        return
+    names, ticks = sizes.set_index("parameters")[sizing].sort_index(), []  # type: ignore[var-annotated]
+    room = np.ptp(np.log(names.index)) / 7
+    for count in [*([study.recommended.parameters] if study.recommended else []), *names.index[::-1]]:
+        if all(abs(np.log(count / tick)) > room for tick in ticks):
+            ticks.append(count)
+    axes.set_xticks(ticks, [f"{names[count]}\n({count})" for count in ticks])
+    axes.set(xlabel=f"{sizing} (parameters)")
 
 
 def _draw_fits(axes: Axes, study: Study, runs: pd.DataFrame, x: pd.Series, labelled: bool, colour: Any) -> None:
@@ -96,7 +136,7 @@ def _draw_fits(axes: Axes, study: Study, runs: pd.DataFrame, x: pd.Series, label
 
 
 def loss_curves(study: Study) -> Iterator[Drawn]:
-    figure, [[axes]] = panels(1, 1, width=5.2)
+    figure, [[axes]] = panels(1, 1)
     positive = True
     for cell, colour in study.shown():
         histories = [checkpoint.history for checkpoint in study.checkpoints[cell]]

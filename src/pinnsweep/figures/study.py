@@ -12,12 +12,12 @@ from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.figures.style import colours
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
-from pinnsweep.records.manifest import Manifest
+from pinnsweep.records.summary import Summary
 from pinnsweep.reference import read_reference
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import predictions
 from pinnsweep.statistics.collect import AXES, best_first, has_reference
-from pinnsweep.verdict.wording import levels
+from pinnsweep.verdict.wording import levels, nearest
 
 MOST_CELLS = 8
 MOST_SEEDS = 100
@@ -25,7 +25,9 @@ MOST_SEEDS = 100
 
 
 class Study:
-    def __init__(self, manifest: Manifest, tables: Mapping[str, pd.DataFrame], name: str) -> None:
+    def __init__(self, summary: Summary, tables: Mapping[str, pd.DataFrame], name: str) -> None:
+        manifest = summary.manifest
+        self.recommended = next((each for each in summary.recommended if each.problem == name), None)
         self.manifest, self.problem = manifest, parse_problem(manifest.problems[name])
         self.factors = [factor for factor in manifest.factors if factor != "problem"]
         self.ordered = self.factors in (["width"], ["depth"], ["points"], ["train_on"])
@@ -42,10 +44,22 @@ class Study:
         return levels(self.cells[cell].axes.columns(), self.factors) or "networks"
 
     def shown(self) -> Iterator[tuple[int, Any]]:
-        """A few cells, evenly spread over the grid, each with its colour."""
+        """A few cells, evenly spread over the grid and the recommended one among them, each with its colour."""
         cells = list(self.cells)
-        chosen = [cells[i] for i in np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))]
-        return zip(chosen, colours(len(chosen), self.ordered))
+        places = np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).round().astype(int))
+        if self.recommended:
+            wanted = cells.index(self.recommended.cell)
+            places[np.abs(places - wanted).argmin()] = wanted
+        return zip([cells[i] for i in places], colours(len(places), self.ordered))
+
+    @property
+    def chosen_as(self) -> str:
+        """A network that is not shown to meet the tolerance is not called recommended."""
+        return "recommended" if self.recommended and self.recommended.trust["meets_tolerance"] else "best"
+
+    @property
+    def central_epsilon(self) -> float:
+        return nearest(self.tables["generalization"]["epsilon"], self.manifest.tolerance)
 
     @cached_property
     def checkpoints(self) -> dict[int, list[Checkpoint]]:
@@ -61,13 +75,11 @@ class Study:
     def training(self, cell: int) -> Region:
         return self.problem.domain.within(self.cells[cell].settings.box)
 
-    def small_and_large(self) -> list[pd.Series]:
-        """The median seeds of the smallest sufficient cell, or else the smallest, and of the largest."""
-        ordered = best_first(self.runs)
-        typical = pd.DataFrame([group.iloc[(len(group) - 1) // 2] for _, group in ordered.groupby("cell")])
-        enough = typical[typical["meets_tolerance"]]
-        small = (enough if len(enough) else typical).sort_values(["parameters", "error"]).iloc[0]
-        large = typical.sort_values(["parameters", "error"], ascending=[False, True]).iloc[0]
-        if small["cell"] == large["cell"]:
-            small = typical.sort_values(["parameters", "error"]).iloc[0]
-        return [small] if small["cell"] == large["cell"] else [small, large]
+    def counterpart(self) -> pd.Series | None:
+        """The best of the largest networks on the recommended one's training domain or, if it is one, of the least."""
+        assert self.recommended
+        runs, own = best_first(self.runs), self.recommended.parameters
+        runs = runs[(runs["train_on"] == self.cells[self.recommended.cell].axes.train_on) & (runs["status"] == "ok")]
+        sizes = runs.loc[runs["cell"] != self.recommended.cell, "parameters"]
+        wanted = sizes.max() if sizes.max() > own else sizes.min()
+        return runs[runs["parameters"] == wanted].iloc[0] if len(sizes) and wanted != own else None

@@ -1,13 +1,14 @@
 """One look for all figures: colour-blind safe, and fit for print."""
 
+import io
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
@@ -15,8 +16,28 @@ from matplotlib.ticker import NullLocator
 from pinnsweep.verdict.wording import scientific
 
 MARKERS = "osD^vP*X"
-SHADE = "0.92"
+PALETTE = ["#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc", "#ca9161", "#fbafe4", "#949494", "#ece133", "#56b4e9"]
+SHADE, TRUSTED_SHADE, TRUSTED = "0.92", "#c9ecd9", "#00a85a"
 REFERENCE_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 5}
+RECOMMENDED_LINE: dict[str, Any] = {"color": PALETTE[4], "linewidth": 1.2, "zorder": 1}
+STAR: dict[str, Any] = {"marker": "*", "markersize": 12, "color": PALETTE[4], "markeredgecolor": "black", "zorder": 6}
+STAR |= {"markeredgewidth": 0.6, "linestyle": "none", "clip_on": False}
+WIDEST_PANEL = 3.6
+"""In inches. A phone shows that much at full size."""
+_LOOK: dict[Any, Any] = {
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "font.size": 9.6,
+    "legend.fontsize": 9,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # Labels hold users' names, in which a $ is not mathematics.
+}
 
 
 class Drawn(NamedTuple):
@@ -25,23 +46,34 @@ class Drawn(NamedTuple):
     figure: Figure
 
 
-def use_style() -> None:
-    sns.set_theme("paper", "ticks", "colorblind", font="DejaVu Sans")
-    # Labels hold users' names, in which a $ is not mathematics.
-    mpl.rcParams.update({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
-    mpl.rcParams.update({"legend.frameon": False, "pdf.fonttype": 42, "axes.titlesize": "medium"})
+class Picture(Figure):
+    """A notebook shows a plain `Figure` only once pyplot has drawn something."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png")
+        return buffer.getvalue()
+
+
+def style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(_LOOK, after_reset=True)
 
 
 def panels(
-    rows: int, columns: int, width: float = 3.6, height: float = 2.8, **options: Any
+    rows: int, columns: int, width: float = WIDEST_PANEL, height: float = 2.8, **options: Any
 ) -> tuple[Figure, np.ndarray]:
-    figure = Figure(figsize=(width * columns + 1.3, height * rows), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+    """Each keeps its own ticks, and needs its own labels: on a narrow screen, the report shows it alone."""
+    figure = Picture(figsize=(width * columns, height * rows), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, **options)
+    for axes in grid.flat:
+        axes.tick_params(labelbottom=True, labelleft=True)
+        axes.xaxis.offsetText.set_visible(True)
+        axes.yaxis.offsetText.set_visible(True)
+    return figure, grid
 
 
 def colours(count: int, ordered: bool) -> list[Any]:
-    if count == 1 or (not ordered and count <= 10):
-        return list(sns.color_palette("colorblind", count))
+    if count == 1 or (not ordered and count <= len(PALETTE)):
+        return PALETTE[:count]
     return list(mpl.colormaps["viridis"](np.linspace(0, 0.88, count)))
 
 
@@ -75,13 +107,10 @@ def with_spread(axes: Axes, x: pd.Series, y: pd.Series, colour: Any, index: int,
     axes.plot(median.index, median, color=colour, marker=MARKERS[index % len(MARKERS)], markersize=4, label=label)
 
 
-def legend(figure: Figure, all_axes: Sequence[Axes]) -> None:
+def legend(figure: Figure, all_axes: Sequence[Axes], title: str | None = None) -> None:
+    """The figure grows by it, so that the panels keep their size."""
     entries = {label: handle for axes in all_axes for handle, label in zip(*axes.get_legend_handles_labels())}
-    if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside right upper")
-
-
-def save(drawn: Drawn, folder: Path) -> None:
-    drawn.figure.savefig(folder / f"{drawn.name}.png", dpi=150)
-    drawn.figure.set_layout_engine("none")  # Laid out once, for both files.
-    drawn.figure.savefig(folder / f"{drawn.name}.pdf", dpi=150, metadata={"CreationDate": None})
+    if entries or title:
+        box = figure.legend(entries.values(), entries.keys(), title=title, loc="outside right upper")
+        width, height = np.array(box.get_window_extent().size) / figure.dpi + 0.15
+        figure.set_size_inches(figure.get_figwidth() + width, max(figure.get_figheight(), height))

@@ -11,14 +11,14 @@ from pinnsweep.config.vocabulary import TABLES
 from pinnsweep.figures.constants import width_against_constants
 from pinnsweep.figures.inverse import data_and_fit, estimates_against_size
 from pinnsweep.figures.loading import loading_curves
-from pinnsweep.figures.reach import generalization, markov_bounds, pairwise_tests
+from pinnsweep.figures.reach import distances, generalization, markov_bounds, pairwise_tests
 from pinnsweep.figures.size import error_against_size, loss_curves
-from pinnsweep.figures.solution import solution
+from pinnsweep.figures.solution import seeds, solution
 from pinnsweep.figures.study import Study
-from pinnsweep.figures.style import Drawn, save, use_style
-from pinnsweep.files import write_json
-from pinnsweep.records.codec import read_record
-from pinnsweep.records.manifest import Manifest
+from pinnsweep.figures.style import Drawn, style
+from pinnsweep.figures.tiles import save
+from pinnsweep.records.codec import read_record, write_record
+from pinnsweep.records.figure import SavedFigures
 from pinnsweep.records.summary import Summary
 from pinnsweep.statistics.variants import by_variants
 from pinnsweep.store import STORE
@@ -29,35 +29,36 @@ log = logging.getLogger("pinnsweep")
 DRAWERS = (
     data_and_fit,
     estimates_against_size,
-    error_against_size,
-    generalization,
-    loading_curves,
+    distances,
     solution,
+    error_against_size,
+    loading_curves,
+    seeds,
+    generalization,
     loss_curves,
     markov_bounds,
 )
 
 
 def run(spec: FiguresSpec, job: str) -> None:
-    manifest, folder, captions = read_record(STORE.summary(spec.study), Summary).manifest, STORE.figures(spec.study), {}
-    tables = {name: by_variants(read_table(STORE.table(spec.study, name)), manifest) for name in TABLES}
+    summary, folder, saved = read_record(STORE.summary(spec.study), Summary), STORE.figures(spec.study), []
+    tables = {name: by_variants(read_table(STORE.table(spec.study, name)), summary.manifest) for name in TABLES}
     tests, sizes = tables.pop("tests"), tables.pop("sizes")
     folder.mkdir(exist_ok=True)
-    use_style()
     warnings.showwarning = lambda message, *_: log.info("%s", message)  # A missing glyph, say.
-    for drawn in chain(width_against_constants(manifest, sizes), _of_each_problem(manifest, tables, tests)):
-        save(drawn, folder)
-        captions[drawn.name] = drawn.caption
-        log.info("drew %s", drawn.name)
-    write_json(STORE.captions(spec.study), captions)
+    with style():
+        for drawn in chain(width_against_constants(summary.manifest, sizes), _of_each_problem(summary, tables, tests)):
+            saved.append(save(drawn, folder))
+            log.info("drew %s", drawn.name)
+    write_record(STORE.figure_index(spec.study), SavedFigures(saved))
     STORE.figure_outputs(spec.study).seal(job)
 
 
-def _of_each_problem(manifest: Manifest, tables: Mapping[str, pd.DataFrame], tests: pd.DataFrame) -> Iterator[Drawn]:
-    for problem in manifest.problems:
-        study, own = Study(manifest, tables, problem), tests[tests["problem"] == problem]
+def _of_each_problem(summary: Summary, tables: Mapping[str, pd.DataFrame], tests: pd.DataFrame) -> Iterator[Drawn]:
+    for problem in summary.manifest.problems:
+        study, own = Study(summary, tables, problem), tests[tests["problem"] == problem]
         for drawn in chain(*(draw(study) for draw in DRAWERS), pairwise_tests(study, own)):
-            is_alone = len(manifest.problems) == 1
+            is_alone = len(summary.manifest.problems) == 1
             yield (
                 drawn
                 if is_alone

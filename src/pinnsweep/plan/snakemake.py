@@ -143,7 +143,7 @@ class Plan:
 
     def figure_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
-        self._expect("figures", STORE.figure_outputs(study), STORE.captions(study))
+        self._expect("figures", STORE.figure_outputs(study), STORE.figure_index(study))
         return _inputs(self.planner.figure_jobs[study], [STORE.summary(study), *self.planner.references(study)])
 
     def report_inputs(self, wildcards: Any) -> Inputs:

@@ -54,6 +54,11 @@ def has_reference(runs: pd.DataFrame) -> pd.Series:
     return runs["reference_kind"] != "none"
 
 
+def has_fields(runs: pd.DataFrame) -> pd.Series:
+    """Whether the reference has them, and not only curves."""
+    return runs.reindex(columns=["zero_solution"])["zero_solution"].notna()
+
+
 def best_first(runs: pd.DataFrame) -> pd.DataFrame:
     """One problem's networks by their error or, without a reference, by their loss on unseen points."""
     column = "error" if has_reference(runs).all() else UNSEEN_LOSS

@@ -168,6 +168,9 @@ class Store:
     def summary(self, study: str) -> Path:
         return self.studies / study / "summary.json"
 
+    def latex(self, study: str) -> Path:
+        return self.studies / study / "tables.tex"
+
     def recommended(self, study: str, problem: str | None = None) -> Path:
         """A study of several problems has one for each."""
         return self.studies / study / (f"recommended-{problem}.safetensors" if problem else "recommended.safetensors")
@@ -175,8 +178,8 @@ class Store:
     def figures(self, study: str) -> Path:
         return self.studies / study / "figures"
 
-    def captions(self, study: str) -> Path:
-        return self.figures(study) / "captions.json"
+    def figure_index(self, study: str) -> Path:
+        return self.figures(study) / "index.json"
 
     @property
     def report(self) -> Path:
@@ -187,7 +190,7 @@ class Store:
         return self.root / "claims.csv"
 
     def table_outputs(self, study: str) -> Outputs:
-        paths = [*(self.table(study, name) for name in TABLES), self.summary(study)]
+        paths = [*(self.table(study, name) for name in TABLES), self.summary(study), self.latex(study)]
         paths += [self.recommended(study), self.recommended(study, "*")]
         folder = self.studies / study
         return Outputs(folder, tuple(path.name for path in paths), folder / ".tables.stamp")

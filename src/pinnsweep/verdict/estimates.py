@@ -11,7 +11,7 @@ from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.collect import has_reference, scores
-from pinnsweep.verdict.wording import levels, parameters, prefixed, seeds, short
+from pinnsweep.verdict.wording import levels, listed, parameters, prefixed, seeds, short
 
 BEYOND_NOISE, UNFITTED = 1.5, 0.7
 """Misfits that are worth a warning: over the stated noise, and over the data's spread."""
@@ -31,9 +31,8 @@ def on_estimates(
     for problem, runs in tables["runs"].groupby("problem", sort=False):
         if not manifest.problems[problem].is_inverse:
             continue
-        by_cell = scores(runs, "error" if has_reference(runs).all() else UNSEEN_LOSS).groupby(runs["cell"]).median()
         best, own = (
-            runs[runs["cell"] == by_cell.idxmin()],
+            runs[runs["cell"] == _best_cell(runs)],
             tables["estimates"].merge(runs[["cell", "seed", "parameters"]]),
         )
         source, found = manifest.problems[problem], references[problem].estimates
@@ -45,21 +44,41 @@ def on_estimates(
             yield prefixed({"problem": problem}, ["problem"] if len(manifest.problems) > 1 else [], text)
 
 
+def worded_estimates(
+    tables: Mapping[str, pd.DataFrame], problem: str, reference: ReferenceRecord
+) -> dict[str, str | None]:
+    """The verdict's figures alone, by unknown. None for one that is not decided."""
+    runs, table = tables["runs"], tables["estimates"]
+    shown = table[table["cell"] == _best_cell(runs[runs["problem"] == problem])].groupby("unknown", sort=False)
+    return {name: _worded(rows, reference.estimates.get(name)) for name, rows in shown}
+
+
+def _best_cell(runs: pd.DataFrame) -> int:
+    return scores(runs, "error" if has_reference(runs).all() else UNSEEN_LOSS).groupby(runs["cell"]).median().idxmin()
+
+
+def _worded(rows: pd.DataFrame, truth: Estimate | None) -> str | None:
+    error = rows["std_error"].median()
+    # A classical fit knows better than networks that may have failed.
+    if (truth.std_error if truth and truth.std_error > 0 else error) == math.inf:
+        return None
+    return with_error(rows["value"].median(skipna=False), error)
+
+
 def _on_one(manifest: Manifest, rows: pd.DataFrame, best: int, truth: Estimate | None, has_data: bool) -> str:
     """The figures are those of the cell with the least median error."""
     shown, name = rows[rows["cell"] == best], rows["unknown"].iloc[0]
     error, subject = shown["std_error"].median(), "the data" if has_data else "the equations"
-    # A classical fit knows better than networks that may have failed.
-    if (truth.std_error if truth and truth.std_error > 0 else error) == math.inf:
+    if not (estimate := _worded(shown, truth)):
         others = {*(truth.confounded if truth else ()), *" ".join(shown["confounded"]).split()}
         if not others:
             return f"{subject} do not decide {name}, so it has no estimate."
-        *first, last = (each for each in manifest.problems[rows["problem"].iloc[0]].unknowns if each in {name, *others})
+        tied = [each for each in manifest.problems[rows["problem"].iloc[0]].unknowns if each in {name, *others}]
         return (
-            f"{subject} cannot tell {', '.join(first)} and {last} apart, so these have no estimates of their own. "
+            f"{subject} cannot tell {listed(tied)} apart, so these have no estimates of their own. "
             "Fix one, or make their combination the unknown."
         )
-    text = f"the estimate of {name} is {with_error(shown['value'].median(skipna=False), error)}"
+    text = f"the estimate of {name} is {estimate}"
     text += " (one standard error)" if 0 < error < math.inf else ""
     factors = [factor for factor in manifest.factors if factor != "problem"]
     text += f", at {levels(shown.iloc[0], factors)}" if factors else ""

@@ -7,9 +7,10 @@ import pandas as pd
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.records.manifest import Manifest
+from pinnsweep.statistics.collect import has_fields
 from pinnsweep.statistics.limits import alike, is_within_doubt, outvote_their_file, own_runs
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR
-from pinnsweep.verdict.wording import levels, prefixed, settings_factors, short
+from pinnsweep.verdict.wording import METRIC_NAMES, levels, near, prefixed, settings_factors, short
 
 UNDECIDED = "whether the size or the training is the limit is open"
 Tables = Mapping[str, pd.DataFrame]
@@ -30,11 +31,13 @@ def _limit(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
         return _size(manifest, row, alike(tables["fits"], row).iloc[-1])
     if row["limited_by"] == "reference":
         return _reference(manifest, row, tables["runs"])
-    beaten = _beaten(manifest, tables["sizes"], row)
+    beaten = _beaten(manifest, tables["runs"], row)
     if row["limited_by"] == "training":
-        lead = beaten or f"the training, not the size, is the limit under {row['optimizer']}."
-        return f"{lead} {_witness(tables, row)} {_other_training(manifest, tables, row)}"
-    return beaten or (_undecided(manifest, tables, row) if pd.isna(row["smallest_width"]) else None)
+        return " ".join(
+            filter(None, [_training(manifest, tables, row), beaten, _other_training(manifest, tables, row)])
+        )
+    undecided = _undecided(manifest, tables, row) if pd.isna(row["smallest_width"]) else None
+    return " ".join(filter(None, [undecided, beaten])) or None
 
 
 def _first_order(manifest: Manifest) -> set[str]:
@@ -45,41 +48,54 @@ def _first_order(manifest: Manifest) -> set[str]:
     }
 
 
-def _beaten(manifest: Manifest, sizes: pd.DataFrame, row: pd.Series) -> str | None:
-    """Where a second-order optimizer beats a first-order one's plateau."""
-    first_order = _first_order(manifest)
+def _beaten(manifest: Manifest, runs: pd.DataFrame, row: pd.Series) -> str | None:
+    """Where a second-order optimizer beats a first-order one's plateau, at the width that suits the latter best."""
+    first_order, tolerance = _first_order(manifest), manifest.tolerance
     if row["optimizer"] not in first_order or pd.isna(row["plateau_width"]):
         return None
-    rivals = alike(sizes, row, tuple(axis for axis in AXES if axis not in ("width", "optimizer")))
-    for best in rivals[~rivals["optimizer"].isin(first_order)].nsmallest(1, "least_median_error").to_dict("records"):
-        if best["least_median_error"] * PLATEAU_FACTOR < row["least_median_error"]:
-            return (
-                f"the optimizer, not the size, was the limit: {row['optimizer']} levels off near "
-                f"{short(row['plateau_error'])}, and {best['optimizer']} reaches {short(best['least_median_error'])}."
-            )
-    return None
+    medians = own_runs(runs, row).groupby("width")["error"].median()
+    width, own = medians.idxmin(), medians.min()
+    rivals = alike(
+        runs[runs["width"] == width], row, tuple(axis for axis in AXES if axis not in ("width", "optimizer"))
+    )
+    best = rivals[~rivals["optimizer"].isin(first_order)].groupby("optimizer")["error"].median()
+    if not best.min() * PLATEAU_FACTOR < own:
+        return None
+    return (
+        f"At width {width}, the optimizer holds the error up: its median is {near(own, tolerance)} under "
+        f"{row['optimizer']}, and {near(best.min(), tolerance)} under {best.idxmin()}."
+    )
 
 
-def _witness(tables: Tables, row: pd.Series) -> str:
-    fits, runs = alike(tables["fits"], row), alike(tables["runs"], row)
+def _training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
+    """The size is cleared only from a width at which some network has met the tolerance."""
+    fits, runs, tolerance = alike(tables["fits"], row), alike(tables["runs"], row), manifest.tolerance
+    witnesses = [
+        (run["width"], f"a trained network of it reaches {near(run['error'], tolerance)}")
+        for run in runs[runs["meets_tolerance"]].sort_values(["width", "error"]).head(1).to_dict("records")
+    ]
     for fit in fits[fits["outcome"] == "met"].head(1).to_dict("records"):
-        if fit["error"] < fit["trained_error"]:
-            which = "it" if fit["fitted_width"] == fit["width"] else f"even width {fit['fitted_width']}"
-            return (
-                f"Width {fit['width']} can represent the solution: fitted directly to the reference, {which} "
-                f"reaches {short(fit['error'])}."
-            )
-    if not runs["meets_tolerance"].any():
-        return f"Fitted directly to the reference, {_so_far(fits)}."
-    run = runs[runs["meets_tolerance"]].sort_values(["width", "error"]).iloc[0]
-    return f"Width {run['width']} can represent the solution: a trained network of it reaches {short(run['error'])}."
+        which = "it" if fit["fitted_width"] == fit["width"] else f"even width {fit['fitted_width']}"
+        witnesses.append(
+            (fit["width"], f"fitted directly to the reference, {which} reaches {near(fit['error'], tolerance)}")
+        )
+    if not witnesses:
+        return (
+            f"the training is one limit under {row['optimizer']}, and whether the size is another is open. "
+            f"Fitted directly to the reference, {_so_far(manifest, fits)}."
+        )
+    width, evidence = min(witnesses, key=lambda witness: witness[0])
+    return (
+        f"from width {width} on, the training and not the size is the limit under {row['optimizer']}. "
+        f"Width {width} can represent the solution: {evidence}."
+    )
 
 
-def _so_far(fits: pd.DataFrame) -> str:
+def _so_far(manifest: Manifest, fits: pd.DataFrame) -> str:
     fit = fits.iloc[-1]
     return (
-        f"networks up to width {fit['width']} had reached {short(fit['error'])} when their time ran out; "
-        "a larger `fit_effort` shows whether they can meet the tolerance"
+        f"networks up to width {fit['width']} had reached {near(fit['error'], manifest.tolerance)} when their time "
+        "ran out; a larger `fit_effort` shows whether they can meet the tolerance"
     )
 
 
@@ -112,9 +128,11 @@ def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
         if fit["error"] < 3 * manifest.tolerance
         else ""
     )
+    if manifest.metric in ("max_error", "curve_error"):
+        close += f" The fits do not aim at the {METRIC_NAMES[manifest.metric]} itself, so this is not certain."
     return (
         f"the size is the limit: even fitted directly to the reference, width {fit['width']} levels off near "
-        f"{short(fit['error'])}, from {fit['starts']} starts.{close} Try a wider network: {wider}."
+        f"{near(fit['error'], manifest.tolerance)}, from {fit['starts']} starts.{close} Try a wider network: {wider}."
     )
 
 
@@ -138,9 +156,9 @@ def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
 
 def _undecided(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
     if len(fits := alike(tables["fits"], row)):
-        return f"{UNDECIDED}. Fitted directly to the reference, {_so_far(fits)}."
+        return f"{UNDECIDED}. Fitted directly to the reference, {_so_far(manifest, fits)}."
     if row["windows"] != "1":
         return f"{UNDECIDED}: a chain of windows is not fitted to the reference."
-    if own_runs(tables["runs"], row).reindex(columns=["zero_solution"]).isna().all(axis=None):
+    if not has_fields(own_runs(tables["runs"], row)).any():
         return f"{UNDECIDED}: the reference has no fields to fit."
     return None

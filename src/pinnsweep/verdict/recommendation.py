@@ -1,48 +1,55 @@
-"""The one network of a study to take away, with its measured error and trusted range."""
+"""The one network of a study to take away."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pinnsweep.checkpoint.store import Checkpoint, read_result
-from pinnsweep.geometry.window import described
+from pinnsweep.records.cell import Measures
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.records.trust import Trust
+from pinnsweep.records.measurement import Judged
 from pinnsweep.statistics.collect import best_first
-from pinnsweep.verdict.wording import nearest, past, stated
+from pinnsweep.store.measured import read_measurement
+from pinnsweep.verdict.trust import trust_of
 
 
-def recommended(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Checkpoint]]:
-    """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network."""
-    metric, sizes, reach = manifest.metric, tables["sizes"], tables["reach"].dropna(subset="distance")
-    runs = tables["runs"]
+def recommended_runs(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.Series]:
+    """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network.
+
+    Each is a row of `runs`, and `suffices` says which of the two it is.
+    """
+    runs, sizes, found = tables["runs"], tables["sizes"], {}
     keys = ["width", *sizes.columns.intersection(runs.columns).drop("parameters")]
     sufficient = runs.merge(sizes.dropna(subset="smallest_width").rename(columns={"smallest_width": "width"})[keys])
     for problem, own in runs[runs["status"] == "ok"].groupby("problem", sort=False):
         candidates = sufficient[(sufficient["problem"] == problem) & sufficient["meets_tolerance"]]
-        run = (candidates.sort_values(["parameters", "error"]) if len(candidates) else best_first(own)).iloc[0]
-        cell, source = manifest.cells[run["cell"]], manifest.problems[problem]
-        box = cell.settings.box
-        trust: Trust = {
-            "metric": metric,
-            "error": float(run["error"]),
-            "tolerance": manifest.tolerance,
-            "meets_tolerance": bool(run["meets_tolerance"]),
-            "epsilon": None,
-            "relative_epsilon": manifest.relative_epsilons,
-            "distance": 0.0,
-            "measured_on": [list(bounds) for bounds in cell.region or box],
-            "range": ", ".join([*described(box, source.coordinates, 4), *(["in the region"] if source.region else [])]),
-            "checkpoint": run["checkpoint"],
-        }
-        rows = reach[(reach["cell"] == run["cell"]) & (reach["seed"] == run["seed"])]
-        if len(rows):
-            epsilon = nearest(rows["epsilon"], manifest.tolerance)
-            distance = rows.loc[rows["epsilon"] == epsilon, "distance"].item()
-            trust["epsilon"], trust["distance"] = epsilon, distance
-            if distance > 0:
-                extent = past(distance, source.coordinates, box, cell.region or box)
-                unit = " of each field's range" if manifest.relative_epsilons else ""
-                trust["range"] += f", and within {stated(epsilon)}{unit} up to {extent}"
-        yield problem, replace(read_result(run["checkpoint"]), problem=source, trust=trust)
+        ranked = candidates.sort_values(["parameters", "error"]) if len(candidates) else best_first(own)
+        found[problem] = ranked.assign(suffices=len(candidates) > 0).iloc[0]
+    return found
+
+
+def with_trust(manifest: Manifest, run: pd.Series) -> Checkpoint:
+    """That network, with the whole of its problem."""
+    cell = manifest.cells[run["cell"]]
+    checkpoint = replace(read_result(run["checkpoint"]), problem=manifest.problems[run["problem"]])
+    measurement = read_measurement(cell.measure_key, run["seed"])
+    if manifest.metric.endswith("_largest"):  # Only the whole study can tell.
+        measurement = replace(measurement, judged={manifest.metric: Judged(*run[list(Judged._fields)])})
+    measures = Measures(manifest.derivatives, cell.region, relative_epsilons=manifest.relative_epsilons)
+    trust = trust_of(checkpoint, measurement, measures, manifest.metric, manifest.tolerance, run["checkpoint"])
+    return replace(checkpoint, trust=trust)
+
+
+def example_point(checkpoint: Checkpoint) -> dict[str, float]:
+    """One in its training domain, in round numbers, and the last load."""
+    problem = checkpoint.solution.problem
+    training = problem.domain.within(checkpoint.settings.box)
+    points = training.survey().points
+    # Off the middle, where symmetry often makes a field zero.
+    point = points[np.abs((points - training.centre) / training.lengths + 0.2).sum(axis=1).argmin()]
+    places = -np.floor(np.log10(training.lengths)).astype(int)
+    roundings = np.array([[round(float(x), int(n) + more) for x, n in zip(point, places)] for more in range(1, 18)])
+    found = dict(zip(problem.coordinates, roundings[training.contains(roundings).argmax()].tolist()))
+    return found | ({problem.load_name: float(f"{problem.loads[-1]:.12g}")} if problem.load_name else {})

@@ -9,7 +9,7 @@ from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.collect import has_reference, scores
 from pinnsweep.statistics.limits import WELL_UNDER
-from pinnsweep.verdict.wording import prefixed, seeds, short
+from pinnsweep.verdict.wording import near, prefixed, seeds, short, stated
 
 CAVEATS = {
     "network": "The reference is itself a network. It may fail where the study's networks do, so its estimated error "
@@ -21,6 +21,27 @@ CAVEATS = {
 
 def caveats(reference: ReferenceRecord) -> list[str]:
     return [*([CAVEATS[reference.kind]] if reference.kind in CAVEATS else []), *reference.notes]
+
+
+def quality(manifest: Manifest, reference: ReferenceRecord, runs: pd.DataFrame) -> Iterator[str]:
+    """How good it is. `runs` are those of its problem."""
+    accuracy, doubt = reference.accuracy, runs["error_uncertainty"].max()
+    if reference.kind == "none":
+        return
+    if accuracy.relative:
+        yield (
+            f"Its own relative L2 error is estimated at {short(accuracy.relative)}, and its largest error at "
+            f"{short(accuracy.absolute)}."
+        )
+    elif reference.kind == "data":
+        yield "Its own error is not stated, so it is taken as right."
+    elif not doubt > 1e-12:
+        yield "It is right but for rounding."
+    if doubt > 1e-12:
+        yield (
+            f"Measured as the networks are, it is good to about {near(doubt, manifest.tolerance)}, "
+            f"where the tolerance is {stated(manifest.tolerance)}."
+        )
 
 
 def on_references(

@@ -9,26 +9,21 @@ import pandas as pd
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import has_reference, others
-from pinnsweep.statistics.sizes import USELESS
+from pinnsweep.statistics.collect import has_reference
 from pinnsweep.verdict.estimates import on_estimates
 from pinnsweep.verdict.limits import limits
 from pinnsweep.verdict.references import on_references, without_reference
+from pinnsweep.verdict.sizes import FEW_SEEDS, on_sizes
 from pinnsweep.verdict.wording import (
-    METRIC_NAMES,
     faces,
-    parameters,
     past,
     prefixed,
     seeds,
-    settings_factors,
-    short,
     stated,
 )
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
-FEW_SEEDS = 5
 Row = Mapping[str, Any]
 Tables = Mapping[str, pd.DataFrame]
 
@@ -37,7 +32,7 @@ def verdict(manifest: Manifest, tables: Tables, references: Mapping[str, Referen
     sentences = []
     kinds = [
         (on_estimates(manifest, tables, references), "estimates"),
-        (_sizes(manifest, tables), "sizes"),
+        (on_sizes(manifest, tables), "sizes"),
         (limits(manifest, tables), "sizes"),
         (without_reference(manifest, tables["runs"]), "runs"),
         (_reaches(manifest, tables), "generalization"),
@@ -49,71 +44,6 @@ def verdict(manifest: Manifest, tables: Tables, references: Mapping[str, Referen
             sentences.append(f"{table}.csv has {len(found) - MOST_SENTENCES} more.")
     sentences += _fresh_seed(manifest, tables)
     return [*sentences, *on_references(manifest, tables, references), *_warnings(manifest, tables)]
-
-
-def _sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
-    metric, runs = manifest.metric, tables["runs"]
-    goal = stated(manifest.tolerance) + ("" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})")
-    sweeps = runs.groupby(axes := others(manifest.factors, "width"))
-    for row in tables["sizes"].dropna(subset="shown_width").to_dict("records"):
-        if pd.notna(row["smallest_width"]):
-            text = _sufficient(manifest, row, goal)
-        else:
-            own = sweeps.get_group(tuple(row[axis] for axis in axes))
-            text = _insufficient(manifest, row, goal, own["error_uncertainty"].max()) + _worst_load(manifest, row, own)
-        if pd.notna(row["plateau_width"]):
-            text += f" The error levels off near {short(row['plateau_error'])} from width {row['plateau_width']}."
-        yield prefixed(row, settings_factors(manifest.factors), text)
-
-
-def _worst_load(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> str:
-    loads = sweep.loc[sweep["width"] == row["shown_width"], "worst_load"].dropna()
-    if loads.empty:
-        return ""
-    return f" It does worst at {next(iter(manifest.problems[row['problem']].load))} = {loads.mode()[0]:g}."
-
-
-def _sufficient(manifest: Manifest, row: Row, goal: str) -> str:
-    count = f"{row['passed']} of {seeds(row['seeds'])}"
-    if row["fresh"]:
-        count = count.replace(" seed", " fresh seed")
-    interval = f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
-    text = (
-        f"width {row['smallest_width']} ({parameters(row)}) meets {goal} in {count} "
-        f"(95% interval {interval}) under {row['optimizer']}, with median error {short(row['median_error'])}."
-    )
-    if row["seeds"] < FEW_SEEDS:
-        text += " That is too few seeds to tell how often it does."
-    if row["smallest_width"] == row["narrowest_tried"] > 1:
-        text += " No narrower network was tried."
-    if manifest.literature:
-        text += f" The literature's network is {row['ratio']:.3g} times as large."
-    return text
-
-
-def _insufficient(manifest: Manifest, row: Row, goal: str, doubt: float) -> str:
-    closest = f"{row['passed']} of {seeds(row['seeds'])}, with median error {short(row['median_error'])}."
-    if doubt > manifest.tolerance and row["least_median_error"] < 3 * doubt + manifest.tolerance:
-        text = (
-            f"no width can be shown to meet {goal} under {row['optimizer']}: the reference itself is good to about "
-            f"{short(doubt)} only. At width {row['shown_width']}, the median error is {short(row['median_error'])}."
-        )
-        if doubt > 0.1 and manifest.metric != "max_error":
-            text += " The problem may have no solution, or many."
-        return text
-    if row["fresh"]:
-        return (
-            f"no width up to {row['widest_tried']} is confirmed for {goal} under {row['optimizer']}. "
-            f"Width {row['shown_width']} met it at first, but then in {closest.replace(' seed', ' fresh seed')}"
-        )
-    if row["widest_tried"] > row["narrowest_tried"]:
-        text = f"no width up to {row['widest_tried']} suffices for {goal} under {row['optimizer']}."
-        text += f" Width {row['shown_width']} comes closest: {closest}"
-    else:
-        text = f"width {row['shown_width']} does not suffice for {goal} under {row['optimizer']}: {closest}"
-    if manifest.metric != "max_error" and row["least_median_error"] > USELESS:
-        text += " These networks have not solved the problem, whatever their loss."
-    return text
 
 
 def _reaches(manifest: Manifest, tables: Tables) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """Numbers and places as a verdict words them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from pinnsweep.geometry.window import Window, cut_faces
 
@@ -14,18 +15,38 @@ METRIC_NAMES = {
     "rel_l2_largest": "relative L2 distance to the largest network",
     "rel_l1_largest": "relative L1 distance to the largest network",
 }
+_PARTS = {6: "million", 9: "billion", 12: "trillion"}
 
 
-def short(value: float) -> str:
-    """Two digits: 0.14, 1e-3, 2.5e-5."""
+def short(value: float, digits: int = 2) -> str:
+    """0.14, 1e-3, 2.5e-5."""
+    rounded = float(f"{value:.{digits}g}")
     if not math.isfinite(value) or value == 0 or 0.02 <= abs(value) < 1e4:
-        return f"{float(f'{value:.2g}'):g}"
-    return scientific(value)
+        return f"{rounded:.{max(digits, 6)}g}"
+    return scientific(value, digits)
 
 
-def scientific(value: float) -> str:
-    mantissa, exponent = f"{value:.1e}".split("e")
-    return f"{mantissa.removesuffix('.0')}e{int(exponent)}"
+def scientific(value: float, digits: int = 2) -> str:
+    mantissa, exponent = f"{value:#.{digits - 1}e}".split("e")
+    return f"{mantissa.rstrip('0').removesuffix('.')}e{int(exponent)}"
+
+
+def near(error: float, tolerance: float) -> str:
+    """With as many digits as it takes to stay on its side of the tolerance."""
+    texts = (short(error, digits) for digits in range(2, 18))
+    return next(text for text in texts if (float(text) <= tolerance) == (error <= tolerance))
+
+
+def percent(share: float, worded: Callable[[float], str] = short) -> str:
+    """With the digits that `worded` gives it. A tiny one is in parts of a million, or of more."""
+    if not math.isfinite(share):
+        return "any amount"
+    value = Decimal(worded(share))
+    if value >= Decimal("1e-5") or not value:
+        return f"{(100 * value).normalize():f}%"
+    power, name = next((each for each in _PARTS.items() if value.scaleb(each[0]) >= 1), (12, _PARTS[12]))
+    parts = value.scaleb(power).normalize()
+    return f"{parts:f} {'part' if parts == 1 else 'parts'} in a {name}"
 
 
 def rounded_down(value: float) -> str:
@@ -39,8 +60,21 @@ def stated(value: float) -> str:
     return short(value) if float(short(value)) == value else f"{value:g}"
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
 def seeds(count: int) -> str:
-    return "1 seed" if count == 1 else f"{count} seeds"
+    return counted(count, "seed")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else names[0]
+
+
+def interval(row: Mapping[str, float]) -> str:
+    """Of the share of seeds that pass, rounded outwards."""
+    return f"{math.floor(100 * row['pass_share_low'])}-{math.ceil(100 * row['pass_share_high'])}%"
 
 
 def parameters(row: Mapping[str, object]) -> str:
@@ -62,7 +96,9 @@ def levels(row: Mapping[str, object], factors: Sequence[str]) -> str:
 
 
 def prefixed(row: Mapping[str, object], factors: Sequence[str], sentence: str) -> str:
-    return f"For {levels(row, factors)}: {sentence}" if factors else sentence[0].upper() + sentence[1:]
+    if factors:
+        return f"For {levels(row, factors)}: {sentence[0].lower()}{sentence[1:]}"
+    return sentence[0].upper() + sentence[1:]
 
 
 def settings_factors(factors: Sequence[str]) -> list[str]:
