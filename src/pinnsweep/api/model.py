@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint, write_checkpoint
-from pinnsweep.checkpoint.trust import warn_if_untrusted
+from pinnsweep.checkpoint.trust import TrustedRange
+from pinnsweep.engine.kernel.circular import quick_function
 from pinnsweep.solution.query import Query, load_step
 
 if TYPE_CHECKING:
@@ -25,10 +27,10 @@ _UNTRAINED = "no network was trained"
 class Model:
     def __init__(self, checkpoint: Checkpoint, truth: Callable[[], Truth] | None = None) -> None:
         self.checkpoint, self._truth = checkpoint, truth
-        self._network = checkpoint.solution
+        self._network = replace(checkpoint.solution, library=quick_function)
         self.problem = self._network.problem
         self.coordinates, self.fields = self.problem.coordinates, self.problem.fields
-        self.trust = checkpoint.trust
+        self.trust, self._trusted = checkpoint.trust, TrustedRange(checkpoint)
         self.unknowns = {name: each.value for name, each in checkpoint.estimates.items()}
         self.std_errors = {name: each.std_error for name, each in checkpoint.estimates.items()}
 
@@ -48,8 +50,8 @@ class Model:
         Coordinates broadcast against each other. A load is given by its name, and defaults to the last.
         """
         query = Query(self.problem, expression, coordinates, _UNTRAINED)
-        warn_if_untrusted(self.checkpoint, query.points)
-        return query.answer(self._network.evaluate)
+        self._trusted.warn_beyond(query.columns)
+        return query.answer(self._network.evaluate, threaded=True)
 
     def to_torch(self, load: float | None = None) -> torch.nn.Module:
         """A module from [n, coordinates] to [n, fields], with the scaling and the ansatz inside."""

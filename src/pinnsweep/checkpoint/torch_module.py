@@ -10,7 +10,7 @@ from torch import nn
 
 from pinnsweep.checkpoint.formulas import Formulas, through_layers
 from pinnsweep.checkpoint.store import Checkpoint
-from pinnsweep.checkpoint.trust import warn_if_untrusted
+from pinnsweep.checkpoint.trust import TrustedRange
 from pinnsweep.engine.pytorch import torch_function
 from pinnsweep.objective.chain_rule import Channels
 
@@ -75,16 +75,20 @@ class FieldModule(nn.Module):
         network = self.checkpoint.solution
         return [Formulas(network, window, self.step) for window in range(len(network.windows))]
 
+    @cached_property
+    def trusted(self) -> TrustedRange:
+        return TrustedRange(self.checkpoint)
+
     def __getstate__(self) -> dict[str, Any]:
         """Parsed formulas belong to one process, so a copy parses its own."""
-        return {name: value for name, value in vars(self).items() if name != "formulas"}
+        return {name: value for name, value in vars(self).items() if name not in ("formulas", "trusted")}
 
     def _check(self, points: torch.Tensor) -> None:
         """Only where the points are plain numbers on the host: reading them must not stall a GPU or break a trace."""
         if points.is_cpu and not (torch.compiler.is_compiling() or torch.jit.is_tracing()):
             with suppress(RuntimeError):  # Under torch.func, a tensor has no storage to read.
                 array = points.detach().reshape(-1, points.shape[-1]).double().numpy()
-                warn_if_untrusted(self.checkpoint, array, torch.finfo(points.dtype).eps)
+                self.trusted.warn_beyond(list(array.T), torch.finfo(points.dtype).eps)
 
     def forward(self, points: torch.Tensor) -> torch.Tensor:
         if self.checkpoint.trust:

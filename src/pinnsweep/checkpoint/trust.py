@@ -1,26 +1,41 @@
 """Warns where a recommended network is used beyond the range in which it was measured to hold."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.errors import ExtrapolationWarning
+from pinnsweep.records.trust import Trust
+from pinnsweep.solution.chunks import chunks, stacked
 
 
-def warn_if_untrusted(checkpoint: Checkpoint, points: np.ndarray, precision: float = 0) -> None:
-    """`precision` is the points' relative rounding, which does not count as leaving the range."""
-    if (trust := checkpoint.trust) is None:
-        return
-    domain = checkpoint.solution.problem.domain
-    training = domain.within(checkpoint.settings.box)
-    outside = points[~training.contains(points)]
-    distance, rounding = training.distance(outside), precision * np.linalg.norm(outside, axis=1)
-    measured = domain.within(tuple((low, high) for low, high in trust["measured_on"])).contains(outside)
-    beyond = distance > rounding + np.where(measured, trust["distance"] * (1 + 1e-9), 0)
-    if domain.solid:  # In a hole. A point on a wall may be inside it by its rounding.
-        steps = max(precision, 1e-7) * np.diag(domain.lengths)
-        beyond |= (distance == 0) & ~np.any([domain.contains(outside + step) for step in (*steps, *-steps)], axis=0)
-    if beyond.any():
-        message = f"{beyond.sum()} of {len(points)} points lie beyond the trusted range: {trust['range']}"
-        warnings.warn(message, ExtrapolationWarning, stacklevel=3)
+class TrustedRange:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._trust, self._domain = checkpoint.trust, checkpoint.solution.problem.domain
+        self._training = self._domain.within(checkpoint.settings.box)
+
+    def warn_beyond(self, columns: Sequence[np.ndarray], precision: float = 0) -> None:
+        """A column per coordinate. `precision` is their relative rounding, which does not count as leaving."""
+        if (trust := self._trust) is None or not (count := len(columns[0])):
+            return
+        if not self._domain.solid:  # The two outermost corners then speak for all points.
+            corners = np.array([(column.min(), column.max()) for column in columns]).T
+            if self._training.contains(corners).all():
+                return
+        if beyond := sum(self._beyond(trust, stacked(columns, some), precision) for some in chunks(count)):
+            message = f"{beyond} of {count} points lie beyond the trusted range: {trust['range']}"
+            warnings.warn(message, ExtrapolationWarning, stacklevel=3)
+
+    def _beyond(self, trust: Trust, points: np.ndarray, precision: float) -> int:
+        domain, outside = self._domain, points.T.compress(~self._training.contains(points), axis=1).T
+        distance = self._training.distance(outside)
+        rounding = precision * np.linalg.norm(outside, axis=1) if precision else 0
+        measured = domain.within(tuple((low, high) for low, high in trust["measured_on"])).contains(outside)
+        beyond = np.count_nonzero(distance > rounding + np.where(measured, trust["distance"] * (1 + 1e-9), 0))
+        if len(in_holes := outside[distance == 0]):  # A point on a wall may be inside it by its rounding.
+            steps = max(precision, 1e-7) * np.diag(domain.lengths)
+            is_near = np.any([domain.contains(in_holes + step) for step in (*steps, *-steps)], axis=0)
+            beyond += np.count_nonzero(~is_near)
+        return int(beyond)

@@ -9,7 +9,8 @@ import sympy as sp
 
 from pinnsweep.config.settings import Architecture
 from pinnsweep.objective.scaling import Scaling
-from pinnsweep.problem.evaluate import on_points, points_at
+from pinnsweep.problem.evaluate import Library, on_points, points_at
+from pinnsweep.problem.functions import numpy_function
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, integrals_in, jets_in
 from pinnsweep.solution.base import Solution
@@ -36,6 +37,7 @@ class Network(Solution):
     windows: tuple[TimeWindow, ...]
     weights: np.ndarray
     """[loads, parameters], window after window."""
+    library: Library = numpy_function
 
     def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
         if integrals_in(*expressions):
@@ -49,30 +51,38 @@ class Network(Solution):
         return {name: each.value(self._weights_at(load)[each.place]) for name, each in self.problem.unknowns.items()}
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
-        return self.evaluate([self.problem.field(jet.component, jet.orders).symbol], points, load)[0]
+        return self.evaluate([self._unplaced(jet)], points, load)[0]
 
     def prepare(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Predictor:
         """For any weights of this shape, such as other seeds'."""
         if len(self.windows) == 1:
-            return Evaluator(self.problem, self.architecture, self.windows[0].scaling, expressions, points, load)
-        jets = {
-            jet.symbol: self._in_turn(jet, points_at(jet.place, points, load), load) for jet in jets_in(*expressions)
+            return self._evaluator(0, expressions, points, load)
+        jets, axis = jets_in(*expressions), self.windows[0].axis
+        if all(jet.site[axis] is None and not jet.shift for jet in jets):
+            return self._in_turn(expressions, points, load)
+        # A field that is taken at another time may be another window's.
+        parts = {
+            jet.symbol: self._in_turn([self._unplaced(jet)], points_at(jet.place, points, load), load) for jet in jets
         }
-        return lambda weights: on_points(expressions, points, load, {s: each(weights) for s, each in jets.items()})
+        return lambda weights: on_points(expressions, points, load, {s: each(weights)[0] for s, each in parts.items()})
 
-    def _in_turn(self, jet: Jet, points: np.ndarray, load: float) -> Predictor:
+    def _evaluator(self, window: int, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Evaluator:
+        scaling = self.windows[window].scaling
+        return Evaluator(self.problem, self.architecture, scaling, expressions, points, load, self.library)
+
+    def _unplaced(self, jet: Jet) -> sp.Symbol:
+        return self.problem.field(jet.component, jet.orders).symbol
+
+    def _in_turn(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> Predictor:
         ends = [math.inf if window.until is None else window.until for window in self.windows]
         turns = np.searchsorted(ends[:-1], points[:, self.windows[0].axis])
-        wanted = [self.problem.field(jet.component, jet.orders).symbol]
-        evaluators = [
-            Evaluator(self.problem, self.architecture, window.scaling, wanted, points[turns == i], load)
-            for i, window in enumerate(self.windows)
-        ]
+        served = {i: np.flatnonzero(turns == i) for i in np.flatnonzero(np.bincount(turns)).tolist()}
+        evaluators = [self._evaluator(i, expressions, points.T.take(own, 1).T, load) for i, own in served.items()]
 
         def values(weights: np.ndarray) -> np.ndarray:
-            found = np.empty(len(points))
-            for i, (evaluate, own) in enumerate(zip(evaluators, np.split(weights, len(evaluators)))):
-                found[turns == i] = evaluate(own)[0]
+            found, shares = np.empty((len(expressions), len(points))), weights.reshape(len(self.windows), -1)
+            for (turn, own), evaluate in zip(served.items(), evaluators):
+                found[:, own] = evaluate(shares[turn])
             return found
 
         return values

@@ -1,7 +1,11 @@
 """A user's request for values: an expression, and coordinates and a load by their names."""
 
+import math
+import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -9,22 +13,40 @@ from numpy.typing import ArrayLike
 
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import nodes
+from pinnsweep.problem.symbols import integrals_in, nodes
 from pinnsweep.problem.syntax import spelled
+from pinnsweep.problem.tables import Tabulated
+from pinnsweep.solution.chunks import chunks, stacked
 
-CHUNK = 32_768
-"""Points evaluated at once: few enough to stay in cache, whatever the request."""
+MOST_THREADS = 8
+"""A fifth of a small network's time is the interpreter's, for which more threads would only queue."""
 
 
 def load_step(problem: Problem, load: Any, lacking: str) -> int:
     """The last, unless a load is given. `lacking` starts the message for one that the problem does not have."""
     if load is None:
         return -1
-    matches = np.flatnonzero(np.isclose(problem.loads, float(load), rtol=1e-9, atol=0))
-    if not len(matches):
+    matches = [step for step, each in enumerate(problem.loads) if math.isclose(each, float(load), rel_tol=1e-9)]
+    if not matches:
         known = ", ".join(f"{each:g}" for each in problem.loads)
         raise InputError(f"{lacking} at the load {load}; there is one at {known}")
-    return int(matches[-1])
+    return matches[-1]
+
+
+class _Parsed(NamedTuple):
+    expression: sp.Expr
+    needed: list[str]
+    tables: list[Tabulated]
+    centre: list[float]
+    """It stands for the coordinates that are not needed."""
+
+
+@lru_cache(maxsize=256)
+def _parsed(problem: Problem, text: str) -> _Parsed:
+    expression = problem.formula(text)
+    parts = {*nodes([expression])}
+    tables = [each for each in problem.scope.tables.values() if each.expression in parts]
+    return _Parsed(expression, problem.coordinates_of(expression), tables, problem.domain.centre.tolist())
 
 
 class Query:
@@ -34,23 +56,40 @@ class Query:
         self.load = problem.loads[self.step]
         if unknown := set(given) - set(names):
             raise InputError(f"unknown coordinate '{min(unknown)}'; {suggestion(min(unknown), names)}")
-        self._expression = problem.formula(expression)
-        needed = problem.coordinates_of(self._expression)
+        self._expression, needed, tables, centre = _parsed(problem, expression)
         if missing := [name for name in needed if name not in given]:
             raise InputError(f"give a value for {' and '.join(missing)}")
-        arrays = np.broadcast_arrays(
-            *(np.asarray(given.get(n, x), float) for n, x in zip(names, problem.domain.centre))
-        )
-        self.points, self._shape = np.stack([array.ravel() for array in arrays]).T, arrays[0].shape
-        parts = {*nodes([self._expression])}
-        for table in (each for each in problem.scope.tables.values() if each.expression in parts):
-            if (outside := ~table.covers(self.points) & np.isfinite(self.points).all(axis=1)).any():
-                raise table.refusal(self.points[outside.argmax()], names)
+        arrays = np.broadcast_arrays(*(np.asarray(given.get(name, x), float) for name, x in zip(names, centre)))
+        self.columns, self._shape = [array.reshape(-1) for array in arrays], arrays[0].shape
+        """One per coordinate. They are the caller's own memory where its layout allows."""
+        for table in tables:
+            for points in (stacked(self.columns, some) for some in chunks(arrays[0].size)):
+                if (outside := ~table.covers(points) & np.isfinite(points).all(axis=1)).any():
+                    raise table.refusal(points[outside.argmax()], names)
 
-    def answer(self, evaluate: Callable[[Sequence[sp.Expr], np.ndarray, float], np.ndarray]) -> np.ndarray:
-        """In the shape to which the coordinates broadcast. `evaluate` is as a `Solution`'s."""
-        values = np.empty(len(self.points))
-        for start in range(0, len(values), CHUNK):
-            some = slice(start, start + CHUNK)
-            values[some] = evaluate([self._expression], self.points[some], self.load)[0]
+    def answer(
+        self, evaluate: Callable[[Sequence[sp.Expr], np.ndarray, float], np.ndarray], threaded: bool = False
+    ) -> np.ndarray:
+        """In the shape to which the coordinates broadcast. `evaluate` is as a `Solution`'s.
+
+        The chunks are the same for any count of threads, and so is the result.
+        """
+        values, parts = np.empty(len(self.columns[0])), chunks(len(self.columns[0]))
+
+        def fill(some: slice) -> None:
+            values[some] = evaluate([self._expression], stacked(self.columns, some), self.load)[0]
+
+        # An integral's nodes take too much memory to hold them for many chunks at once.
+        if threaded and len(parts) > 1 and not integrals_in(self._expression) and (threads := _threads()) > 1:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(fill, parts))
+        else:
+            list(map(fill, parts))
         return values.reshape(self._shape)
+
+
+def _threads() -> int:
+    """As for NumPy's matrix products: the cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, MOST_THREADS, int(limit) if limit.isdecimal() else cores)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
@@ -27,6 +28,11 @@ class Target(NamedTuple):
     @property
     def lanes(self) -> int:
         return self.vector_bytes // (8 if self.precision == "float64" else 4)
+
+    @property
+    def block(self) -> tuple[int, int]:
+        """A matrix product's rows and columns of sums. With one row of operands, they fit in the registers."""
+        return (6, 4) if self.registers >= 32 else (6, 2)
 
     @property
     def vector(self) -> ir.VectorType:
@@ -74,10 +80,15 @@ def compiled(write: Callable[..., None], target: Target, *arguments: Hashable) -
     return library
 
 
+_LOADING = threading.Lock()
+"""Of two threads that loaded the same module, one would be left with code that the cache does not keep alive."""
+
+
 @cache
 def address(name: str, write: Callable[..., None], target: Target, *arguments: Hashable) -> int:
     """Of one of those functions."""
-    return compiled(write, target, *arguments).get_function_address(name)
+    with _LOADING:
+        return compiled(write, target, *arguments).get_function_address(name)
 
 
 def _stored(path: Path) -> bytes | None:

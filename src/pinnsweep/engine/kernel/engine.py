@@ -10,27 +10,20 @@ import numpy as np
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
 from pinnsweep.engine.kernel.algebra import LapackAlgebra
+from pinnsweep.engine.kernel.buffers import aligned
 from pinnsweep.engine.kernel.compiler import address, host_target
 from pinnsweep.engine.kernel.passes import Pass, write_pass
 from pinnsweep.engine.kernel.pointwise import write_pointwise
 from pinnsweep.engine.kernel.runtime import write_runtime
-from pinnsweep.engine.kernel.table import NAMES
+from pinnsweep.engine.kernel.table import NAMES, RUN_CALL
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Points, Sample
 from pinnsweep.problem.evaluate import evaluate
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int64
-_RUN = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _INT, _INT)
 _LOSS = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _POINTER, _POINTER, _INT)
 TILE = 13
 """The most vectors of points in a tile. Speed is level from 8 to 16."""
-
-
-def _aligned(shape: tuple[int, ...], precision: str) -> np.ndarray:
-    """A vector that straddles two cache lines costs two loads."""
-    size = math.prod(shape) * np.dtype(precision).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].view(precision).reshape(shape)
 
 
 class _Call:
@@ -38,7 +31,7 @@ class _Call:
 
     def __init__(self, table: np.ndarray, out: np.ndarray) -> None:
         self.table, self.out = table, out
-        self.function, self.address = _RUN(int(table[NAMES.index("run")])), table.ctypes.data
+        self.function, self.address = RUN_CALL(int(table[NAMES.index("run")])), table.ctypes.data
 
     def run(self, reverse: bool) -> np.ndarray:
         self.function(self.address, 0, reverse)
@@ -126,7 +119,7 @@ class KernelEngine:
     def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
         own, data, count = self.forms[form], self._data[network][form], self._counts[form]
         if form not in self._slots or self._slots[form][0] != network:
-            out = _aligned((len(own.slots), data.shape[1] * self.target.lanes), self.target.precision)
+            out = aligned((len(own.slots), data.shape[1] * self.target.lanes), self.target.precision)
             columns = data[0, :, -1 - own.columns : -1].swapaxes(0, 1).reshape(own.columns, out.shape[1])
             self._slots[form] = network, _Call(self._table(own, data, "slots", out), out), columns
         _, call, columns = self._slots[form]
@@ -148,7 +141,7 @@ class KernelEngine:
                 continue
             per_vector = len(form.factors[0].values) * lanes
             step = min(data.shape[1], -(-TILE_ENTRIES // (self._parameters * per_vector)))
-            buffers = [_aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
+            buffers = [aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
             for start in range(0, data.shape[1], step):
                 piece = data[:1, start : start + step]
                 outs = [each[: height * piece.shape[1] * per_vector].reshape(height, -1) for each in buffers]
@@ -160,17 +153,14 @@ class KernelEngine:
         fields = np.concatenate([points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]], 1)
         fields = np.concatenate([fields, np.repeat(fields[..., -1:], -count % lanes, axis=2)], axis=2)
         fields[:, -1, count:] = 0
-        packed = _aligned((draws, fields.shape[2] // lanes, fields.shape[1], lanes), self.target.precision)
+        packed = aligned((draws, fields.shape[2] // lanes, fields.shape[1], lanes), self.target.precision)
         with np.errstate(over="ignore"):
             packed[:] = fields.reshape(draws, fields.shape[1], -1, lanes).swapaxes(1, 2)
         return packed
 
     def _table(self, form: Form, data: np.ndarray, result: str, out: np.ndarray | None = None) -> np.ndarray:
         net, target, jacobian = self.architecture, self.target, result == "jacobian"
-        shape = Pass(
-            net.inputs, net.axes, net.features, net.outputs, net.activation, net.depth > 1,
-            form.channels, form.sites, form.slots, result, len(form.values) if jacobian else 1, net.unknowns,
-        )  # fmt: skip
+        shape = Pass.of(net, form, result)
         tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] / TILE))
         mixture = np.array(form.mixture, target.precision)
         work = self._work(shape.work_size(net.width, net.depth) * tile * target.lanes)
@@ -206,6 +196,6 @@ class KernelEngine:
     def _work(self, size: int) -> np.ndarray:
         """Passes run one at a time, so any buffer that is large enough serves."""
         if len(self._scratch) < size:
-            self._scratch = _aligned((size,), self.target.precision)
+            self._scratch = aligned((size,), self.target.precision)
             self._buffers.append(self._scratch)
         return self._scratch

@@ -4,17 +4,18 @@ A vector holds one number for several points. Width and depth are run-time value
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from llvmlite import ir
 
+from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.compiler import Target
 from pinnsweep.engine.kernel.elementary import Elementary
 from pinnsweep.engine.kernel.runtime import ACCUMULATE, MULTIPLY
 from pinnsweep.engine.kernel.table import POINTWISE, RUN, Table
 from pinnsweep.engine.kernel.vectors import DOUBLE, Code, Pointer, Value
 from pinnsweep.objective.chain_rule import Channels, chain_rule
-from pinnsweep.objective.forms import CONSTANT, Slot
+from pinnsweep.objective.forms import CONSTANT, Form, Slot
 
 STATES = 2
 """Room per neuron for what the activation keeps for the reverse pass."""
@@ -33,10 +34,17 @@ class Pass(NamedTuple):
     sites: int
     slots: tuple[Slot, ...]
     result: str
-    """`slots`, `gradient` or `jacobian`."""
+    """`slots`, `gradient` or `jacobian`; or `forward`, the slots from data [fields, vectors], in long vectors."""
     rows: int = 1
     """The Jacobian's rows per point."""
     unknowns: int = 0
+
+    @classmethod
+    def of(cls, net: Architecture, form: Form, result: str) -> Self:
+        return cls(
+            net.inputs, net.axes, net.features, net.outputs, net.activation, net.depth > 1, form.channels,
+            form.sites, form.slots, result, len(form.values) if result == "jacobian" else 1, net.unknowns,
+        )  # fmt: skip
 
     @property
     def inputs(self) -> int:
@@ -47,6 +55,10 @@ class Pass(NamedTuple):
         """Fields of the data: the coordinates, then each feature's channels."""
         return self.coordinates + self.features * self.channels.size
 
+    def registers(self, target: Target) -> int:
+        """Per vector. With several, the long chains of an activation's operations overlap."""
+        return target.block[1] if self.result == "forward" else 1
+
     def layer_size(self, width: Any) -> Any:
         """Vectors of work space, per layer and vector of points."""
         return width * (2 * self.channels.size + STATES)
@@ -56,7 +68,8 @@ class Pass(NamedTuple):
 
 
 def write_pass(module: ir.Module, target: Target, shape: Pass) -> None:
-    _Writer(Code(module, "run", RUN, target.vector), shape).write()
+    vector = ir.VectorType(target.vector.element, target.lanes * shape.registers(target))
+    _Writer(Code(module, "run", RUN, vector), shape, shape.registers(target)).write()
 
 
 class _Layer(NamedTuple):
@@ -72,16 +85,20 @@ class _Layer(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, code: Code, shape: Pass) -> None:
-        self.code, self.shape = code, shape
+    def __init__(self, code: Code, shape: Pass, registers: int) -> None:
+        self.code, self.shape, self.registers = code, shape, registers
+        self.forward_only = shape.result == "forward"
         self.rule, self.channels = chain_rule(shape.activation, shape.channels), shape.channels.size
         self.table = table = Table(code.arguments[0])
         self.width, self.depth, self.tile = table["width"], table["depth"], table["tile"]
-        self.fields, self.out_stride = table["fields"], table["stride"]
+        self.vector_step: Any = 1 if self.forward_only else table["fields"]
+        self.field_step: Any = table["vectors"] if self.forward_only else 1
+        self.out_stride = table["stride"]
         self.weights, self.gradient = (table[name].pointer(code.scalar) for name in ("weights", "gradient"))
         self.mixture = [table["mixture"].pointer(code.scalar)[i].splat() for i in range(len(shape.channels.mixed))]
         self.input_channels = [shape.channels.of_input(axis, self.mixture) for axis in shape.axes]
-        self.stride = self.tile * self.channels
+        # Rows an even count apart would crowd into a few of the cache's sets. The states' room covers the rest.
+        self.stride = self.tile * (self.channels | self.forward_only)
         self.output_bias = table["stored"] - shape.outputs
         self.output_matrix = self.output_bias - self.width * shape.outputs
         self.slots = table["work"].pointer(code.vector)
@@ -95,14 +112,14 @@ class _Writer:
         vectors, total = table["vectors"], code.variable(0.0, DOUBLE)
         with code.loop(vectors, step=self.tile) as start:
             self.count = (vectors - start).at_most(self.tile)
-            self.data = table["data"].pointer(code.vector) + (draw * vectors + start) * self.fields
+            self.data = table["data"].pointer(code.vector) + (draw * vectors + start) * self.vector_step
             out = table["out"].pointer(code.vector) + start
             for i, slot in self._slots_at(CONSTANT):
                 with code.loop(self.count) as v:
                     self.slots[v * len(shape.slots) + i] = self.weights[slot.output].splat()
             for site in range(shape.sites):
                 self._forward(site)
-            if shape.result == "slots":
+            if shape.result in ("slots", "forward"):
                 self._copy_out(self.slots, len(shape.slots), out, self.out_stride)
             else:
                 arguments = self.data, self.slots, self.seeds, self.values, self.count
@@ -154,16 +171,20 @@ class _Writer:
             hidden(self.depth - 1, last=True)
 
     def _multiply(self, out: Pointer, layer: _Layer, vectors: Pointer, *steps: Any) -> None:
-        extent = self.width, self.count * self.channels, self.stride
+        extent = self.width, self.count * (self.channels * self.registers), self.stride * self.registers
         self.code.call(self.table["multiply"], MULTIPLY, out, self.weights + layer.matrix, vectors, *extent, *steps)
 
     def _inputs(self, site: int, v: Value) -> list[list[Any]]:
         """Each input's channels. A coordinate's derivatives are constants; a feature's are data."""
         shape = self.shape
-        data = self.data + (v * self.fields + site * shape.per_site)
+        data = self.data + v * self.vector_step
+
+        def field(index: int) -> Value:
+            return data[self.field_step * (site * shape.per_site + index)]
+
         starts = range(shape.coordinates, shape.per_site, self.channels)
-        plain = [[data[axis], *constants] for axis, constants in zip(shape.axes, self.input_channels)]
-        return plain + [[data[start + c] for c in range(self.channels)] for start in starts]
+        plain = [[field(axis), *constants] for axis, constants in zip(shape.axes, self.input_channels)]
+        return plain + [[field(start + c) for c in range(self.channels)] for start in starts]
 
     def _incoming(self, j: Value) -> list[Value]:
         return [self.weights[place].splat() for place in self._first_row(j)]
@@ -210,7 +231,7 @@ class _Writer:
                     value = self._at(layer.sums, j, v)[0] + bias
                 states = self.rule.states(value, Elementary(code))
                 outputs = self.rule.forward(states, derivatives(v), self.mixture)
-                for i, state in enumerate(states):
+                for i, state in enumerate(() if self.forward_only else states):
                     self._states_at(layer, j, v)[i] = state
                 if layer.last:
                     for i, slot in self._slots_at(site):

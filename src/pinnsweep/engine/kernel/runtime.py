@@ -14,10 +14,8 @@ LOSS = ir.FunctionType(DOUBLE, [ADDRESS, ADDRESS, ADDRESS, INT])
 
 
 def write_runtime(module: ir.Module, target: Target) -> None:
-    # The block of sums, and one row of operands, must fit in the registers.
-    block = (6, 4) if target.registers >= 32 else (6, 2)
-    _multiply(Code(module, "multiply", MULTIPLY, target.vector), *block)
-    _accumulate(Code(module, "accumulate", ACCUMULATE, target.vector), *block)
+    _multiply(Code(module, "multiply", MULTIPLY, target.vector), *target.block)
+    _accumulate(Code(module, "accumulate", ACCUMULATE, target.vector), *target.block)
     _loss(Code(module, "loss", LOSS, target.vector))
     _values(Code(module, "values", LOSS, target.vector))
 

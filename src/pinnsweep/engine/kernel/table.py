@@ -1,5 +1,7 @@
 """The run-time arguments of one form's pass: a row of integers and addresses."""
 
+import ctypes
+
 from llvmlite import ir
 
 from pinnsweep.engine.kernel.vectors import ADDRESS, DOUBLE, INT, Value
@@ -32,6 +34,7 @@ NAMES = (
 
 RUN = ir.FunctionType(DOUBLE, [ADDRESS, INT, INT])
 """(table, draw, whether to go in reverse too) -> the form's loss."""
+RUN_CALL = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
 
 POINTWISE = ir.FunctionType(DOUBLE, [ADDRESS, ADDRESS, ADDRESS, ADDRESS, INT])
 """(data, slots, seeds, values, vectors) -> the tile's loss."""
