@@ -18,7 +18,7 @@ class RunError(RuntimeError):
 
 
 class ExtrapolationWarning(UserWarning):
-    """A recommended network was evaluated beyond its trusted range."""
+    """A network was evaluated beyond its trusted range."""
 
 
 @contextmanager

@@ -1,13 +1,14 @@
 """Trains one network in the caller's process, as a train job would."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
 
 from pinnsweep.api.given import GIVEN, given, in_callers_terms
+from pinnsweep.api.judge import Judge
 from pinnsweep.api.model import Model
 from pinnsweep.api.process import deferred_interrupt, one_thread
-from pinnsweep.api.truth import Truth, solved
+from pinnsweep.api.truth import Truth
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trained import checkpoint_of
 from pinnsweep.config.schema import StudyConfig
@@ -18,20 +19,21 @@ from pinnsweep.plan.bar import progress_bar
 from pinnsweep.plan.cell import Cell
 from pinnsweep.plan.cost import train_seconds
 from pinnsweep.plan.grid import checked_grids
-from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.training.chain import training
 
 JUDGING = {"tolerance", "metric", "epsilons", "sides", "train_on"}
 """A caller who gives one of these asks how good the network is."""
+AT_HAND = ("exact", "data")
+"""The kinds of reference that need no solving."""
 
 
 def train(problem: str | Mapping[str, object], seed: int | None = None, **study: object) -> Model:
     """One network for a built-in problem, or for a dict in the config's language. It writes no file.
 
     The keywords are a study's, with one value each. The weights are those of that study's `seed`, 0 by default.
-    The model's `trust` is measured if the problem has `exact`, or if one of `tolerance`, `metric`, `epsilons`, `sides`
-    and `train_on` is given.
+    The model's `trust` is measured at once if the problem gives its solution, or with any of `tolerance`, `metric`,
+    `epsilons`, `sides` and `train_on`. Otherwise no reference is solved until `trust`, `plot` or `export` needs it.
     """
     if seed is not None and "seeds" in study:
         raise InputError("seed: give `seed` or `seeds`, not both")
@@ -39,15 +41,14 @@ def train(problem: str | Mapping[str, object], seed: int | None = None, **study:
     _require_one_network(keys := config.studies[GIVEN])
     with in_callers_terms(), one_thread():
         (cell,) = checked_grids(config, None)[GIVEN].cells
-        parsed = parse_problem(cell.problem)
-        truth = cache(lambda: solved(parsed, cell.goal))
-        is_judged = cell.facts.reference_kind == "exact" or bool(JUDGING & study.keys())
-        if is_judged:  # One that cannot be had is refused before any training.
-            truth()
-        checkpoint = _trained(parsed, cell, keys.seeds[0], truth)
-        if not is_judged:
-            return Model(checkpoint)
-        return Model(replace(checkpoint, problem=cell.problem, trust=None), truth)
+        judge = Judge(cell, keys.metric, keys.tolerance)
+        is_judged = cell.facts.reference_kind in AT_HAND or bool(JUDGING & study.keys())
+        if is_judged:  # A reference that cannot be had is refused before any training.
+            judge.truth()
+        checkpoint = replace(_trained(judge.problem, cell, keys.seeds[0], judge.truth), problem=cell.problem)
+    if checkpoint.stop_reason == "diverged":
+        warnings.warn("training diverged; try another seed or optimizer", RuntimeWarning, stacklevel=2)
+    return Model(judge.measured(checkpoint) if is_judged else checkpoint, judge.truth, judge.measured)
 
 
 def _require_one_network(study: StudyConfig) -> None:
@@ -64,6 +65,7 @@ def _require_one_network(study: StudyConfig) -> None:
 
 
 def _trained(problem: Problem, cell: Cell, seed: int, truth: Callable[[], Truth]) -> Checkpoint:
+    """Of `truth`, training gets only the values on a face that `train_on` moves."""
     settings = cell.settings
     seconds = [train_seconds(replace(settings, stages=(stage,)), cell.facts) for stage in settings.stages]
     loss = Loss.of(problem, settings, lambda *arguments: truth().reference.jet(*arguments))

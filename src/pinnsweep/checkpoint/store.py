@@ -19,6 +19,7 @@ from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.compiler import host_target
 from pinnsweep.errors import CheckpointError
+from pinnsweep.geometry.window import described
 from pinnsweep.problem.build import parse_model
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.codec import from_plain, plain
@@ -49,7 +50,7 @@ class Checkpoint:
     seconds: float
     provenance: dict[str, str]
     trust: Trust | None = None
-    """On a study's recommended network: its measured error and trusted range."""
+    """Its measured error and trusted range, on a study's recommended network or one that Python trained."""
     estimates: dict[str, Estimate] = field(default_factory=dict)
     """Of the unknown constants, whose own weights come first."""
 
@@ -57,6 +58,10 @@ class Checkpoint:
     def solution(self) -> Network:
         problem = _parsed(self.problem.model_dump_json(by_alias=True, exclude_defaults=True))
         return Network(problem, self.settings.architecture, self.windows, self.weights)
+
+    def trained_on(self, digits: int = 4) -> str:
+        intervals = described(self.settings.box, self.problem.coordinates, digits)
+        return ", ".join([*intervals, *(["in the region"] if self.problem.region else [])])
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,6 @@ import sympy as sp
 
 from pinnsweep import __version__
 from pinnsweep.checkpoint.store import Checkpoint
-from pinnsweep.geometry.window import described
 from pinnsweep.problem.symbols import nodes
 from pinnsweep.records.trust import Trust
 
@@ -17,15 +16,13 @@ def facts(checkpoint: Checkpoint, step: int) -> dict[str, str]:
     problem, windows = network.problem, len(network.windows)
     load, names = problem.loads[step], problem.scope.names
     given = (name for name in problem.source.constants if _is_number(names[name]))
-    region = ["in the region"] if problem.source.region else []
-    trained_on = ", ".join([*described(checkpoint.settings.box, problem.coordinates, 12), *region])
     found = {
         "coordinates": ", ".join(problem.coordinates),
         "fields": ", ".join(problem.fields),
         "load": f"{problem.load_name} = {load:.15g}" if problem.load_name else "",
         "constants": ", ".join(f"{name} = {float(names[name]):.15g}" for name in given),
         "estimated_constants": ", ".join(_estimate(checkpoint, *each) for each in network.constants(load).items()),
-        "trusted_range": trust["range"] if trust else f"not measured; it was trained on {trained_on}",
+        "trusted_range": trust["range"] if trust else f"not measured; it was trained on {checkpoint.trained_on(12)}",
         "error": _error(trust, len(problem.loads) > 1),
         "network": f"{net.depth} x {net.width} {net.activation}"
         + (f" in each of {windows} time windows" if windows > 1 else "")
@@ -49,7 +46,7 @@ def _estimate(checkpoint: Checkpoint, name: str, value: float) -> str:
 
 def _error(trust: Trust | None, has_loads: bool) -> str:
     if not trust:
-        return "not measured; only a study's recommended network carries one"
+        return "not measured; a study's recommended network has one, and so has a model that `train` gives and exports"
     if math.isnan(trust["error"]):
         return "not measured; the problem has no reference"
     verdict = "meets" if trust["meets_tolerance"] else "is not shown to meet"

@@ -27,7 +27,7 @@ from pinnsweep.records.trust import Trust
 from pinnsweep.reference.base import Reference
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import Network
-from pinnsweep.solution.query import load_step
+from pinnsweep.solution.query import UNTRAINED, load_step
 from pinnsweep.verdict.wording import rounded_down, stated
 
 MOST_FIELDS = 6
@@ -55,7 +55,7 @@ def draw_fields(
         [solution, beside] if beside else [solution],
         training,
         upright(reference) if reference and reference.has_fields else None,
-        problem.loads[load_step(problem, load, "no network was trained")],
+        problem.loads[load_step(problem, load, UNTRAINED)],
         trust,
     )
     with style():

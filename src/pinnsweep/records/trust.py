@@ -1,4 +1,4 @@
-"""A recommended network's measured error and trusted range."""
+"""A network's measured error and trusted range."""
 
 from typing import NotRequired
 

@@ -11,13 +11,14 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
-from pinnsweep.errors import InputError, suggestion
+from pinnsweep.errors import InputError, excerpt, suggestion
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import integrals_in, nodes
 from pinnsweep.problem.syntax import spelled
 from pinnsweep.problem.tables import Tabulated
 from pinnsweep.solution.chunks import chunks, stacked
 
+UNTRAINED = "no network was trained"
 MOST_THREADS = 8
 """A fifth of a small network's time is the interpreter's, for which more threads would only queue."""
 
@@ -26,11 +27,30 @@ def load_step(problem: Problem, load: Any, lacking: str) -> int:
     """The last, unless a load is given. `lacking` starts the message for one that the problem does not have."""
     if load is None:
         return -1
-    matches = [step for step, each in enumerate(problem.loads) if math.isclose(each, float(load), rel_tol=1e-9)]
+    if not problem.load_name:
+        raise InputError("load: this problem has none")
+    if (value := _numbers(problem.load_name, load)).size != 1:
+        raise InputError(f"{problem.load_name}: give one load at a time")
+    matches = [step for step, each in enumerate(problem.loads) if math.isclose(each, value.item(), rel_tol=1e-9)]
     if not matches:
         known = ", ".join(f"{each:g}" for each in problem.loads)
         raise InputError(f"{lacking} at the load {load}; there is one at {known}")
     return matches[-1]
+
+
+def _numbers(name: str, value: ArrayLike) -> np.ndarray:
+    try:
+        return np.asarray(value, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name}: give a number or an array of numbers, not {excerpt(value)}") from None
+
+
+def _broadcast(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, ...]:
+    try:
+        return np.broadcast_arrays(*arrays.values())
+    except ValueError:
+        shapes = " and ".join(f"{name} {each.shape}" for name, each in arrays.items() if each.ndim)
+        raise InputError(f"the shapes of {shapes} do not broadcast; for a grid, pass one as x[:, None]") from None
 
 
 class _Parsed(NamedTuple):
@@ -59,7 +79,7 @@ class Query:
         self._expression, needed, tables, centre = _parsed(problem, expression)
         if missing := [name for name in needed if name not in given]:
             raise InputError(f"give a value for {' and '.join(missing)}")
-        arrays = np.broadcast_arrays(*(np.asarray(given.get(name, x), float) for name, x in zip(names, centre)))
+        arrays = _broadcast({name: _numbers(name, given.get(name, x)) for name, x in zip(names, centre)})
         self.columns, self._shape = [array.reshape(-1) for array in arrays], arrays[0].shape
         """One per coordinate. They are the caller's own memory where its layout allows."""
         for table in tables:

@@ -3,7 +3,6 @@
 import math
 
 from pinnsweep.checkpoint.store import Checkpoint
-from pinnsweep.geometry.window import described
 from pinnsweep.measure.passing import counted, meets
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.measurement import Measurement
@@ -23,15 +22,16 @@ def trust_of(
         "tolerance": tolerance,
         "meets_tolerance": judged is not None and meets(judged, tolerance),
         "epsilon": None,
-        "relative_epsilon": measures.relative_epsilons,
+        "relative_epsilon": False,
         "distance": 0.0,
         "measured_on": [list(bounds) for bounds in measures.region or box],
-        "range": ", ".join([*described(box, source.coordinates, 4), *(["in the region"] if source.region else [])]),
+        "range": checkpoint.trained_on(),
         "checkpoint": path,
     }
     if distances := {row.epsilon: row.distance for row in measurement.reach if not math.isnan(row.distance)}:
         epsilon = nearest(distances, tolerance)
         trust["epsilon"], trust["distance"] = epsilon, float(distances[epsilon])
+        trust["relative_epsilon"] = measures.relative_epsilons
         if trust["distance"] > 0:
             extent = past(trust["distance"], source.coordinates, box, measures.region or box)
             unit = " of each field's range" if measures.relative_epsilons else ""
