@@ -13,7 +13,7 @@ from pinnsweep.records.manifest import Manifest, ManifestCell
 from pinnsweep.records.measurement import Judged
 from pinnsweep.records.reference import Accuracy, ReferenceRecord
 from pinnsweep.statistics import hypotheses
-from pinnsweep.statistics.columns import FITS
+from pinnsweep.statistics.columns import ESTIMATES, FITS
 from pinnsweep.statistics.generalization import levels, markov
 from pinnsweep.statistics.limits import with_limits
 from pinnsweep.statistics.sizes import sizes
@@ -21,13 +21,25 @@ from pinnsweep.statistics.tables import with_verdicts
 from pinnsweep.verdict.sentences import verdict
 
 
-def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fits=(), kind="exact", notes=()):
-    """Tables for {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error.
+def study(*arguments, **options):
+    """The tables and the verdict of what `made_up` makes."""
+    manifest, tables, references = made_up(*arguments, **options)
+    runs, reach = tables["runs"], tables["reach"]
+    tables |= {"tests": hypotheses.tests(manifest, runs, reach), "markov": markov(manifest, reach)}
+    return tables, " ".join(verdict(manifest, tables, references))
 
-    `fits` has a width, an error and an outcome for each row of that table.
+
+def made_up(
+    errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fits=(), kind="exact", notes=(), fields=None
+):
+    """For {(optimizer, width): each seed's error}. NaN is a seed that diverged with a small error.
+
+    `reaches` are by seed, or by cell and then seed. `fits` has a width, an error and an outcome for each row of that
+    table. With `fields`, the errors are a curve's, and the fields' are so many times as large.
     """
+    metric = "curve_error" if fields else "rel_l2"
     manifest = Manifest(
-        metric="rel_l2",
+        metric=metric,
         tolerance=1e-3,
         share=0.9,
         against_largest=False,
@@ -43,7 +55,7 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fi
     )
     runs, reach = [], []
     for cell, ((optimizer, width), values) in enumerate(errors.items()):
-        axes = dict.fromkeys(AXES, "p") | {"width": width, "optimizer": optimizer, "windows": "1"}
+        axes = dict.fromkeys(AXES, "p") | {"width": width, "depth": 2, "optimizer": optimizer, "windows": "1"}
         settings = Settings(Architecture(1, 1, width, 2), ((0, 1),), (Stage(optimizer, 1),), 1, "grid")
         manifest.cells.append(ManifestCell(Axes(**axes), "", "", Path(), settings, 0.5, ((0, 3),), []))
         for seed, error in enumerate(values):
@@ -61,11 +73,13 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fi
                 "status": "diverged" if np.isnan(error) else "ok",
                 "stop_reason": stop_reason,
                 "rel_l2_centred": np.nan_to_num(error),
-                "judged": {"rel_l2": Judged(np.nan_to_num(error), np.nan, reference_error)},
+                "rel_l2": np.nan_to_num(error) * (fields or 1),
+                "window_count": 1,
+                "judged": {metric: Judged(np.nan_to_num(error), np.nan, reference_error)},
             }
             runs.append(row)
             if reaches:
-                far = reaches[seed]
+                far = (reaches[optimizer, width] if isinstance(reaches, dict) else reaches)[seed]
                 reach.append(
                     row
                     | {
@@ -76,9 +90,9 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fi
                         "distance_censored": far == 2,
                     }
                 )
-    runs = with_verdicts(pd.DataFrame(runs), "rel_l2", 1e-3)
+    runs = with_verdicts(pd.DataFrame(runs), metric, 1e-3)
     reach = pd.DataFrame(
-        reach, columns=[*AXES, "cell", "epsilon", "reach", "distance", "censored", "distance_censored"]
+        reach, columns=[*AXES, "cell", "seed", "epsilon", "reach", "distance", "censored", "distance_censored"]
     )
     fitted = pd.DataFrame(
         [axes | vars(Fit(width, 1, error, width, np.inf, 2, 100, outcome)) for width, error, outcome in fits],
@@ -88,8 +102,8 @@ def study(errors, reaches=None, reference_error=0.0, stop_reason="max_steps", fi
         "fits": fitted,
         "runs": runs,
         "reach": reach,
+        "estimates": pd.DataFrame(columns=[*AXES, "seed", *ESTIMATES, "cell"]),
         "sizes": with_limits(manifest, sizes(manifest, runs), runs, fitted),
         "generalization": levels(manifest, runs, reach),
     }
-    tables |= {"tests": hypotheses.tests(manifest, runs, reach), "markov": markov(manifest, reach)}
-    return tables, " ".join(verdict(manifest, tables, {"p": ReferenceRecord(kind, "", Accuracy(0, 0), notes)}))
+    return manifest, tables, {"p": ReferenceRecord(kind, "", Accuracy(0, 0), notes)}

@@ -17,7 +17,9 @@ from pinnsweep.figures.style import (
     colours,
     legend,
     log_axis,
+    name_ticks,
     panels,
+    wrapped,
 )
 from pinnsweep.verdict.wording import faces, levels, rounded_down, stated
 
@@ -31,17 +33,18 @@ def distances(study: Study) -> Iterator[Drawn]:
         return
     groups = list(table.groupby("epsilon", sort=False))[:MOST_PANELS]
     count = min(table["cell"].nunique(), MOST_BARS)
-    figure, [row] = panels(1, len(groups), width=3.2, height=1.1 + 0.5 * count)
+    lines = max(len(_label(study, level).splitlines()) for _, level in table.iterrows())
+    pitch = 0.35 + 0.15 * lines  # In inches, as is a bar's thickness.
+    figure, [row] = panels(1, len(groups), width=3.2, height=1.1 + pitch * count)
     for axes, (epsilon, group) in zip(row, groups):
         furthest = group.sort_values("distance", ascending=False, kind="stable").head(MOST_BARS).sort_index()
         for place, (_, level) in enumerate(furthest.iterrows()):
-            _bar(axes, study, level, place)
+            _bar(axes, study, level, place, 0.21 / pitch)
         cells = [study.cells[cell] for cell in furthest["cell"]]
         ends = {faces(study.problem.coordinates, each.settings.box, each.region or ()) for each in cells}
         axes.set(xlabel=f"distance past {ends.pop() if len(ends) == 1 else 'the training domain'}")
-        axes.set(
-            title=f"error within \u03b5 = {stated(epsilon)}", xlim=(0, None), ylim=(count - 0.65, -0.75), yticks=[]
-        )
+        axes.set(title=f"error within \u03b5 = {stated(epsilon)}", xlim=(0, None), yticks=[])
+        axes.set(ylim=(count - 1 + 0.18 / pitch, 0.12 / pitch - 1))
         axes.locator_params(axis="x", nbins=4)
     legend(figure, row)
     caption = (
@@ -55,17 +58,23 @@ def distances(study: Study) -> Iterator[Drawn]:
     yield Drawn("reach", caption, figure)
 
 
-def _bar(axes: Axes, study: Study, level: pd.Series, place: int) -> None:
+def _bar(axes: Axes, study: Study, level: pd.Series, place: int, thickness: float) -> None:
     reach, distance = study.tables["reach"], level["distance"]
     own = reach[(reach["cell"] == level["cell"]) & (reach["epsilon"] == level["epsilon"])]
-    axes.barh(place, distance, 0.42, color=TRUSTED_SHADE, edgecolor=TRUSTED, label="trusted in all seeds")
+    axes.barh(place, distance, thickness, color=TRUSTED_SHADE, edgecolor=TRUSTED, label="trusted in all seeds")
     axes.plot(own["distance"], np.full(len(own), place), ".", color="0.2", alpha=0.6, clip_on=False, label="one seed")
     if (chosen := study.recommended) and chosen.cell == level["cell"]:
         axes.plot(own.loc[own["seed"] == chosen.seed, "distance"], place, label=f"{study.chosen_as}\nnetwork", **STAR)
+    above = place - 0.6 * thickness
+    axes.text(0.02, above, _label(study, level), transform=axes.get_yaxis_transform(), va="bottom", fontsize=9)
+
+
+def _label(study: Study, level: pd.Series) -> str:
+    distance = level["distance"]
     extent = f"{'at least' if level['distance_censored'] else 'up to'} {rounded_down(distance)}"
     extent = extent if distance > 0 else "none" if distance == 0 else "not known"
     text = f"{study.label(level['cell']).removeprefix('training on ')}: {extent}" if study.factors else extent
-    axes.text(0.02, place - 0.25, text, transform=axes.get_yaxis_transform(), va="bottom", fontsize=9)
+    return wrapped(text, 40)
 
 
 def generalization(study: Study) -> Iterator[Drawn]:
@@ -120,10 +129,8 @@ def generalization(study: Study) -> Iterator[Drawn]:
     ]
     if single == "train_on" and table["train_size"].round(9).nunique() == len(cells):
         single, names = f"training {size}", [f"{study.cells[cell].volume:.3g}" for cell in cells]
+    name_ticks(figure, names)
     for axes in row:
-        axes.set_xticks(
-            range(len(cells)), names, **({"rotation": 35, "ha": "right"} if len("".join(names)) > 30 else {})
-        )
         axes.set(xlabel=(single or "").replace("train_on", "training domain"), xlim=(-0.5, len(cells) - 0.5))
         axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
     legend(figure, row[:1])

@@ -17,6 +17,7 @@ from pinnsweep.figures.style import (
     colours,
     legend,
     log_axis,
+    name_ticks,
     panels,
     with_spread,
 )
@@ -78,21 +79,15 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
             _mark(axes, study, at if numeric else names.index(at), column == "error")
         if axes.dataLim.ymax > 0:
             log_axis(axes, "y")
-        if not numeric:
-            crowded = len(str(names)) > 40
-            axes.set_xticks(
-                range(len(names)),
-                names,
-                rotation=25 if crowded else 0,
-                ha="right" if crowded else "center",
-            )
-        elif len(names) > 1:
+        if numeric and len(names) > 1:
             log_axis(axes, "x")
-        else:
+        elif numeric:
             axes.set_xticks(names)
         axes.set(xlabel=along.replace("train_on", "training domain"), ylabel=title)
         if along == "parameters":
             _tick_sizes(axes, study, sizing or "width")
+    if not numeric:
+        name_ticks(figure, [*map(str, names)])
     legend(figure, grid[0])
     subject = "Error" if study.is_judged else "Agreement between seeds, loss" if "spread" in shown else "Loss"
     caption = f"{subject} and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}"

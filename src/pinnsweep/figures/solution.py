@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from pinnsweep.checkpoint.store import read_result
 from pinnsweep.figures.fields import MOST_FIELDS, draw_fields, frame_on, line, shade
 from pinnsweep.figures.study import Study
-from pinnsweep.figures.style import PALETTE, REFERENCE_LINE, WIDEST_PANEL, Drawn, legend, panels
+from pinnsweep.figures.style import PALETTE, REFERENCE_LINE, WIDEST_PANEL, Drawn, legend, panels, wrapped
 from pinnsweep.verdict.wording import levels, stated
 
 MOST_ROWS = 4
@@ -74,7 +74,7 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
             axes.fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.25 if apart else 0.12, linewidth=0)
             axes.plot(x, mean, color=colour, label=None if apart else study.label(cell))
             if apart:
-                axes.set(title=study.label(cell).removeprefix("training on "))
+                axes.set(title=wrapped(study.label(cell).removeprefix("training on "), 22))
             else:
                 errors = np.maximum(np.median(np.abs(values - exact), axis=0), 1e-17)
                 row[1].plot(x, np.log10(errors), color=colour, linewidth=0.8)

@@ -1,6 +1,7 @@
 """One look for all figures: colour-blind safe, and fit for print."""
 
 import io
+import textwrap
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
@@ -77,6 +78,22 @@ def colours(count: int, ordered: bool) -> list[Any]:
     return list(mpl.colormaps["viridis"](np.linspace(0, 0.88, count)))
 
 
+def wrapped(label: str, letters: int = 26) -> str:
+    """Users' names can be long, and must not make a tile wider than a phone."""
+    return "\n".join(textwrap.fill(line, letters, break_on_hyphens=False) for line in label.splitlines())
+
+
+def name_ticks(figure: Figure, names: Sequence[str]) -> None:
+    """At 0, 1, ... in every panel. Names that do not fit side by side stand upright, and add to the height alone."""
+    is_crowded = len(names) * max(map(len, names)) > 26
+    letters = 22 if len(names) <= 4 else 32
+    labels = [wrapped(name, letters) for name in names]
+    for axes in figure.axes:
+        axes.set_xticks(range(len(names)), labels, rotation=90 if is_crowded else 0)
+    if is_crowded:
+        figure.set_figheight(figure.get_figheight() + 0.06 * min(letters, max(map(len, names))))
+
+
 def power_label(value: float, _: Any = None) -> str:
     return f"{value:.3g}" if 0.01 <= value < 999 else scientific(value)
 
@@ -111,6 +128,6 @@ def legend(figure: Figure, all_axes: Sequence[Axes], title: str | None = None) -
     """The figure grows by it, so that the panels keep their size."""
     entries = {label: handle for axes in all_axes for handle, label in zip(*axes.get_legend_handles_labels())}
     if entries or title:
-        box = figure.legend(entries.values(), entries.keys(), title=title, loc="outside right upper")
+        box = figure.legend(entries.values(), [*map(wrapped, entries)], title=title, loc="outside right upper")
         width, height = np.array(box.get_window_extent().size) / figure.dpi + 0.15
         figure.set_size_inches(figure.get_figwidth() + width, max(figure.get_figheight(), height))

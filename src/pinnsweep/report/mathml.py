@@ -12,7 +12,7 @@ from markupsafe import Markup
 from pinnsweep.problem.clauses import Clauses, all_clauses
 from pinnsweep.problem.syntax import PRIME, name_of, parse_tree, sides
 
-_SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
+_CASES, _LOGIC, _TEST, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
 _SIGNS = {
     ast.Add: "+",
     ast.Sub: "\u2212",
@@ -104,13 +104,7 @@ def _identifier(name: str) -> Markup:
 def _binding(node: ast.expr) -> int:
     if isinstance(node, ast.BinOp):
         return _SUM if isinstance(node.op, ast.Add | ast.Sub) else _POWER if isinstance(node.op, ast.Pow) else _PRODUCT
-    return (
-        _SUM
-        if isinstance(node, ast.UnaryOp)
-        else 0
-        if isinstance(node, ast.Compare | ast.BoolOp | ast.IfExp)
-        else _ATOM
-    )
+    return {ast.UnaryOp: _SUM, ast.Compare: _TEST, ast.BoolOp: _LOGIC, ast.IfExp: _CASES}.get(type(node), _ATOM)
 
 
 def _pieces(node: ast.expr, least: int = 0) -> Pieces:
@@ -150,10 +144,10 @@ def _bare(node: ast.expr) -> Pieces:
             rest = (_led(_infix(_SIGNS[type(op)]), _pieces(each, _SUM)) for op, each in zip(node.ops, node.comparators))
             return [*_pieces(node.left, _SUM), *chain(*rest)]
         case ast.BoolOp():
-            first, *others = (_pieces(value, _SUM) for value in node.values)
+            first, *others = (_pieces(value, _TEST) for value in node.values)
             return [*first, *chain(*(_led(_word(_SIGNS[type(node.op)]), each) for each in others))]
         case ast.IfExp():
-            case = [*_pieces(node.body, _SUM), *_led(_word("if"), _pieces(node.test))]
+            case = [*_pieces(node.body, _LOGIC), *_led(_word("if"), _pieces(node.test, _LOGIC))]
             return _after_commas([case, _led(_tag("mtext", "else\u00a0"), _pieces(node.orelse))])
         case ast.Call(func=ast.Name() as name, args=[argument]) if name_of(name) == "sqrt":
             inner = _pieces(argument)
