@@ -1,6 +1,7 @@
 """The same losses, written by hand in JAX. Each is checked against pinnsweep's value before it is timed."""
 
-from functools import partial
+from functools import partial, reduce
+from itertools import product
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,13 @@ import optax
 from pinnsweep.objective.network import layers
 
 ACTIVATIONS = {"tanh": jnp.tanh, "sin": jnp.sin, "silu": jax.nn.silu}
+CHUNK = 40
+"""Steps of one call on a GPU."""
+GPU_LOOPS = [
+    ("loop", optax.adam(1e-3), 1),
+    ("unrolled", optax.adam(1e-3), 8),
+    ("flat", optax.flatten(optax.adam(1e-3)), 1),
+]
 
 
 def network(params, activation, x):
@@ -147,6 +155,25 @@ def adam_steppers(case, precision, seeds):
                 f"{style.__name__[3:]}, {name}",
                 lambda steps, compiled=compiled: jax.block_until_ready(compiled(steps, start)),
             )
+
+
+def gpu_steppers(case, seeds):
+    """Per style and loop: chunks -> None. A loop of known length need not wait for the host, and can be unrolled."""
+    start = parameters(case, "float64", seeds)
+    for style, (name, adam, unroll) in product(derivative_styles(case), GPU_LOOPS):
+        gradient = jax.vmap(jax.grad(loss_function(case, style)))
+
+        def step(_, carry, gradient=gradient, adam=adam):
+            updates, state = adam.update(gradient(carry[0]), carry[1])
+            return optax.apply_updates(carry[0], updates), state
+
+        chunk = jax.jit(partial(jax.lax.fori_loop, 0, CHUNK, step, unroll=unroll))
+        first = start, adam.init(start)
+
+        def run(chunks, chunk=chunk, first=first):
+            jax.block_until_ready(reduce(lambda carry, _: chunk(carry), range(chunks), first))
+
+        yield f"{style.__name__[3:]}, {name}", run
 
 
 def flat_loss(case):

@@ -9,6 +9,7 @@ import re
 import numpy as np
 import pytest
 import torch
+from gpu import CUDA
 from helpers import plain_loss, problem_of
 
 from pinnsweep.config.settings import Architecture
@@ -24,7 +25,6 @@ ACTIVATIONS = {"tanh": torch.tanh, "sin": torch.sin, "silu": torch.nn.functional
 FUNCTIONS = {
     name: getattr(torch, name) for name in ["sin", "cos", "exp", "tanh", "atan", "sqrt", "log", "abs", "where", "erf"]
 }
-CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
 
 
 def generated(seed):
@@ -187,7 +187,7 @@ def test_features_against_autograd(text, omitted, kind):
     close(tile.left[:, :11].T, np.array([gradient_of(residual, weights) for residual in residuals]))
 
 
-@pytest.mark.parametrize("kind", ["kernel", "torch"])
+@pytest.mark.parametrize("kind", ["kernel", "torch", CUDA])
 def test_conditions_and_many_tiles(kind, monkeypatch):
     for module in (kernel, pytorch):
         monkeypatch.setattr(module, "TILE_ENTRIES", 20_000)
@@ -212,7 +212,7 @@ def test_conditions_and_many_tiles(kind, monkeypatch):
     close(sum(products), jacobian.T @ jacobian)
 
 
-@pytest.mark.parametrize("kind", ["kernel", "torch"])
+@pytest.mark.parametrize("kind", ["kernel", "torch", CUDA])
 def test_an_energys_curvature_is_exact_in_the_last_layer(kind):
     source = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "sqrt(1 + u_x**2) + u**2*u_x - x*u"}
     net, loss = Architecture(1, 1, 5, 2), plain_loss(problem_of(source))

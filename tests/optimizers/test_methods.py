@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from gpu import DEVICES
 from helpers import DECAY, Bench, plain_loss
 
 from pinnsweep.engine import make_engine
@@ -13,7 +14,6 @@ from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.optimizers.subspace import Subspace
 
 METHODS = pytest.mark.parametrize("stage", [ADAM, LBFGS, LM, SSBROYDEN], ids=lambda stage: stage.method)
-ON_CUDA = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
 # Its least energy is -1/6, at u = x - x^2/2.
 BAR = {"domain": {"x": [0, 1]}, "fields": ["u"], "energy": "u_x^2/2 - u", "ansatz": "x*N", "exact": "x - x^2/2"}
 
@@ -37,7 +37,7 @@ def test_adam_is_pytorchs(decay):
 
 
 @METHODS
-@pytest.mark.parametrize("device", ["cpu", ON_CUDA])
+@DEVICES
 def test_a_stack_on_pytorch_trains_like_the_kernel(decay, stage, device):
     settings = decay.settings([stage._replace(steps=5 if stage is LM else 12)], width=4, sampler="shifted")
     stacked = decay.run(replace(settings, engine="torch", device=device), [3, 4]).finish()
@@ -55,7 +55,7 @@ def test_adams_step_never_reads_the_device():
     engine = make_engine(settings, loss.forms, [loss.sample("shifted", 20, 0.1, np.random.default_rng(0), draws=3)])
     state = optimizer("adam").start(ADAM, np.zeros((1, settings.architecture.parameters)))
     on = {name: torch.tensor(array, device="meta") for name, array in state.items()}
-    device_step(engine, on, torch.tensor([0], device="meta"), 1e-3, 1.0, 10)
+    device_step(engine, on, 0, 1e-3, 1.0, 10)()
     with pytest.raises(RuntimeError, match="meta"):
         on["weights"].sum().item()
 
@@ -132,7 +132,7 @@ def test_following_the_valley_beats_straight_steps(decay, monkeypatch):
     settings = decay.settings([LM._replace(steps=25)], width=4)
     followed = np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
     straight = lambda model, step, *_: (model.at(step)[0], step)  # noqa: E731
-    monkeypatch.setattr("pinnsweep.optimizers.levenberg_marquardt.followed", straight)
+    monkeypatch.setattr("pinnsweep.optimizers.stack.followed", straight)
     assert followed < 1e-3 * np.median([decay.train(settings, seed).losses[0] for seed in range(3)])
 
 

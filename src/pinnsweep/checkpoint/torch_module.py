@@ -11,7 +11,7 @@ from torch import nn
 from pinnsweep.checkpoint.formulas import Formulas, through_layers
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trust import TrustedRange
-from pinnsweep.engine.pytorch import torch_function
+from pinnsweep.engine.device.functions import torch_function
 from pinnsweep.objective.chain_rule import Channels
 
 

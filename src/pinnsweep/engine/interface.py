@@ -84,3 +84,11 @@ class Engine(Protocol):
 
     def values(self, network: int, weights: np.ndarray, form: int = 0) -> np.ndarray:
         """One form's values [values, n], unweighted."""
+
+
+class StackEngine(Engine, Protocol):
+    """One for which several networks at once cost little more than one."""
+
+    def losses(self, weights: np.ndarray, networks: list[int]) -> np.ndarray: ...
+
+    def all_values(self, weights: np.ndarray, form: int) -> list[np.ndarray]: ...

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from pinnsweep.reference import read_reference
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
 from pinnsweep.training.chain import training
+from pinnsweep.training.run import some_seeds
 
 log = logging.getLogger("pinnsweep")
 SAVE_SECONDS = float(os.environ.get("PINNSWEEP_SAVE_SECONDS", "60"))
@@ -85,13 +86,45 @@ def _is_whole(path: Path) -> bool:
 def _train_block(
     problem: Problem, loss_on: Callable[[Settings], Loss], block: TrainBlock, again: bool, stopping: list[int]
 ) -> None:
-    copies, warm = STORE.copies(block.key), False
+    saved, most, warm = partial(STORE.training_state, block.key, copies=STORE.copies(block.key)), block.stack, False
     for start in range(0, len(block.seeds), block.stack):
         with _locked(block.key, stack := block.seeds[start : start + block.stack], stopping):
-            if seeds := [seed for seed in stack if again or not _is_whole(STORE.checkpoint(block.key, seed))]:
-                loss = loss_on(block.settings)
-                _train(problem, loss, block, seeds, STORE.training_state(block.key, seeds, copies), warm, stopping)
-                warm = True
+            waiting = [seed for seed in stack if again or not _is_whole(STORE.checkpoint(block.key, seed))]
+            while waiting:
+                # Where a stack was split, each part has saved its own state.
+                firsts = (waiting[:count] for count in range(len(waiting), 0, -1))
+                seeds = next((each for each in firsts if saved(each).exists()), waiting[:most])
+                try:
+                    _train(problem, loss_on(block.settings), block, seeds, saved(seeds), warm, stopping)
+                    waiting, warm = waiting[len(seeds) :], True
+                except _memory_errors(block.settings) as error:
+                    if len(seeds) == 1:
+                        raise InputError(
+                            f"{block.label}: one network does not fit in the {block.settings.device} memory that is "
+                            f"free; use a smaller network, fewer points, or an optimizer that keeps less"
+                        ) from error
+                    most = -(-len(seeds) // 2)
+                    log.warning(
+                        "%s: out of memory with %d seeds at once; going on with %d", block.label, len(seeds), most
+                    )
+                    _split_state(saved, seeds, most)
+
+
+def _memory_errors(settings: Settings) -> tuple[type[Exception], ...]:
+    if settings.engine != "torch":
+        return (MemoryError,)
+    from torch import OutOfMemoryError
+
+    return MemoryError, OutOfMemoryError
+
+
+def _split_state(saved: Callable[[list[int]], Path], seeds: list[int], first: int) -> None:
+    """The whole stays until both parts are written."""
+    with suppress(CheckpointError):
+        state = read_arrays(saved(seeds), "state")[0]
+        for part in (slice(first), slice(first, None)):
+            write_arrays(saved(seeds[part]), "state", some_seeds(state, part))
+    saved(seeds).unlink(missing_ok=True)
 
 
 def _train(

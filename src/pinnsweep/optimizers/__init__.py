@@ -18,7 +18,7 @@ def optimizer(method: str) -> "Optimizer":
 
 
 def forget(stage: Stage, state: "State", network: int, weights: "np.ndarray") -> None:
-    """Put one network at these weights, with nothing learnt. Its record stays."""
+    """Put one network at these weights, with nothing learnt. Its record stays, and its memory counts as empty."""
     for name, array in optimizer(stage.method).start(stage, weights[None]).items():
-        if name not in ("steps", "stop", "history"):
+        if name not in ("steps", "stop", "history", "memory"):
             state[name][network] = array[0]

@@ -1,69 +1,79 @@
-"""Adam's loop on PyTorch's device. No step waits for the host, so on a GPU it replays as a CUDA graph."""
+"""Adam's loop on PyTorch's device. Branches are masks, so no step waits for the host."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import torch
 
+from pinnsweep.engine.device.fusion import fused
+from pinnsweep.engine.device.replay import repeated
 from pinnsweep.optimizers.adam_rule import LEAST_CAUTION, RECOVERY, rates, update
 from pinnsweep.optimizers.state import DIVERGED, HISTORY, RUNNING, State
+from pinnsweep.problem.evaluate import Library
 
-WARM_UP = 3
+_PROGRESS, _MOMENTS = ("best_loss", "caution", "stop", "steps"), ("weights", "mean", "square", "best")
+
+
+def _judged(library: Library, _: None, *given: list[Any]) -> list[list[Any]]:
+    """What a step makes of each network's progress, and what its weights are to do."""
+    (loss,), (norm,), (lr, decay), (marks,), (history,), (step,), (best_loss,), (caution,), (stop,), (steps,) = given
+    where, running, finite = library("where"), stop == RUNNING, library("isfinite")(loss + norm * norm)
+    good, bad = running & finite, running & ~finite
+    improved, recovered = good & (loss < best_loss), caution * RECOVERY
+    new_caution = where(good, where(recovered < 1.0, recovered, 1.0), where(bad, caution / 2, caution))
+    return [
+        [*rates(step, lr * caution, decay), *(where(flag, 1.0, 0.0) for flag in (good, bad, improved))],
+        [where(running & (marks == step), loss, history)],
+        [step + 1],
+        [where(improved, loss, best_loss)],
+        [new_caution],
+        [where(new_caution < LEAST_CAUTION, DIVERGED, stop)],
+        [where(running, steps + 1, steps)],
+    ]
+
+
+def _moved(library: Library, _: None, *given: list[Any]) -> list[list[Any]]:
+    (rate, epsilon, *flags), (gradient,), (weight,), (mean,), (square,), (best,) = given
+    where, (good, bad, improved) = library("where"), (flag > 0 for flag in flags)
+    new_weight, new_mean, new_square = update(weight, mean, square, gradient, rate, epsilon)
+    return [
+        [where(good, new_weight, where(bad, best, weight))],
+        [where(good, new_mean, where(bad, 0.0, mean))],
+        [where(good, new_square, square)],
+        [where(improved, weight, best)],
+    ]
 
 
 def device_step(
-    engine: Any, on: dict[str, torch.Tensor], step: torch.Tensor, lr: float, decay: float, stride: int
-) -> None:
-    """One step of every network, in place. Branches are masks."""
-    loss, gradient = engine.device_gradient(on["weights"], step)
-    running = on["stop"] == RUNNING
-    finite = torch.isfinite(loss + gradient.square().sum(1))
-    good, bad = running & finite, running & ~finite
-    due = torch.arange(HISTORY, device=step.device) * stride == step
-    improved = good & (loss < on["best_loss"])
-    rate, epsilon = rates(step.double(), lr, decay)
-    weights, mean, square = update(
-        on["weights"], on["mean"], on["square"], gradient, rate * on["caution"][:, None], epsilon
-    )
+    engine: Any, on: dict[str, torch.Tensor], done: int, lr: float, decay: float, stride: int
+) -> Callable[[], None]:
+    """The function that takes every network one step on from `done`, in place."""
+    count = len(weights := on["weights"])
 
-    def assign(name: str, where: torch.Tensor, value: Any) -> None:
-        on[name].copy_(torch.where(where[:, None] if on[name].ndim > where.ndim else where, value, on[name]))
+    def shared(numbers: Any, *shape: int) -> torch.Tensor:
+        return weights.new_tensor(numbers).view(shape).repeat(count, 1, 1, 1)
 
-    assign("history", running[:, None] & due, loss[:, None])
-    assign("best_loss", improved, loss)
-    assign("best", improved, on["weights"])
-    assign("weights", running, torch.where(good[:, None], weights, on["best"]))
-    assign("mean", running, torch.where(good[:, None], mean, 0.0))
-    assign("square", good, square)
-    assign("caution", good, (on["caution"] * RECOVERY).clamp(max=1))
-    assign("caution", bad, on["caution"] / 2)
-    assign("stop", on["caution"] < LEAST_CAUTION, DIVERGED)
-    on["steps"] += running
-    step += 1
+    schedule, marks = shared([lr, decay], 2, 1, 1), shared(range(0, HISTORY * stride, stride), 1, 1, HISTORY)
+    step, orders = shared(done, 1, 1, 1), shared([0] * 5, 5, 1, 1)
+    progress = [on["history"][:, None, None], step, *(on[name].view_as(step) for name in _PROGRESS)]
+    moments = [on[name][:, None, :, None] for name in _MOMENTS]
+
+    def take() -> None:
+        loss, gradient = engine.device_gradient(weights, step[0, 0, 0])
+        found = (each[:, None, None, None] for each in (loss, torch.linalg.vector_norm(gradient, dim=1)))
+        fused(_judged, None, [*found, schedule, marks, *progress], [orders, *progress])
+        fused(_moved, None, [orders, gradient[:, None, :, None], *moments], moments)
+
+    return take
 
 
 def run_on_device(engine: Any, state: State, until: int, lr: float, decay: float, stride: int) -> None:
     if not (running := state["stop"] == RUNNING).any():
         return
     done = int(state["steps"][running].max())
-    on = {name: torch.tensor(array, device=engine.device) for name, array in state.items()}
-    step = torch.tensor([done], device=engine.device)
-    _repeat(lambda: device_step(engine, on, step, lr, decay, stride), until - done, engine.device)
+    on = {name: engine.tensor(state[name]) for name in ("history", *_PROGRESS, *_MOMENTS)}
+    for _ in islice(repeated(device_step(engine, on, done, lr, decay, stride), engine.device), until - done):
+        pass
     for name, tensor in on.items():
         state[name][:] = tensor.cpu().numpy()
-
-
-def _repeat(step: Callable[[], None], count: int, device: torch.device) -> None:
-    if device.type == "cuda" and count > 2 * WARM_UP:
-        # Capture needs a few real steps first, on a stream of their own. It runs nothing itself.
-        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            for _ in range(WARM_UP):
-                step()
-        torch.cuda.current_stream().wait_stream(stream)
-        with torch.cuda.graph(graph):
-            step()
-        step, count = graph.replay, count - WARM_UP
-    for _ in range(count):
-        step()

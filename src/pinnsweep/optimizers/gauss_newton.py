@@ -7,11 +7,15 @@ import numpy as np
 
 from pinnsweep.engine.interface import Engine, Tile
 from pinnsweep.optimizers.subspace import Subspace
+from pinnsweep.optimizers.traits import KEPT_ENTRIES
 
-KEPT_ENTRIES = 2**24
-"""A larger Jacobian is computed again for each product."""
 CHOLESKY_FLOOR = 2e-14
 """Relative to H's largest entry. Less damping would be lost in its rounding, so J itself is factored."""
+
+
+def is_squared(is_energy: bool, damping: float, size: float) -> bool:
+    """Whether H itself may be factored. `size` is its largest entry."""
+    return is_energy or damping > CHOLESKY_FLOOR * size
 
 
 class GaussNewton:
@@ -52,7 +56,7 @@ class GaussNewton:
     def factor(self, damping: float) -> bool:
         """Prepare to solve with H + damping I. False where that is not positive definite. Damping may only rise."""
         algebra = self.algebra
-        if self.is_energy or (damping > CHOLESKY_FLOOR * self.size and not self._factored):
+        if is_squared(self.is_energy, damping, self.size) and not self._factored:
             if self._matrix is None:
                 for tile in self._tiles():
                     self._matrix = algebra.product(tile.left, tile.right, self._matrix)

@@ -5,6 +5,7 @@ around the kernel, or beside any engine's own arrays.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,24 +23,47 @@ LEAST, MADE, MISSES = range(3)
 Chord = tuple[tuple[int, int, int], np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """The kernel's `values_call`, the weights, the subspace's places and shares, the Jacobian, and the factor."""
 _NO_CHORD: Chord = (0, 0, 0), np.empty(0), np.empty(0, np.int64), np.empty(0), np.empty((0, 0)), np.empty((0, 0))
+Probe = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""From each network's guess, to the loss there and the correction."""
 
 
 def followed(model: GaussNewton, straight: np.ndarray, loss: float, damping: float) -> tuple[float, np.ndarray]:
     """The least loss among the guesses, and its step."""
-    vectors, marks = np.empty((VECTORS, len(straight))), np.array([math.inf, 0, 0])
-    vectors[:] = straight
-    fixed = vectors, marks, anderson.memory(MOST_GUESSES, len(straight)), loss, damping, model.is_energy
     engine, subspace = model.engine, model.subspace
     if isinstance(engine, KernelEngine) and model.kept and not model.is_energy:
+        vectors, marks, memory = _start(straight)
         call = engine.values_call(model.network)
-        _guess((call, model.weights, subspace.places, subspace.shares, model.kept[0].left, model.upper.T), 0.0, *fixed)
-    else:
-        goes_on = True
-        while goes_on:
-            found, values = model.at(vectors[STEP])
-            vectors[CORRECTION] = model.descent(model.pulled_back(values) + damping * vectors[STEP])
-            goes_on = _guess(_NO_CHORD, found, *fixed)
-    return marks[LEAST], vectors[BEST]
+        chord = call, model.weights, subspace.places, subspace.shares, model.kept[0].left, model.upper.T
+        _guess(chord, 0.0, vectors, marks, memory, loss, damping, False)
+        return marks[LEAST], vectors[BEST]
+
+    def probe(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found, values = model.at(steps[0])
+        return np.array([found]), model.descent(model.pulled_back(values) + damping * steps[0])[None]
+
+    return followed_together(probe, straight[None], [loss], model.is_energy)[0]
+
+
+def followed_together(
+    probe: Probe, straights: np.ndarray, losses: list[float], is_energy: bool
+) -> list[tuple[float, np.ndarray]]:
+    """`followed`, for networks whose guesses are tried at once."""
+    each, steps, going = list(map(_start, straights)), straights.copy(), list(range(len(straights)))
+    while going:
+        found, corrections = probe(steps)
+        for i in going.copy():
+            (vectors := each[i][0])[CORRECTION] = corrections[i]
+            if _guess(_NO_CHORD, found[i], *each[i], losses[i], 0.0, is_energy):
+                steps[i] = vectors[STEP]
+            else:
+                going.remove(i)
+    return [(marks[LEAST], vectors[BEST]) for vectors, marks, _ in each]
+
+
+def _start(straight: np.ndarray) -> tuple[np.ndarray, np.ndarray, anderson.Memory]:
+    vectors = np.empty((VECTORS, len(straight)))
+    vectors[:] = straight
+    return vectors, np.array([math.inf, 0, 0]), anderson.memory(MOST_GUESSES, len(straight))
 
 
 @entry

@@ -11,16 +11,16 @@ The damping follows Nielsen's rule.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from pinnsweep.config.settings import Stage
+from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
-from pinnsweep.optimizers.gauss_newton import GaussNewton
-from pinnsweep.optimizers.guesses import followed
+from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.optimizers.stack import Alone, Stack, subspace_of
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
-from pinnsweep.optimizers.subspace import Subspace
-from pinnsweep.optimizers.traits import subspace_size
 
 MOST_TRIES = 14
 FIRST_DAMPING, FASTEST_FALL = 1e-3, 6
@@ -46,55 +46,66 @@ def points_changed(state: State) -> None:
 
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
-    stride = history_stride(stage)
-    for i, weights in enumerate(state["weights"]):
-        steps, stop, loss, damping = (state[name][i].item() for name in ("steps", "stop", "loss", "damping"))
-        if stop == RUNNING and math.isnan(loss):
-            loss = engine.loss(i, weights)
-        with np.errstate(all="ignore"):
-            while stop == RUNNING and steps < until:
-                if steps % stride == 0:
-                    state["history"][i, steps // stride] = loss
-                size = subspace_size(len(weights), engine.rows)
-                subspace = Subspace(state["units"][i], size, steps, engine.algebra, engine.architecture.unknowns)
-                model = GaussNewton(engine, i, weights, subspace)
-                stop, loss, damping = _step(model, loss, damping, stage.tolerance)
-                if stop == RUNNING and not model.is_energy and steps + 1 == until:
-                    state["doubt"][i], state["used"][i] = _doubt(model, loss, steps)
-                steps += stop == RUNNING
-        if stop != RUNNING:  # Or they would depend on where the run had paused.
-            state["doubt"][i], state["used"][i] = 0, 0
-        state["steps"][i], state["stop"][i], state["loss"][i], state["damping"][i] = (steps, stop, loss, damping)
+    stride, (steps, stop, loss) = history_stride(stage), (state[name] for name in ("steps", "stop", "loss"))
+    going = np.flatnonzero(stop == RUNNING).tolist()
+    if unknown := [i for i in going if math.isnan(loss[i])]:
+        loss[unknown] = losses_of(engine, state["weights"], unknown)
+    with np.errstate(all="ignore"):
+        while going := [i for i in going if stop[i] == RUNNING and steps[i] < until]:
+            for i in going:
+                if steps[i] % stride == 0:
+                    state["history"][i, steps[i] // stride] = loss[i]
+            for stack in _stacks(engine, state, going):
+                moved = _step(stack, state, stage.tolerance)
+                if not stack.is_energy and (last := [i for i in moved if steps[i] + 1 == until]):
+                    _doubt(stack, state, last)
+                for i in moved:
+                    steps[i] += 1
+                del stack  # The next one needs its memory.
+    state["doubt"][stop != RUNNING] = state["used"][stop != RUNNING] = 0  # Or they would depend on the pauses.
 
 
-def _step(model: GaussNewton, loss: float, damping: float, tolerance: float) -> tuple[int, float, float]:
-    """Move the model's weights in place. Returns the stop reason, the loss and the next damping."""
-    slope = 2 * math.sqrt(model.gradient @ model.gradient)
-    if not math.isfinite(loss + slope + model.size):
-        return DIVERGED, loss, damping
-    if slope <= tolerance * abs(loss):
-        return CONVERGED, loss, damping
-    if not damping:  # Near a solution, the loss itself is damping enough (Yamashita and Fukushima).
-        damping = min(FIRST_DAMPING * (model.size or slope), math.inf if model.is_energy else loss)
-    damping = max(damping, LEAST_DAMPING[model.is_energy] * model.size)
+def _stacks(engine: Engine, state: State, networks: list[int]) -> Iterator[Stack]:
+    if isinstance(engine, KernelEngine):
+        return (Alone(engine, i, i, state["weights"][i], subspace_of(engine, state, i, engine.rows)) for i in networks)
+    from pinnsweep.optimizers.stack_device import stacks_on_device
+
+    return stacks_on_device(engine, state, networks)
+
+
+def _step(stack: Stack, state: State, tolerance: float) -> list[int]:
+    """Returns the networks that have moved. The others have stopped."""
+    stop, losses, dampings, moved = state["stop"], state["loss"], {}, []
+    for i, (_, gradient, size, _) in stack.models.items():
+        slope, loss = 2 * math.sqrt(gradient @ gradient), losses[i].item()
+        if not math.isfinite(loss + slope + size):
+            stop[i] = DIVERGED
+        elif slope <= tolerance * abs(loss):
+            stop[i] = CONVERGED
+        else:  # Near a solution, the loss itself is damping enough to start with (Yamashita and Fukushima).
+            first = min(FIRST_DAMPING * (size or slope), math.inf if stack.is_energy else loss)
+            dampings[i] = max(state["damping"][i].item() or first, LEAST_DAMPING[stack.is_energy] * size)
     for tries in range(1, MOST_TRIES + 1):
-        if model.factor(damping):
-            straight = model.descent(model.gradient)
-            new_loss, step = followed(model, straight, loss, damping)
-            if new_loss < loss:
-                gain = (loss - new_loss) / (straight @ (damping * straight - model.gradient))
-                model.weights += model.subspace.lifted(step)
-                return (
-                    RUNNING,
-                    new_loss,
-                    damping * min(2, max(1 / (FASTEST_FALL if tries == 1 else 2), 1 - (2 * gain - 1) ** 3)),
-                )
-        damping *= 1.5 * 2.0**tries
-    return STALLED, loss, 0.0
+        if not dampings:
+            break
+        for i, (straight, new_loss, step) in stack.attempts(dampings, losses).items():
+            if new_loss < losses[i]:
+                model, damping = stack.models[i], dampings.pop(i)
+                gain = (losses[i] - new_loss) / (straight @ (damping * straight - model.gradient))
+                change = min(2, max(1 / (FASTEST_FALL if tries == 1 else 2), 1 - (2 * gain - 1) ** 3))
+                state["weights"][i] += model.subspace.lifted(step)
+                losses[i], state["damping"][i] = new_loss, damping * change
+                moved.append(i)
+        dampings = {i: damping * (1.5 * 2.0**tries) for i, damping in dampings.items()}
+    for i in dampings:
+        stop[i], state["damping"][i] = STALLED, 0.0
+    return moved
 
 
-def _doubt(model: GaussNewton, loss: float, draw: int) -> tuple[np.ndarray, float]:
+def _doubt(stack: Stack, state: State, networks: list[int]) -> None:
     """The step that noise in the residuals would cause, and the share of the subspace's dimensions that follow it."""
-    noise = model.algebra.from_numpy(np.random.default_rng(draw).normal(size=model.engine.tiled_rows))
-    step = model.descent(gradient := model.pulled_back(noise))
-    return model.subspace.lifted(step) * DOUBT * math.sqrt(loss / len(noise)), -(step @ gradient) / len(step)
+    noise = {i: np.random.default_rng(state["steps"][i]).normal(size=stack.models[i].rows) for i in networks}
+    for i, (gradient, step) in stack.responses(noise).items():
+        lifted = stack.models[i].subspace.lifted(step)
+        state["doubt"][i] = lifted * DOUBT * math.sqrt(state["loss"][i] / len(noise[i]))
+        state["used"][i] = -(step @ gradient) / len(step)

@@ -1,7 +1,7 @@
 """The loop of L-BFGS and self-scaled Broyden.
 
-It is told the loss and gradient at one trial point and answers with the next, so the same code runs
-compiled around the kernel, or beside a PyTorch engine that evaluates all networks' trials at once.
+Its parts are told the loss and gradient at one trial point and answer with the next, so the same code runs compiled
+around the kernel, or beside a PyTorch engine that evaluates all networks' trials at once.
 """
 
 import math
@@ -20,7 +20,11 @@ from pinnsweep.optimizers.traits import dense_size
 TRIAL, GRADIENT, DIRECTION, STEP, CHANGE, VECTORS = range(6)
 UPDATES, FRESH = range(2)
 """Counters: updates since the memory was cleared, and whether the trial is the current point."""
-_ARRAYS = ("weights", "vectors", "memory", "search", "counters", "history")
+NOTHING, DESCEND, UPDATE = range(3)
+"""What a trial asks of the memory: a direction at a new gradient, and perhaps an update before that."""
+ARRAYS = ("weights", "vectors", "search", "counters", "history")
+Options = tuple[bool, Basis, float, int]
+"""Whether the method is Broyden's, its subspace, the tolerance and the history's stride."""
 
 
 def start(stage: Stage, weights: np.ndarray) -> State:
@@ -47,58 +51,92 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
     parameters = state["weights"].shape[1]
     basis = ssbroyden.basis(parameters, dense_size(stage, parameters), engine.architecture.unknowns)
     options = stage.method == "ssbroyden", basis, float(stage.tolerance), history_stride(stage)
-    while len(active := np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist()):
-        if isinstance(engine, KernelEngine):
-            sources = [(engine.loss_address, engine.tables_address(i), 0.0, np.empty(parameters)) for i in active]
-        else:
-            losses, gradients = engine.gradient(state["vectors"][:, TRIAL])
-            sources = [(0, 0, float(losses[i]), gradients[i]) for i in active]
-        for i, source in zip(active, sources):
-            arrays = tuple(state[name][i] for name in _ARRAYS)
-            state["steps"][i], state["stop"][i] = _run(*source, arrays, state["steps"][i], until, *options)
+    if not isinstance(engine, KernelEngine):
+        from pinnsweep.optimizers.quasi_newton_device import run_on_device
+
+        run_on_device(engine, state, until, options)
+        return
+    for i in np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist():
+        source, arrays = (engine.loss_address, engine.tables_address(i)), tuple(state[name][i] for name in ARRAYS)
+        state["steps"][i], state["stop"][i] = _run(
+            *source, np.empty(parameters), arrays, state["memory"][i], state["steps"][i], until, options
+        )
 
 
 @entry
 def _run(
-    kernel: int, tables: int, loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...],
-    steps: int, until: int, dense: bool, basis: Basis, tolerance: float, stride: int,
+    kernel: int, tables: int, gradient: np.ndarray, arrays: tuple[np.ndarray, ...], memory: np.ndarray,
+    steps: int, until: int, options: Options,
 ) -> tuple[int, int]:  # fmt: skip
-    """Loop around the kernel or, without one, take the single evaluation that is given."""
-    weights, vectors, memory, search, counters, history = arrays
-    while True:
-        if kernel:
-            loss = kernel_loss(kernel, tables, vectors[TRIAL], gradient, 0)
-        if dense:
-            ssbroyden.project(basis, gradient)
-        if counters[FRESH]:
-            if not math.isfinite(loss + dot(gradient, gradient)):
-                return steps, DIVERGED
-            counters[FRESH] = 0
-            verdict = line_search.ACCEPT
-            _direction_on_new_points(vectors, memory, counters, gradient, dense, basis)
-        else:
-            verdict = line_search.judge(search, loss, dot(gradient, vectors[DIRECTION]))
-            if verdict == line_search.ACCEPT:
-                _accept(weights, vectors, memory, search, counters, gradient, dense, basis)
-                steps += 1
+    _, vectors, search, counters, _ = arrays
+    dense, basis, _, _ = options
+    step, change, direction, stop = vectors[STEP], vectors[CHANGE], vectors[DIRECTION], RUNNING
+    while steps < until and stop == RUNNING:
+        loss = kernel_loss(kernel, tables, vectors[TRIAL], gradient, 0)
+        steps, stop, verdict, wanted = judge_trial(loss, gradient, arrays, steps, options)
+        updates = counters[UPDATES]
+        if dense and wanted == UPDATE:
+            ssbroyden.update(memory, basis, updates - 1, step, change, gradient, direction, curvature(search))
+        elif dense and wanted == DESCEND:
+            ssbroyden.descend(memory, basis, gradient, direction)
+        elif wanted != NOTHING:
+            if wanted == UPDATE:
+                lbfgs.remember(memory, updates - 1, step, change)
+            lbfgs.descend(memory, updates, gradient, direction)
+        if stop == RUNNING:
+            next_trial(arrays, verdict)
+    return steps, stop
+
+
+@inner
+def judge_trial(
+    loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...], steps: int, options: Options
+) -> tuple[int, int, int, int]:
+    """Returns the steps, the stop reason, the line search's verdict, and what is wanted of the memory."""
+    weights, vectors, search, counters, history = arrays
+    dense, basis, tolerance, stride = options
+    if dense:
+        ssbroyden.project(basis, gradient)
+    verdict, wanted, stop = line_search.ACCEPT, NOTHING, RUNNING
+    if counters[FRESH]:
+        if not math.isfinite(loss + dot(gradient, gradient)):
+            return steps, DIVERGED, verdict, wanted
+        counters[FRESH] = 0
+        if counters[UPDATES]:  # The curvature learnt on the old points still holds, roughly, on the new ones.
+            wanted = DESCEND
+    else:
+        verdict = line_search.judge(search, loss, dot(gradient, vectors[DIRECTION]))
         if verdict == line_search.ACCEPT:
-            set_scaled(vectors[GRADIENT], 1.0, gradient)
-            search[line_search.LOSS] = loss
-            if steps % stride == 0 and steps // stride < len(history):
-                history[steps // stride] = loss
-            # Relative to the loss, so that a small loss alone never ends the run.
-            if np.sqrt(dot(gradient, gradient)) <= tolerance * abs(loss):
-                return steps, CONVERGED
-        elif verdict == line_search.FAIL:
-            if counters[UPDATES] == 0:
-                return steps, STALLED
-            counters[UPDATES] = 0
-        if verdict != line_search.CONTINUE:
-            _begin_search(vectors, search, counters)
-        set_scaled(vectors[TRIAL], 1.0, weights)
-        add_scaled(vectors[TRIAL], search[line_search.STEP], vectors[DIRECTION])
-        if steps >= until or not kernel:
-            return steps, RUNNING
+            wanted = _accept(weights, vectors, search, counters, gradient)
+            steps += 1
+    if verdict == line_search.ACCEPT:
+        set_scaled(vectors[GRADIENT], 1.0, gradient)
+        search[line_search.LOSS] = loss
+        if steps % stride == 0 and steps // stride < len(history):
+            history[steps // stride] = loss
+        # Relative to the loss, so that a small loss alone never ends the run.
+        if np.sqrt(dot(gradient, gradient)) <= tolerance * abs(loss):
+            stop = CONVERGED
+    elif verdict == line_search.FAIL:
+        if counters[UPDATES] == 0:
+            stop = STALLED
+        counters[UPDATES] = 0
+    return steps, stop, verdict, wanted
+
+
+@inner
+def curvature(search: np.ndarray) -> float:
+    """s H^-1 s, for the step s that was just accepted."""
+    return -search[line_search.STEP] * search[line_search.STEP] * search[line_search.SLOPE]
+
+
+@inner
+def next_trial(arrays: tuple[np.ndarray, ...], verdict: int) -> None:
+    weights, vectors, search, counters, _ = arrays
+    if verdict != line_search.CONTINUE:
+        _begin_search(vectors, search, counters)
+    set_scaled(vectors[TRIAL], 1.0, weights)
+    add_scaled(vectors[TRIAL], search[line_search.STEP], vectors[DIRECTION])
 
 
 @inner
@@ -116,32 +154,15 @@ def _begin_search(vectors: np.ndarray, search: np.ndarray, counters: np.ndarray)
 
 @inner
 def _accept(
-    weights: np.ndarray, vectors: np.ndarray, memory: np.ndarray, search: np.ndarray,
-    counters: np.ndarray, gradient: np.ndarray, dense: bool, basis: Basis,
-) -> None:  # fmt: skip
-    step, change, direction, length = (vectors[STEP], vectors[CHANGE], vectors[DIRECTION], search[line_search.STEP])
+    weights: np.ndarray, vectors: np.ndarray, search: np.ndarray, counters: np.ndarray, gradient: np.ndarray
+) -> int:
+    step, change = vectors[STEP], vectors[CHANGE]
     set_scaled(weights, 1.0, vectors[TRIAL])
-    set_scaled(step, length, direction)
+    set_scaled(step, search[line_search.STEP], vectors[DIRECTION])
     set_scaled(change, 1.0, gradient)
     add_scaled(change, -1.0, vectors[GRADIENT])
     if not dot(step, change) > 0:
         counters[UPDATES] = 0
-        return
-    if dense:
-        curvature = -length * length * search[line_search.SLOPE]
-        ssbroyden.update(memory, basis, counters[UPDATES], step, change, gradient, direction, curvature)
-    else:
-        lbfgs.remember(memory, counters[UPDATES], step, change)
-        lbfgs.descend(memory, counters[UPDATES] + 1, gradient, direction)
+        return NOTHING
     counters[UPDATES] += 1
-
-
-@inner
-def _direction_on_new_points(
-    vectors: np.ndarray, memory: np.ndarray, counters: np.ndarray, gradient: np.ndarray, dense: bool, basis: Basis
-) -> None:
-    """The curvature learnt on the old points still holds, roughly, on the new ones."""
-    if counters[UPDATES] and dense:
-        ssbroyden.descend(memory, basis, gradient, vectors[DIRECTION])
-    elif counters[UPDATES]:
-        lbfgs.descend(memory, counters[UPDATES], gradient, vectors[DIRECTION])
+    return UPDATE

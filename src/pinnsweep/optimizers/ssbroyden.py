@@ -30,7 +30,7 @@ def basis(parameters: int, size: int, alone: int = 0) -> Basis:
 
 
 @inner
-def _fold(basis: Basis, vector: np.ndarray, row: int) -> None:
+def fold(basis: Basis, vector: np.ndarray, row: int) -> None:
     places, shares, room = basis
     for i in range(room.shape[1]):
         room[row, i] = 0.0
@@ -39,7 +39,7 @@ def _fold(basis: Basis, vector: np.ndarray, row: int) -> None:
 
 
 @inner
-def _lift(basis: Basis, folded: np.ndarray, vector: np.ndarray) -> None:
+def lift(basis: Basis, folded: np.ndarray, vector: np.ndarray) -> None:
     places, shares, _ = basis
     for i in range(len(vector)):
         vector[i] = shares[i] * folded[places[i]]
@@ -47,8 +47,8 @@ def _lift(basis: Basis, folded: np.ndarray, vector: np.ndarray) -> None:
 
 @inner
 def project(basis: Basis, vector: np.ndarray) -> None:
-    _fold(basis, vector, GRADIENT)
-    _lift(basis, basis[2][GRADIENT], vector)
+    fold(basis, vector, GRADIENT)
+    lift(basis, basis[2][GRADIENT], vector)
 
 
 @inner
@@ -65,7 +65,7 @@ def _add_row(row: np.ndarray, vector: np.ndarray, factor: float, product: np.nda
 
 
 @inner
-def _factors(b: float, h: float, n: int) -> tuple[float, float]:
+def factors(b: float, h: float, n: int) -> tuple[float, float]:
     """tau and phi, from b = s H^-1 s / ys and h = yHy / ys."""
     a = b * h - 1
     if not a > 1e-12 or n < 2:
@@ -84,9 +84,9 @@ def update(
     result: np.ndarray, curvature: float,
 ) -> None:  # fmt: skip
     """Update H, then set `result` to -H gradient. `curvature` is s H^-1 s."""
-    _fold(basis, step, STEP)
-    _fold(basis, change, CHANGE)
-    _fold(basis, gradient, GRADIENT)
+    fold(basis, step, STEP)
+    fold(basis, change, CHANGE)
+    fold(basis, gradient, GRADIENT)
     room = basis[2]
     step, change, gradient, direction, hy = room[STEP], room[CHANGE], room[GRADIENT], room[DIRECTION], room[HY]
     n = len(gradient)
@@ -97,7 +97,7 @@ def update(
                 row[j] = j == i
         _add_row(row, change, 1.0, hy)
     ys, yhy = dot(change, step), dot(change, hy)
-    tau, phi = _factors(curvature / ys, yhy / ys, n)
+    tau, phi = factors(curvature / ys, yhy / ys, n)
     ss, sh, hh = 1 / ys + phi * yhy / (tau * ys * ys), -phi / (tau * ys), (phi - 1) / (tau * yhy)
     shrink = 1 / tau
     for i in range(n):
@@ -106,14 +106,14 @@ def update(
         for j in range(i + 1):
             row[j] = shrink * row[j] + of_step * step[j] + of_hy * hy[j]
         _add_row(row, gradient, -1.0, direction)
-    _lift(basis, direction, result)
+    lift(basis, direction, result)
 
 
 @inner
 def descend(memory: np.ndarray, basis: Basis, gradient: np.ndarray, result: np.ndarray) -> None:
     """Set `result` to -H gradient."""
-    _fold(basis, gradient, GRADIENT)
+    fold(basis, gradient, GRADIENT)
     gradient, direction = basis[2][GRADIENT], basis[2][DIRECTION]
     for i in range(len(gradient)):
         _add_row(memory[_row(i)], gradient, -1.0, direction)
-    _lift(basis, direction, result)
+    lift(basis, direction, result)

@@ -8,7 +8,7 @@ from pinnsweep.config.settings import Stage
 from pinnsweep.engine.interface import Engine
 
 State = dict[str, np.ndarray]
-"""Arrays with a row per network."""
+"""Arrays with a row per network. Beside a PyTorch engine, an optimizer may swap a large one for a tensor."""
 
 RUNNING, MAX_STEPS, CONVERGED, STALLED, DIVERGED = range(5)
 STOP_REASONS = ("running", "max_steps", "converged", "stalled", "diverged")
@@ -36,6 +36,10 @@ def common_state(weights: np.ndarray) -> State:
         "stop": np.full(count, RUNNING, np.int64),
         "history": np.full((count, HISTORY), np.nan),
     }
+
+
+def on_host(state: State) -> State:
+    return {name: each if isinstance(each, np.ndarray) else each.cpu().numpy() for name, each in state.items()}
 
 
 def history_stride(stage: Stage) -> int:

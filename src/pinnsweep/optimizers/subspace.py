@@ -4,6 +4,7 @@ A network's Jacobian has far fewer large singular values than columns. Summing i
 random signs, keeps nearly all that those span (a count sketch, after Clarkson and Woodruff).
 """
 
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,26 +23,33 @@ def sketch(parameters: int, size: int, draw: int, alone: int = 0) -> tuple[np.nd
     return order, np.where(places < alone, ranks < alone, shares)
 
 
+@lru_cache(maxsize=32)
+def _drawn(parameters: int, size: int, draw: int, alone: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sketch, and each weight's rank in its order. The seeds of a stack ask for the same few."""
+    order, shares = sketch(parameters, size, draw, alone)
+    return order, shares, np.argsort(order)
+
+
 class Subspace:
     """Its basis is orthonormal, with each weight in its own unit. At full size it may be the weights themselves."""
 
     def __init__(self, units: np.ndarray, size: int, draw: int, algebra: Algebra, alone: int = 0) -> None:
-        parameters = len(units)
-        self.size, self._is_whole = size, size == parameters and bool((units == 1).all())
-        if self._is_whole:
-            self.places, self.shares = np.arange(size), units
+        self.size, self._algebra, self.is_whole = size, algebra, size == len(units) and bool((units == 1).all())
+        if self.is_whole:
+            self.order = self.places = np.arange(size)
+            self.shares = units
         else:
-            order, shares = sketch(parameters, size, draw, alone)
-            shares *= units[order]
-            self._groups = [
-                (algebra.from_numpy(order[i : i + size]), algebra.from_numpy(shares[i : i + size, None]))
-                for i in range(0, parameters, size)
-            ]
-            self.places, self.shares = (back := np.argsort(order)) % size, shares[back]
+            self.order, shares, ranks = _drawn(len(units), size, draw, alone)
+            self.places, self.shares = ranks % size, shares[ranks] * units
+
+    @cached_property
+    def _groups(self) -> list[tuple[Any, Any]]:
+        members = (self.order[start : start + self.size] for start in range(0, len(self.order), self.size))
+        return [(self._algebra.from_numpy(each), self._algebra.from_numpy(self.shares[each, None])) for each in members]
 
     def folded(self, matrix: Any) -> Any:
         """From [parameters, rows] to [size, rows], on the engine's arrays."""
-        if self._is_whole:
+        if self.is_whole:
             return matrix
         (members, shares), *rest = self._groups
         total = matrix[members] * shares
@@ -50,4 +58,4 @@ class Subspace:
         return total
 
     def lifted(self, vector: np.ndarray) -> np.ndarray:
-        return vector if self._is_whole else vector[self.places] * self.shares
+        return vector if self.is_whole else vector[self.places] * self.shares

@@ -17,11 +17,20 @@ ROWS_PER_DIMENSION = 3.0
 FULL_STEPS = 100, 200
 """A stage of `lm` with an effort works no longer than so many of its largest steps take: a sixth of its dimensions,
 within these."""
+KEPT_ENTRIES = 2**24
+"""A larger Jacobian is computed again for each product."""
+UNFOLDED_ENTRIES = 2**25
+"""Of the Jacobians that a stack computes at once, before they are folded into the subspaces."""
 
 
 def subspace_size(parameters: int, rows: int = 2 * LARGEST_SUBSPACE) -> int:
     """Half the Jacobian's rows, so that one step cannot fit them by heart."""
     return min(parameters, max(SMALLEST_SUBSPACE, rows // 2), LARGEST_SUBSPACE)
+
+
+def is_stacked(parameters: int, rows: int) -> bool:
+    """Whether a network takes its steps of `lm` beside others. A larger one fills a GPU by itself, a tile at a time."""
+    return rows * subspace_size(parameters, rows) <= KEPT_ENTRIES and rows * parameters <= 2 * UNFOLDED_ENTRIES
 
 
 def dense_size(stage: Stage, parameters: int) -> int:
@@ -94,7 +103,7 @@ def _lm_seconds(stage: Stage, work: Workload) -> float:
 
 
 def _lm_bytes(stage: Stage, work: Workload) -> float:
-    return 8.0 * (3 * work.system**2 + 2 * min(work.rows * work.system, 2**24) + 40 * work.parameters)
+    return 8.0 * (3 * work.system**2 + 2 * min(work.rows * work.system, KEPT_ENTRIES) + 40 * work.parameters)
 
 
 def _line_search_seconds(work: Workload) -> float:

@@ -116,8 +116,7 @@ def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
 def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> int:
     """How many seeds train at once."""
     fitting = int(allowed_bytes(settings, resources) // network_bytes(settings, facts))
-    # Each seed chooses its own windows, and the size of its own steps of `lm`.
-    is_solitary = settings.windows != 1 or any(stage.method == "lm" for stage in settings.stages)
+    is_solitary = settings.windows != 1  # Each seed has its own windows, and so its own loss.
     return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" and not is_solitary else 1
 
 

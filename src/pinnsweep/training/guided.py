@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import make_engine
+from pinnsweep.engine import losses_of, make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.objective.loss import Loss
@@ -18,7 +18,7 @@ from pinnsweep.objective.misfit import misfit
 from pinnsweep.objective.network import initial_weights, layers
 from pinnsweep.optimizers.state import CONVERGED, RUNNING, State
 from pinnsweep.solution.network import Network
-from pinnsweep.training.schedule import WEIGHTS_STREAM, Round, Schedule
+from pinnsweep.training.schedule import WEIGHTS_STREAM, Round, Schedule, running
 
 SOLVED = 1e-7
 """An unseen loss that shows the right minimum."""
@@ -91,8 +91,8 @@ class GuidedPoints(Schedule):
         return self._engines[at.load_step]
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
-        for i in np.flatnonzero(own["running"]).tolist():
-            if np.isfinite(distance := engine.loss(i, own["weights"][i])):
+        for i, distance in zip(running(own), losses_of(engine, own["weights"], running(own))):
+            if np.isfinite(distance):
                 state["weights"][i], state["loss"][i] = own["weights"][i], np.inf
             if distance <= FITTED:
                 own["stop"][i] = CONVERGED

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import make_engine
+from pinnsweep.engine import losses_of, make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
@@ -17,7 +17,7 @@ from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.training.resolution import ResolutionTest
-from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round
+from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round, running
 
 ADAM_DRAWS = 16
 """Under `shifted`, how many rules the steps of one round of Adam take in turn."""
@@ -84,11 +84,12 @@ class PlannedPoints(JudgedSchedule):
     def samples_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> list[Sample]:
         """On each network's share of the time. Adaptive points follow the residuals at the round's start."""
         settings, stage, samples = self.settings, self.settings.stages[at.stage], []
-        if not self.redraws and not renewed:
-            return self._judged(at.load_step)
         draws = ADAM_DRAWS if not TRAITS[stage.method].descends and settings.sampler == "shifted" else 1
         load = self.loads[at.load_step]
-        for seed, anchor, share in zip(self.seeds, own["anchor"], shares):
+        for i, (seed, anchor, share) in enumerate(zip(self.seeds, own["anchor"], shares)):
+            if not self.redraws and not renewed and share == 1:
+                samples.append(self._judged(at.load_step)[i])
+                continue
             random = np.random.default_rng([seed, POINTS_STREAM, *at])
             residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
             samples.append(self.loss.sample(settings.sampler, settings.points, load, random, draws, residuals, share))
@@ -101,9 +102,8 @@ class PlannedPoints(JudgedSchedule):
             # Over the whole region a collapsed network may score better, so these rounds are not judged.
             own["stop"][own["stop"] != DIVERGED] = RUNNING
             return
-        for i, current in enumerate(own["weights"]):
-            loss = judge.loss(i, current)
-            candidates = [(loss, current)]
+        for i, loss in zip(running(own), losses_of(judge, own["weights"], running(own))):
+            candidates = [(loss, own["weights"][i])]
             if "best" in own and not self.redraws and not marching:
                 candidates.append((own["best_loss"][i], own["best"][i]))
             for value, weights in candidates:

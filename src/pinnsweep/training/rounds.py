@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from pinnsweep.config.settings import Architecture
+from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.network import layers
 from pinnsweep.optimizers import optimizer
 from pinnsweep.optimizers.state import DIVERGED, MAX_STEPS, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
-from pinnsweep.training.schedule import WEIGHTS_STREAM, JudgedSchedule, Round, Schedule
+from pinnsweep.training.schedule import WEIGHTS_STREAM, JudgedSchedule, Round, Schedule, running
 
 RUNAWAY = 1e4
 """A run has diverged when it ends with this many times the loss of its untrained network, on its own points too,"""
@@ -22,16 +23,15 @@ SLICE_SECONDS = 0.5
 _OWN = "optimizer."
 
 
-def pull_inside(architecture: Architecture, engine: Engine, stack: np.ndarray) -> np.ndarray:
-    """Draw each network that lies outside the loss's domain (J < 0, say) towards zero. Returns the losses."""
-    losses = np.empty(len(stack))
-    for i, weights in enumerate(stack):
-        for _ in range(20):
-            losses[i] = engine.loss(i, weights)
-            if np.isfinite(losses[i]):
-                break
-            for array in layers(architecture, weights)[-1]:
-                array /= 2
+def pull_inside(architecture: Architecture, engine: Engine, stack: np.ndarray, networks: list[int]) -> np.ndarray:
+    """Draw each of these that lies outside the loss's domain (J < 0, say) towards zero. Returns the losses."""
+    losses = np.zeros(len(stack))
+    for _ in range(20):
+        losses[networks] = losses_of(engine, stack, networks)
+        if not (networks := np.flatnonzero(~np.isfinite(losses)).tolist()):
+            break
+        for array in layers(architecture, stack)[-1]:
+            array[networks] /= 2
     return losses
 
 
@@ -54,14 +54,13 @@ class Rounds:
             own |= {"units": state["units"].copy()} if "units" in own else {}
             # As a round starts: its weights, and which networks take part.
             own |= {"anchor": own["weights"].copy(), "running": own["stop"] == RUNNING}
-            state |= {_OWN + name: array for name, array in own.items()}
         length, engine = self.points.round_length(stage), None
         done, size = int(state["position"][1]), TRAITS[stage.method].first_slice_steps
         while done < stage.steps and (own["stop"] == RUNNING).any():
             at = Round(load_step, index, done // length)
             engine = engine or self.points.engine(at, state, own)
             if done % length == 0 and TRAITS[stage.method].descends:  # Adam finds its own way back.
-                pull_inside(self.settings.architecture, engine, own["weights"])
+                pull_inside(self.settings.architecture, engine, own["weights"], running(own))
                 method.points_changed(own)
             end = min(stage.steps, (done // length + 1) * length)
             started, steps = time.perf_counter(), min(end - done, size)
@@ -75,12 +74,13 @@ class Rounds:
                 own["anchor"][:], own["running"][:] = own["weights"], own["stop"] == RUNNING
                 method.points_changed(own)
             state["position"][1] = done
+            state |= {_OWN + name: array for name, array in own.items()}
             yield
         self.points.end_stage(load_step, state)
         state["stop"][:] = np.where(own["stop"] == RUNNING, MAX_STEPS, own["stop"])
         state["steps"][:, load_step, index], state["history"][:, load_step, index] = own["steps"], own["history"]
         for name in own:
-            del state[_OWN + name]
+            state.pop(_OWN + name, None)
 
     def _imperfection(self, load_step: int, index: int) -> np.ndarray | float:
         """A new load may turn the last minimum into a saddle, which only Adam leaves unaided."""
@@ -98,6 +98,7 @@ class Rounds:
         """The judge's loss alone would not do: near a singular corner, it is large for a good network too."""
         if self.loss.energy or len(self.loads) > 1:
             return
-        for i, (first, best, weights) in enumerate(zip(self.state["first_loss"], self.state["loss"], own["weights"])):
+        for i in running(own):
+            first, best, weights = self.state["first_loss"][i], self.state["loss"][i], own["weights"][i]
             if best > LEARNT * first and all(each.loss(i, weights) > RUNAWAY * first > 0 for each in (judge, engine)):
                 own["stop"][i] = DIVERGED

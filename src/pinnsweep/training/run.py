@@ -10,7 +10,7 @@ import numpy as np
 from pinnsweep.config.settings import Settings
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
-from pinnsweep.optimizers.state import HISTORY, RUNNING, STOP_REASONS, State, history_stride
+from pinnsweep.optimizers.state import HISTORY, RUNNING, STOP_REASONS, State, history_stride, on_host
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.solution.sign import upright
@@ -35,6 +35,11 @@ class Trained(NamedTuple):
     estimates: dict[str, Estimate]
 
 
+def some_seeds(state: State, seeds: slice) -> State:
+    """The state from which these go on without the others."""
+    return {name: array if name == "position" else array[seeds] for name, array in state.items()}
+
+
 class Run:
     """`state` is all there is to a run: one made from a copy of it continues to the same bits."""
 
@@ -56,11 +61,15 @@ class Run:
         self._schedule = WatchedPoints if is_watched else PlannedPoints
         self.points = self._schedule(loss, loads, settings, seeds)
         self._guided = GuidedPoints(loss, loads, settings, seeds, pilot) if pilot else None
-        self.state = state or self._initial_state(self._random_weights() if weights is None else weights)
+        self._state = state or self._initial_state(self._random_weights() if weights is None else weights)
+
+    @property
+    def state(self) -> State:
+        return on_host(self._state)
 
     def slices(self) -> Iterator[None]:
         """Train, yielding every so often with `state` consistent."""
-        state, stages = self.state, self.settings.stages
+        state, stages = self._state, self.settings.stages
         # A GPU's work does not show in the process's CPU time.
         clock = time.perf_counter if self.settings.device == "cuda" else time.thread_time
         while (position := int(state["position"][0])) < len(self.loads) * len(stages):
@@ -79,9 +88,9 @@ class Run:
 
     def share(self, seconds: Sequence[float]) -> float:
         """Of the work that is done, given the most `seconds` that each stage may take."""
-        finished, steps = self.state["position"].tolist()
+        finished, steps = self._state["position"].tolist()
         load_step, index = divmod(finished, len(seconds))
-        worked = min(self.state.get("optimizer.work", [0])) * len(self.loads) / seconds[index]
+        worked = min(self._state.get("optimizer.work", [0])) * len(self.loads) / seconds[index]
         within = min(1, max(steps / self.settings.stages[index].steps, worked))
         return (load_step + (sum(seconds[:index]) + within * seconds[index]) / sum(seconds)) / len(self.loads)
 
@@ -93,7 +102,7 @@ class Run:
     def finish(self) -> list[Trained]:
         for _ in self.slices():
             pass
-        state, results, unit = self.state, [], self.loss.unit
+        state, results, unit = self._state, [], self.loss.unit
         strides = np.array([history_stride(stage) for stage in self.settings.stages] * len(self.loads))
         for i in range(len(self.seeds)):
             steps, losses = state["steps"][i].ravel(), state["history"][i].reshape(-1, HISTORY)
@@ -115,7 +124,7 @@ class Run:
 
     def _initial_state(self, weights: np.ndarray) -> State:
         settings, count = self.settings, len(self.seeds)
-        first = pull_inside(settings.architecture, self.points.judge(0), weights)
+        first = pull_inside(settings.architecture, self.points.judge(0), weights, list(range(count)))
         shape = count, len(self.loads), len(settings.stages)
         return {
             "position": np.zeros(2, np.int64),  # Stages finished, and steps into the next.

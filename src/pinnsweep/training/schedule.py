@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.loss import Loss
 from pinnsweep.optimizers.state import State
@@ -17,6 +20,11 @@ class Round(NamedTuple):
     load_step: int
     stage: int
     number: int
+
+
+def running(own: State) -> list[int]:
+    """The networks that take part in the round."""
+    return np.flatnonzero(own["running"]).tolist()
 
 
 class Schedule:
@@ -54,5 +62,4 @@ class JudgedSchedule(Schedule):
         raise NotImplementedError
 
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
-        judge = self.judge(load_step)
-        state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
+        state["loss"][:] = losses_of(self.judge(load_step), state["weights"])

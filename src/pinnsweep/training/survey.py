@@ -1,9 +1,11 @@
 """A look at a network on points that it has never seen."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pinnsweep.engine import values_of
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.focus import refocused
 from pinnsweep.objective.loss import Drawn, Loss
@@ -18,20 +20,26 @@ class Survey(NamedTuple):
     """Per summand, moved towards where points are needed."""
 
 
-def survey(
-    loss: Loss, engine: Engine, drawn: Drawn, focus: np.ndarray, weights: np.ndarray, doubt: np.ndarray | None
+def surveys(
+    loss: Loss, engine: Engine, drawn: list[Drawn], foci: np.ndarray, weights: np.ndarray, doubts: np.ndarray | None
+) -> list[Survey]:
+    """`engine` has the points `drawn`. A doubt is a move of the weights that the round's points hardly resisted."""
+
+    def residuals(weights: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+        return list(zip(*(values_of(engine, weights, form) for form in range(len(loss.forms)))))
+
+    moved = [()] * len(drawn) if doubts is None else residuals(weights + doubts)
+    return [_survey(loss, *each) for each in zip(drawn, foci, residuals(weights), moved)]
+
+
+def _survey(
+    loss: Loss, drawn: Drawn, focus: np.ndarray, found: Sequence[np.ndarray], moved: Sequence[np.ndarray]
 ) -> Survey:
-    """`engine` has the points `drawn`. `doubt` is a move of the weights that the round's points hardly resisted."""
-
-    def residuals(weights: np.ndarray) -> list[np.ndarray]:
-        return [engine.values(0, weights, form) for form in range(len(loss.forms))]
-
-    found = residuals(weights)
     sizes = drawn.per_summand([np.square(each).sum(axis=0) for each in found])
     shares = drawn.per_summand([points.weights[0] for points in drawn.sample])
     scores = [[share * np.sqrt(size)] for share, size in zip(shares, sizes)]
-    if doubt is not None:
-        moves = [np.square(a - b).sum(axis=0) for a, b in zip(residuals(weights + doubt), found)]
+    if moved:
+        moves = [np.square(a - b).sum(axis=0) for a, b in zip(moved, found)]
         for each, share, move in zip(scores, shares, drawn.per_summand(moves)):
             each.append(share * move)
     unseen, data = 0.0, []

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import make_engine
+from pinnsweep.engine import losses_of, make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.focus import unfocused
 from pinnsweep.objective.loss import Drawn, Loss
@@ -30,8 +30,16 @@ from pinnsweep.optimizers.traits import (
 from pinnsweep.training import tightening
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
-from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, WEIGHTS_STREAM, JudgedSchedule, Round
-from pinnsweep.training.survey import survey
+from pinnsweep.training.schedule import (
+    JUDGE_STREAM,
+    MARCH_ROUNDS,
+    POINTS_STREAM,
+    WEIGHTS_STREAM,
+    JudgedSchedule,
+    Round,
+    running,
+)
+from pinnsweep.training.survey import Survey, surveys
 
 SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
 """A survey has so many times a round's points, or the nearest count within these."""
@@ -73,8 +81,9 @@ class WatchedPoints(JudgedSchedule):
 
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
         # A survey in an earlier stage knows the loss better than the judge does.
-        if state["position"][0] % len(self.settings.stages) == 0 or not np.isfinite(state["loss"]).all():
-            super().start(load_step, stage, state, own)
+        is_first = state["position"][0] % len(self.settings.stages) == 0
+        if unknown := np.flatnonzero(is_first | ~np.isfinite(state["loss"])).tolist():
+            state["loss"][unknown] = losses_of(self.judge(load_step), state["weights"], unknown)
         if stage.effort:
             own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
@@ -111,20 +120,21 @@ class WatchedPoints(JudgedSchedule):
 
     def engine(self, at: Round, state: State, own: State) -> Engine:
         if self._planned:
-            samples = self._planned.samples_up_to(own["horizon"].tolist(), at, own, bool((own["horizon"] < 1).any()))
+            samples = self._planned.samples_up_to(own["horizon"].tolist(), at, own, renewed=False)
             samples = [self._emphasised(sample, own, i) for i, sample in enumerate(samples)]
         else:
-            samples = [self._drawn(at, state, own, i, POINTS_STREAM).sample for i in range(len(self.seeds))]
+            drawn = {i: self._drawn(at, state, own, i, POINTS_STREAM).sample for i in running(own)}
+            samples = [drawn.get(i, drawn[min(drawn)]) for i in range(len(self.seeds))]  # Any do for one that is done.
         return make_engine(self.settings, self.loss.forms, samples)
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         stage = self.settings.stages[at.stage]
         pace, most = self._pace(stage), self._most_points(stage)
-        for i in np.flatnonzero(own["running"]).tolist():
-            weights = own["best" if "best" in own else "weights"][i]  # Adam's last step need not be its best.
-            with np.errstate(all="ignore"):
-                unseen, data = self._survey(at, state, own, i, weights)
-                is_fitted = not unseen <= FITTED * (engine.loss(i, weights) - (1 - ROUNDING) * data.sum())
+        weights, networks = own["best" if "best" in own else "weights"], running(own)  # Adam's last may be no best.
+        with np.errstate(all="ignore"):
+            found = zip(networks, self._surveys(at, state, own, weights), losses_of(engine, weights, networks))
+        for i, (unseen, data, _), seen in found:
+            is_fitted = not unseen <= FITTED * (float(seen) - (1 - ROUNDING) * float(data.sum()))
             if own["stop"][i] == DIVERGED or last:
                 continue
             count = int(own["points"][i])
@@ -151,26 +161,25 @@ class WatchedPoints(JudgedSchedule):
 
     def end_stage(self, load_step: int, state: State) -> None:
         if self._planned and not self._planned.redraws:  # Fixed points have a loss of their own, which shows a fit.
-            judge = self._planned.judge(load_step)
-            state["loss"][:] = [judge.loss(i, weights) for i, weights in enumerate(state["weights"])]
+            state["loss"][:] = losses_of(self._planned.judge(load_step), state["weights"])
         elif self.loss.series:  # With the data at their first weight.
-            state["loss"][:] = [self.judge(load_step).loss(i, weights) for i, weights in enumerate(state["weights"])]
+            state["loss"][:] = losses_of(self.judge(load_step), state["weights"])
 
-    def _survey(self, at: Round, state: State, own: State, i: int, weights: np.ndarray) -> tuple[float, np.ndarray]:
-        """Keeps `weights` if they are the best so far, and moves the focus.
-
-        Returns their unseen loss without the data, and each series' part.
-        """
-        drawn = self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR)
-        engine = make_engine(self.settings, self.loss.forms, [drawn.sample])
-        doubt = own["doubt"][i] if "doubt" in own else None
-        unseen, data, state["focus"][i] = survey(self.loss, engine, drawn, state["focus"][i], weights, doubt)
+    def _surveys(self, at: Round, state: State, own: State, weights: np.ndarray) -> list[Survey]:
+        """Of the round's networks. Keeps their `weights` where those are the best so far, and moves their foci."""
+        networks = running(own)
+        drawn = [self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR) for i in networks]
+        engine = make_engine(self.settings, self.loss.forms, [each.sample for each in drawn])
+        doubts = own["doubt"][networks] if "doubt" in own else None
+        found = surveys(self.loss, engine, drawn, state["focus"][networks], weights[networks], doubts)
+        state["focus"][networks] = [each.focus for each in found]
         # Over the whole region a collapsed network may score better than one that is still on its way.
-        if own["horizon"][i] == 1 and not tightening.is_tight(own, i):
-            state["loss"][i] = engine.loss(0, state["weights"][i])
-            if np.isfinite(total := unseen + data.sum()) and not total >= state["loss"][i]:
-                state["loss"][i], state["weights"][i] = total, weights
-        return unseen, data
+        judged = [k for k, i in enumerate(networks) if own["horizon"][i] == 1 and not tightening.is_tight(own, i)]
+        for k, best in zip(judged, losses_of(engine, state["weights"][networks], judged)):
+            state["loss"][i := networks[k]] = best
+            if np.isfinite(total := found[k].unseen + found[k].data.sum()) and not total >= best:
+                state["loss"][i], state["weights"][i] = total, weights[i]
+        return found
 
     def _most_points(self, stage: Stage) -> int:
         most = self.settings.most_points or self.settings.points
