@@ -1,4 +1,4 @@
-"""pinnsweep alone: compiling, evaluating, reach, and steps on less usual networks and CPUs."""
+"""pinnsweep alone: compiling, reach, and steps on less usual networks and CPUs."""
 
 import os
 import subprocess
@@ -41,7 +41,7 @@ def _model(case):
     settings = Settings(case.architecture, case.loss.region.window, (), case.points, "lhs")
     weights = case.weights().repeat(len(problem(case.name).loads), axis=0)
     windows = (TimeWindow(case.loss.scaling),)
-    return Model(Checkpoint(problem(case.name).source, settings, windows, 0, weights, None, None, "", 0, 0, {}))
+    return Model(Checkpoint(problem(case.name).source, settings, windows, 0, weights, [0], None, "", 0, 0, {}))
 
 
 def main():
@@ -54,16 +54,6 @@ def main():
             ("warm", "plate"),
         ):
             row(label, *_in_new_process(FIRST_RUN, name, PINNSWEEP_CACHE=cache))
-
-    table("evaluate on Burgers, milliseconds", "Network", "expression", "100 points", "a million", "ten million")
-    for case, expression in ((FIVE[3], "u"), (FIVE[3], "u_xx"), (FIVE[4], "u")):
-        model, inputs = _model(case), [np.linspace(0, 1, count) for count in (100, 10**6, 10**7)]
-        model.evaluate(expression, x=0.0, t=0.0)
-        row(
-            f"2 x {case.width}",
-            expression,
-            *(1e3 * seconds(lambda x=x, m=model, e=expression: m.evaluate(e, x=x, t=0.5)) for x in inputs),
-        )
 
     table(
         "Reach of the cube with an outside on all sides, milliseconds per network",
