@@ -3,6 +3,9 @@
 import re
 import shutil
 
+import nbclient
+import nbformat
+import numpy as np
 import pytest
 from helpers import ROOT
 
@@ -30,13 +33,27 @@ def test_the_readmes_equation_gets_both_verdicts(project):
     assert re.search(r"Within 1e-3 up to \S+ past t = 5 in all 10 seeds", output)
 
 
-def test_the_python_example_on_the_starters_results(project, monkeypatch):
-    assert main(["init", str(project.folder)]) == 0
-    project.run("results/studies/rod-size/runs.csv", "--config", "studies={rod-size: {width: 4, seeds: 1}}")
-    monkeypatch.chdir(project.folder)
-    (code,), names = blocks("python"), {}
-    exec(code, names)
-    assert names["u"].max() == pytest.approx(0.6105, abs=0.01) and abs(names["residual"]).max() < 0.1
+def test_the_notebook_and_the_python_examples(tmp_path, monkeypatch):
+    """In one folder, since they run the same study."""
+    monkeypatch.chdir(tmp_path)
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    nbclient.execute(notebook, cwd=tmp_path, timeout=400)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    model, figure, energy, fitted, results, _ = (each.data for each in outputs if each.output_type == "execute_result")
+    assert "past t = 2.5" in model["text/html"] and "image/png" in figure and "Width 4" in results["text/html"]
+    assert eval(energy["text/plain"], vars(np).copy()) == pytest.approx(1 - np.cos(1), rel=1e-3)
+    unknowns, std_errors = eval(fitted["text/plain"])
+    assert unknowns["k"] == pytest.approx(0.7, abs=2 * std_errors["k"])
+    assert "which meets the tolerance" in outputs[-1].text and "Warning" not in str(outputs)
+
+    first, names = [ROOT / "README.md", ROOT / "docs/python.md"], {}
+    for code in blocks("python", dict.fromkeys([*first, *PAGES])):
+        exec(code, names)
+    peak = np.exp(-0.05 * np.pi**2)
+    assert [names["u"][50], names["fields"].item()] == pytest.approx([peak, peak], abs=0.01)
+    assert abs(names["residual"]).max() < 0.1 and (tmp_path / "oscillator.c").exists()
+    assert names["best"].evaluate("u", t=4) == pytest.approx(names["reference"].evaluate("u", t=4), abs=1e-3)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -45,7 +62,8 @@ def test_links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            assert anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
 def test_every_key_is_described():

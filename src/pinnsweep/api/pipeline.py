@@ -48,8 +48,11 @@ def run(
     else:
         path = _saved(data := as_yaml(config), folder)
     folder.mkdir(parents=True, exist_ok=True)
-    _follow([str(path), *(["--cores", str(cores)] if cores else []), *flags], folder)
-    return Results(folder, data["studies"])
+    # With --directory, the paths that it prints are whole.
+    _follow([str(path), "--directory", str(folder), *(["--cores", str(cores)] if cores else []), *flags], folder)
+    if not (studies := [name for name in map(str, data["studies"]) if (folder / STORE.summary(name)).exists()]):
+        raise InputError("flags: with these, no study is finished; for a dry run or the like, use the command line")
+    return Results(folder, studies)
 
 
 def _saved(data: Any, folder: Path) -> Path:

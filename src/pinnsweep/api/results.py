@@ -52,7 +52,7 @@ class Results:
     def table(self, study: str, name: str = "runs") -> pd.DataFrame:
         """One of the study's CSV files. Its `checkpoint` column can be loaded from any folder."""
         path = self._store.table(
-            _known("study", study, self.studies), _known("table", name.removesuffix(".csv"), TABLES)
+            _known("study", study, self.studies), _known("table", str(name).removesuffix(".csv"), TABLES)
         )
         table = read_table(path)
         if "checkpoint" in table:
@@ -61,7 +61,7 @@ class Results:
 
     def claims(self) -> pd.DataFrame:
         if not self._store.claims.exists():
-            raise InputError(f"{self._store.claims} does not exist; a run that ends with a report writes it")
+            raise InputError(f"{self._store.claims} is missing: the config has no `claims`, or the run is unfinished")
         return read_table(self._store.claims)
 
     def recommended(self, study: str, problem: str | None = None) -> Model:
