@@ -9,12 +9,11 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 from pinnsweep.config.vocabulary import TABLES
-from pinnsweep.plan.snakemake import Plan, job_resources
+from pinnsweep.plan.snakemake import Plan
 from pinnsweep.store import STORE
 
-PLAN = Plan(workflow)
+PLAN = Plan.of(workflow)
 ENVIRONMENT = str(workflow.current_basedir.join("envs/environment.yaml"))
-shell.prefix(PLAN.shell_prefix())
 
 
 wildcard_constraints:

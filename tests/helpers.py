@@ -1,8 +1,10 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -41,6 +43,23 @@ DECAY = {
     "conditions": ["y(0) = 1"],
     "exact": "exp(-t)",
 }
+MODULE = """
+from pinnsweep.files import workflow_folder
+
+module pinnsweep:
+    snakefile: str(workflow_folder() / "Snakefile")
+    config: {config}
+
+use rule * from pinnsweep as pinn_*
+
+shell.prefix("OWN=set; ")
+
+rule count:
+    default_target: True
+    input: "results/studies/s/runs.csv"
+    output: "lines.txt"
+    shell: "(wc -l < {{input}}; echo $OWN) > {{output}}"
+"""
 
 
 def example(name):
@@ -144,6 +163,29 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
+
+
+def kill(process):
+    """With all its local jobs."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+
+def write_mixed_config(project):
+    """A shape, an unknown constant and time windows: eight networks of about half a second each."""
+    csv(project.folder / "heights.csv", x=[0, 0.5, 0], y=[0, 0, -0.5], u=[1.01, 0.74, 0.75])
+    disc = {"domain": {"x": [-1, 1], "y": [-1, 1]}, "shapes": {"rim": {"centre": {"x": 0, "y": 0}, "radius": 1}}}
+    disc |= {"region": "rim", "fields": ["u"], "unknowns": {"f": 1}, "data": [{"file": "heights.csv"}]}
+    disc |= {"equations": "u_xx + u_yy = -f", "conditions": "u = 0 on rim", "exact": {"u": "1 - x^2 - y^2", "f": 4}}
+    study = {"width": 6, "seeds": 4, "optimizer": "own", "tolerance": 0.1}
+    config = {
+        "problems": {"disc": disc, "decay": DECAY},
+        "optimizers": {"own": [{"method": "adam", "steps": 6000}, {"method": "lm", "steps": 20}]},
+        "studies": {"shape": study | {"problem": "disc"}, "windows": study | {"problem": "decay", "windows": 3}},
+    }
+    project.write(config)
+    return config
 
 
 class Project:

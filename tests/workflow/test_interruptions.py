@@ -1,12 +1,15 @@
 import json
 import os
+import random
+import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
-from helpers import DECAY, ROOT, wait_for
+from helpers import DECAY, ROOT, Project, kill, wait_for, write_mixed_config
 
 from pinnsweep.checkpoint.store import read_checkpoint
 
@@ -57,6 +60,22 @@ def test_a_stopped_run_resumes_and_two_jobs_never_train_one_network(project):
     assert "resuming at step" in (project.folder / "e.log").read_text()
     assert finished.items() <= project.checkpoints().items() and not saved()
     assert all(np.array_equal(read_checkpoint(path).weights, weights) for path, weights in zip(paths, whole))
+
+
+def test_a_run_killed_at_random_moments_gives_the_tables_of_an_undisturbed_one(folder, tmp_path):
+    folder.tables(write_mixed_config(folder))
+    project, moments, finished = Project(tmp_path / "killed"), random.Random(0), {}
+    project.environment, config = {"PINNSWEEP_SAVE_SECONDS": "0.05"}, write_mixed_config(project)
+    for _ in range(3):
+        process = project.start()
+        wait_for(lambda finished=finished: len(project.checkpoints()) > min(len(finished), 7))
+        time.sleep(moments.uniform(0, 0.5))
+        kill(process)
+        assert finished.items() <= project.checkpoints().items(), "a finished network was trained again"
+        finished = project.checkpoints()
+        shutil.rmtree(project.folder / ".snakemake/locks")
+    project.tables(config)
+    assert all(project.untimed(name) == folder.untimed(name) for name in config["studies"])
 
 
 def test_local_jobs_take_a_gpu_each_and_never_fall_back_to_the_cpu(project):

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from filelock import FileLock
-from helpers import BIN, DECAY, ROOT
+from helpers import BIN, DECAY, MODULE, ROOT
 
 import pinnsweep
 from pinnsweep.config.load import load_config
@@ -186,6 +186,19 @@ def test_lint_and_a_working_folder_elsewhere(project):
     assert subprocess.run([*command, "--lint"], capture_output=True, text=True, check=False).returncode == 0
     assert "train" in subprocess.check_output([*command, "--dry-run"], text=True)
     assert (project.folder / "results/work/specs").is_dir()
+
+
+def test_a_module_plans_the_given_config_and_refuses_a_prefix(project):
+    def dry_run(text):
+        (project.folder / "Snakefile").write_text(text)
+        command = [BIN / "snakemake", "--dry-run"]
+        return subprocess.run(command, cwd=project.folder, capture_output=True, text=True, check=False)
+
+    project.write("studies: {other: {problem: poisson}}")
+    text = MODULE.format(config=base_config())
+    listed = dry_run(text + "\nuse rule train from pinnsweep as pinn_train with:\n    threads: 2\n").stdout
+    assert "pinn_train" in listed and "results/studies/s/" in listed and "other" not in listed
+    assert "takes no prefix" in dry_run(text.replace("    config:", '    prefix: "in"\n    config:')).stderr
 
 
 def test_planning_imports_nothing_heavy(project):

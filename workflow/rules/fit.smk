@@ -11,6 +11,6 @@ rule fit:
         ENVIRONMENT
     threads: 1
     resources:
-        **job_resources(),
+        **PLAN.job_resources(),
     shell:
         "job fit {input.spec:q} {log:q}"

@@ -11,6 +11,6 @@ rule measure:
         ENVIRONMENT
     threads: 1
     resources:
-        **job_resources(),
+        **PLAN.job_resources(),
     shell:
         "job measure {input.spec:q} {log:q}"

@@ -12,6 +12,6 @@ rule reference:
     threads: 1
     priority: 2
     resources:
-        **job_resources(),
+        **PLAN.job_resources(),
     shell:
         "job reference {input.spec:q} {log:q}"

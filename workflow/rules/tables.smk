@@ -42,7 +42,7 @@ rule recommended:
     """Lets the network be asked for by name. `tables` cannot declare it: if every seed diverges, there is none."""
     localrule: True
     input:
-        PLAN.recommended_inputs,
+        unpack(PLAN.recommended_inputs),
     output:
         STORE.studies / "{study}" / "{network}",
     log:

@@ -12,6 +12,6 @@ rule train:
     threads: 1
     priority: 1
     resources:
-        **job_resources(),
+        **PLAN.job_resources(),
     shell:
         "job train {input.spec:q} {log:q}"

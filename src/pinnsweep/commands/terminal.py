@@ -1,6 +1,7 @@
 """What `pinnsweep run` shows, from the records that Snakemake logs. Its own log file keeps them all."""
 
 import logging
+import re
 import shutil
 import sys
 import textwrap
@@ -19,6 +20,9 @@ from pinnsweep.plan.bar import progress_bar
 from pinnsweep.plan.failures import cause_in, warnings_in
 from pinnsweep.plan.snakemake import Plan
 from pinnsweep.store import STORE
+
+PLUGIN_CHATTER = re.compile("[Gg]uess|No account was given|does not allow for multiple|preemption|work reliably")
+"""Warnings of the Slurm plugin that ask nothing of the user."""
 
 
 class Terminal:
@@ -76,13 +80,13 @@ class Terminal:
             self._say_failure(record)
         elif record.levelno >= logging.ERROR:
             self._errors.append(record.getMessage())
-        elif record.levelno == logging.WARNING:
+        elif record.levelno == logging.WARNING and not PLUGIN_CHATTER.search(record.getMessage()):
             self._say(record.getMessage().strip().removeprefix("pinnsweep: "))
 
     def _say_failure(self, record: Any) -> None:
         """A cluster's executor adds a message and, if it could submit the job, a log."""
         logs = [path for path in map(Path, record.log) if path.exists()]
-        from_cluster = str(record.rule_msg or "").partition("sbatch call:")[0].strip()
+        from_cluster = re.split("sbatch call:|For further error|Detailed failure", record.rule_msg or "")[0].strip()
         if from_cluster and len(record.log) == 1:
             self._say(f"a {record.rule_name} job was not submitted: {from_cluster}")
         else:

@@ -312,13 +312,23 @@ class StudyConfig(Strict):
         return "epsilons" not in self.model_fields_set
 
 
-def _token(text: str) -> str:
-    if not re.fullmatch(r"[\w.:,+-]+", text):
-        raise ValueError("use only letters, digits and . : , + - _")
-    return text
+GPU_MODEL = r"[A-Za-z0-9_.-]+"
 
 
-Token = Annotated[str, AfterValidator(_token)]
+def _written_as(pattern: str, signs: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"use only letters, digits and {signs}")
+        return text
+
+    return AfterValidator(check)
+
+
+# An account or a partition may be named by a number.
+Word = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Token = Annotated[Word, _written_as(r"[\w.:,+-]+", ". : , + - _")]
+Constraint = Annotated[Word, _written_as(r"[\w.:,+&|*()\[\]-]+", ". : , + - _ & | * ( ) [ ]")]
+Minutes = Annotated[Whole, within(1, 525_600)]
 
 
 class ResourcesConfig(Strict):
@@ -327,9 +337,19 @@ class ResourcesConfig(Strict):
     memory_gb: Positive = 4
     account: Token | None = None
     partition: Token | None = None
+    qos: Token | None = None
+    constraint: Constraint | None = None
+    max_minutes: Minutes | None = None
     gpu_partition: Token | None = None
-    gpu_model: Token | None = None
+    gpu_qos: Token | None = None
+    gpu_constraint: Constraint | None = None
+    gpu_max_minutes: Minutes | None = None
+    gpu_model: Annotated[Word, _written_as(GPU_MODEL, ". - _, as in a100-80gb")] | None = None
     job_minutes: Positive = 3
+
+    def of_job(self, key: str, gpu: bool) -> Any:
+        """A job on a GPU takes `gpu_KEY`, if that is given."""
+        return (getattr(self, f"gpu_{key}") if gpu else None) or getattr(self, key)
 
 
 class Measure(Strict):

@@ -36,6 +36,8 @@ LEAST_JOB_SECONDS = {False: 8, True: 60}
 """Locally, and on a cluster: enough to be worth the imports, or the queue."""
 START_SECONDS = 2
 """Of any job: its imports, and parsing its problem."""
+USUAL_SHARE = {"network": 1, "exact": 0, "none": 0}
+"""Of a reference's estimate, which for a classical solver is its worst case."""
 
 
 def modified(folder: Path) -> dict[str, int]:
@@ -61,6 +63,10 @@ class Schedule:
     def __init__(self, resources: ResourcesConfig, cluster: bool, slots: int, forced: Collection[str] = ()) -> None:
         """`forced` names the rules whose work is done again, although it is there."""
         self.resources, self.cluster, self.slots = resources, cluster, slots
+        # A job's last networks may double its length, and a node may be four times as slow as the estimates.
+        limits = [limit / 8 for limit in (resources.max_minutes, resources.gpu_max_minutes) if limit]
+        self._longest = 60 * min([resources.job_minutes, *limits])
+        """The estimated seconds at which a job is full."""
         self.retrain = "train" in forced
         self.remeasure = self.retrain or "measure" in forced
         self.refit, self.resolve = "fit" in forced, "reference" in forced
@@ -95,7 +101,7 @@ class Schedule:
             self.training |= {(cell.key, seed): marker for cell, seed in networks}
             files = self.estimates[marker.stem] = {}
             for cell, seeds in _by_cell(networks):
-                each = cost.train_seconds(cell.settings, cell.facts)
+                each = cost.train_seconds(cell.settings, cell.facts) + START_SECONDS / len(networks)
                 files |= {STORE.checkpoint(cell.checkpoint_key, seed): each for seed in seeds}
         for networks, seconds in self._packed(unmeasured.values(), cost.measure_seconds):
             marker = new_marker(self._measure_job(networks, seconds))
@@ -123,7 +129,8 @@ class Schedule:
             ).save(cell.reference)
             self._references.add(cell.reference)
             if self.resolve or not STORE.reference(cell.reference).exists():
-                self.estimates[cell.reference] = {STORE.reference(cell.reference): START_SECONDS + seconds}
+                usual = seconds * USUAL_SHARE.get(cell.facts.reference_kind, 0.03)
+                self.estimates[cell.reference] = {STORE.reference(cell.reference): START_SECONDS + usual}
 
     def fit_markers(self, sweeps: Sequence[PlannedSweep], requests: Requests) -> list[Path]:
         """Of jobs for those of a study's fits that are missing. Quick ones get none: its tables job does them."""
@@ -164,7 +171,7 @@ class Schedule:
             kind = digest(written(cell.problem)), cell.reference, cell.settings.device, cell.settings.engine
             groups[kind] += [(cell, seed) for seed in seeds]
         total = sum(known[cell.measure_key] for group in groups.values() for cell, _ in group)
-        target = min(60 * self.resources.job_minutes, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))
+        target = min(self._longest, max(total / (4 * self.slots), LEAST_JOB_SECONDS[self.cluster]))
         for group in groups.values():
             job: list[Network] = []
             seconds = 0.0
@@ -230,7 +237,10 @@ class Schedule:
             gpu=int(gpu),
             gpu_model=given.gpu_model if gpu else None,
             slurm_account=given.account,
-            slurm_partition=(given.gpu_partition if gpu else None) or given.partition,
+            slurm_partition=given.of_job("partition", gpu),
+            qos=given.of_job("qos", gpu),
+            constraint=given.of_job("constraint", gpu),
+            max_minutes=given.of_job("max_minutes", gpu),
         )
 
 

@@ -1,5 +1,6 @@
 """What the workflow's files ask, so that they hold no logic of their own."""
 
+import json
 import math
 import os
 import shlex
@@ -9,7 +10,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 from snakemake.io import ancient
 from snakemake.logging import logger
 from snakemake.settings.enums import RerunTrigger
+from snakemake.shell import shell
 
 from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
@@ -29,20 +30,27 @@ from pinnsweep.plan.folder import hold_folder
 from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.planner import Planner
 from pinnsweep.plan.progress import Progress
+from pinnsweep.plan.resources import job_resources
 from pinnsweep.records.codec import read_record
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.summary import Summary
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
-from pinnsweep.store.specs import Failure, Request, read_spec
+from pinnsweep.store.specs import Failure, read_spec
 
 LAUNCHER = Path(__file__).parents[1] / "jobs" / "launch.py"
 """Named by its path, so that it runs in a conda environment with only the dependencies."""
 Inputs = dict[str, str | list[str]]
+RULES = ("reference", "train", "measure", "fit", "tables", "figures", "report")
 SECONDS = {"tables": 3, "figures": 5, "report": 3}
 """For the progress, of the jobs that have no cost model."""
 USUAL_ROUNDS = 7
 """Of a search."""
+
+
+def _in_main_process(inputs: Callable[["Plan", Any], Inputs]) -> Callable[["Plan", Any], Inputs]:
+    """Another workflow's job may read these outputs. Its own Snakemake then asks how they were made."""
+    return lambda plan, wildcards: inputs(plan, wildcards) if plan.config else {}
 
 
 class Plan:
@@ -51,10 +59,21 @@ class Plan:
     Only then does it show whether the run is a real one, and what is forced; and it has listed no folder yet.
     """
 
+    @classmethod
+    def of(cls, workflow: Any) -> "Plan":
+        """As a module, the Snakefile is read again for each `use rule`."""
+        if workflow.modifier.path_modifier.replace_prefix(str(STORE.report)) != str(STORE.report):
+            sys.exit(f"pinnsweep: its module takes no prefix; it always writes to {STORE.root}/")
+        if not hasattr(workflow, "pinnsweep"):
+            workflow.pinnsweep = cls(workflow)
+        if workflow.pinnsweep.given != _given_config(workflow):
+            sys.exit("pinnsweep: a workflow can use it with one config only; put all the studies in that")
+        return workflow.pinnsweep
+
     def __init__(self, workflow: Any) -> None:
-        self.workflow = workflow
+        self.workflow, self.modifier, self.given = workflow, workflow.modifier, _given_config(workflow)
         self.config: Config | None = None
-        """None inside a cluster job: that reads its spec alone, whatever has happened to the config since."""
+        """None inside a job: that reads its spec alone, whatever has happened to the config since."""
         self.grids: dict[str, Grid] = {}
         self._outdated: list[Outputs] = []
         self.progress, self._watching = Progress(), ExitStack()
@@ -63,12 +82,18 @@ class Plan:
         # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
         self.cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
         self.slots = nodes if self.cluster else min(cores or 1, os.cpu_count() or 1)
-        if workflow.remote_exec:
+        if not workflow.is_main_process:
             return
-        # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
-        self.files = [Path(path) for path in workflow.config_settings.configfiles] or [DEFAULT_CONFIG]
         with _exit_on_error():
-            self.config = load_config(*self.files, overrides=workflow.config_settings.config)
+            settings = workflow.config_settings
+            # The files are read here, not by `configfile:`, which would merge them and take 1e-3 for text.
+            self.files = [Path(path) for path in settings.configfiles] or [DEFAULT_CONFIG]
+            if self.cluster:  # Each job's Snakemake reads them again, whenever it leaves the queue.
+                copies = [STORE.keep_config(path.read_bytes()) for path in settings.configfiles]
+                settings.configfiles = [path.absolute() for path in copies]
+            if self.given:
+                self.files = [STORE.keep_config(self.given.encode())]  # So that `pinnsweep prune` knows it.
+            self.config = load_config(*self.files, overrides=None if self.given else settings.config)
             self.grids = checked_grids(self.config, STORE, self.cluster)
         devices = {cell.settings.device for grid in self.grids.values() for cell in grid.cells}
         if "cuda" in devices and not self.cluster:
@@ -79,8 +104,9 @@ class Plan:
         assert self.config
         workflow, settings = self.workflow, self.workflow.dag_settings
         # --lint, --report, --unlock and their like have no executor.
-        real = workflow.is_main_process and workflow.executor_plugin is not None and not workflow.dryrun
-        forced = {rule.name for rule in workflow.rules} if settings.forceall else settings.forcerun
+        real = workflow.executor_plugin is not None and not workflow.dryrun
+        named = self.modifier.modify_rulename
+        forced = [rule for rule in RULES if settings.forceall or named(rule) in settings.forcerun]
         with _exit_on_error():
             self._hold = hold_folder(workflow.execution_settings.lock) if real else None
             if real:
@@ -89,11 +115,21 @@ class Plan:
             self._outdated = planner.outdated()
             if real and (folder := planner.set_aside(self._outdated)):
                 logger.warning(f"pinnsweep: moved outdated results to {folder}")
+        if real and workflow.executor_plugin.name == "slurm":
+            from pinnsweep.plan.slurm import MendedExecutor
+
+            workflow.executor_plugin.executor = MendedExecutor
         if real:
+            self._define_job_command()
             logger.info("pinnsweep: the run is planned", extra={"plan": self})  # `pinnsweep run` listens for this.
         # Keys and stamps alone say what is current. So Snakemake's own records are off, no input's time counts,
         # and what is outdated is forced: a dry run has not moved it, and a missing file that nothing lacks stays so.
-        settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
+        if self.modifier.is_main_snakefile():
+            settings.rerun_triggers = frozenset({RerunTrigger.MTIME})
+        else:  # The other rules need their records. Those of the tables would list this run's jobs as inputs.
+            tables = workflow.get_rule(named("tables"))
+            for path in (path for study in self.grids for path in tables.expand_output({"study": study})[0]):
+                workflow.persistence.cleanup_metadata(path)
         workflow.dag.forcefiles.update(str(each.folder / name) for each in self._outdated for name in each.patterns)
         # It would take a name that ends in 20 equal letters for a rule that calls itself. No file's name is this long.
         workflow.dag.periodic_wildcard_detector.min_repeat = 256
@@ -102,8 +138,15 @@ class Plan:
     def job_inputs(self, wildcards: Any) -> list[str]:
         if self.config:
             self.progress.expect(self.planner.schedule.estimates.get(wildcards.job, {}))  # Planning writes the specs.
+        else:
+            self._define_job_command()
         return _untimed(_spec(wildcards.job).needs)
 
+    def job_resources(self) -> dict[str, Callable]:
+        defaults = self.workflow.resource_settings._parsed_default_resources
+        return job_resources(lambda job: _spec(job).resources, defaults)
+
+    @_in_main_process
     def table_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
         self._expect("tables", STORE.table_outputs(study), STORE.summary(study))
@@ -115,7 +158,7 @@ class Plan:
         self._guess_rounds(study, marker)
         if marker:
             # This raises, and Snakemake calls again when the round is over.
-            self.workflow.globals["checkpoints"].search.get(job=marker.stem)
+            self.modifier.globals["checkpoints"].search.get(job=marker.stem)
         job = self.planner.tables_job(study)
         return _inputs(job.key, [*self.planner.references(study), *job.markers])
 
@@ -130,22 +173,26 @@ class Plan:
         if marker:
             self._rounds[study].add(marker)
             jobs = {path.stem for need in _spec(marker.stem).needs for path in (need, *_spec(need.stem).needs)}
+            jobs -= {path.stem for path in self.planner.references(study)}
             seconds = sum(sum(self.planner.schedule.estimates.get(job, {}).values()) for job in jobs)
             self.progress.unplanned[study] = seconds * max(1, USUAL_ROUNDS - len(self._rounds[study]))
 
-    def recommended_inputs(self, wildcards: Any) -> list[str]:
+    @_in_main_process
+    def recommended_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
         problems = self.planner.grids[study].study.problem
         offered = [STORE.recommended(study, problem if len(problems) > 1 else None).name for problem in problems]
         if wildcards.network not in offered:
             sys.exit(f"pinnsweep: the study '{study}' has no {wildcards.network}; it has {', '.join(offered)}")
-        return _untimed([STORE.summary(study)])
+        return {"needs": _untimed([STORE.summary(study)])}
 
+    @_in_main_process
     def figure_inputs(self, wildcards: Any) -> Inputs:
         study = self._study(wildcards)
         self._expect("figures", STORE.figure_outputs(study), STORE.figure_index(study))
         return _inputs(self.planner.figure_jobs[study], [STORE.summary(study), *self.planner.references(study)])
 
+    @_in_main_process
     def report_inputs(self, wildcards: Any) -> Inputs:
         parts = [path for study in self.grids for path in (STORE.summary(study), STORE.figures(study))]
         self._expect("report", STORE.report_outputs(self.grids), STORE.report)
@@ -214,11 +261,19 @@ class Plan:
             subprocess.run([sys.executable, "-P", LAUNCHER, "report", spec, log], check=False)
             self.show_verdicts()
 
-    def shell_prefix(self) -> str:
-        """Defines the rules' command `job`. As a parameter, the interpreter's path would cause reruns when it moves."""
+    def _define_job_command(self) -> None:
+        """The rules' `job`. This waits until all Snakefiles are read, as any of them may set the shell's prefix."""
         conda = any(method.name == "CONDA" for method in self.workflow.deployment_settings.deployment_method)
         command = shlex.join(["python" if conda else sys.executable, "-P", str(LAUNCHER)])
-        return f'set -euo pipefail; job() {{ exec {command} "$@"; }}; '.replace("{", "{{").replace("}", "}}")
+        definition = f'job() {{ exec {command} "$@"; }}; '
+        if not (prefix := shell._get_process_prefix()).startswith(definition):
+            shell._process_prefix = definition + prefix
+
+
+def _given_config(workflow: Any) -> str | None:
+    """That of a `module` statement, as JSON."""
+    given = workflow.modifier.skip_configfile
+    return json.dumps(workflow.modifier.globals["config"], default=str, ensure_ascii=False) if given else None
 
 
 @contextmanager
@@ -240,16 +295,3 @@ def _inputs(job: str, needs: Iterable[Path]) -> Inputs:
 @cache
 def _spec(job: str) -> Any:
     return read_spec(STORE.spec(job))
-
-
-def job_resources() -> dict[str, Callable[..., Any]]:
-    """From the job's spec. Time and memory double with each retry."""
-
-    def resource(name: str) -> Callable[..., Any]:
-        def value(wildcards: Any, attempt: int) -> Any:
-            planned = getattr(_spec(wildcards.job).resources, name)
-            return planned * 2 ** (attempt - 1) if name in ("runtime", "mem_mb") else planned
-
-        return value
-
-    return {each.name: resource(each.name) for each in fields(Request)}

@@ -122,6 +122,12 @@ class Store:
     def spec(self, job: str) -> Path:
         return self.root / "work" / "specs" / f"{job}.json"
 
+    def keep_config(self, text: bytes) -> Path:
+        """A copy that no edit reaches."""
+        path = self.root / "work" / "configs" / f"{digest(text.hex())}.yaml"
+        write_bytes(path, text)
+        return path
+
     def done(self, rule: str, job: str) -> Path:
         return self.root / "work" / rule / f"{job}.done"
 

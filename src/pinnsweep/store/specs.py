@@ -40,6 +40,10 @@ class Request:
     gpu_model: str | None
     slurm_account: str | None
     slurm_partition: str | None
+    qos: str | None
+    constraint: str | None
+    max_minutes: int | None
+    """Not a resource, but the limit of `runtime`."""
 
 
 @dataclass(frozen=True)
