@@ -14,6 +14,7 @@ from pinnsweep.store import STORE
 
 PLAN = Plan.of(workflow)
 ENVIRONMENT = str(workflow.current_basedir.join("envs/environment.yaml"))
+TORCH_ENVIRONMENT = str(workflow.current_basedir.join("envs/environment-torch.yaml"))
 
 
 wildcard_constraints:

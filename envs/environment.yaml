@@ -25,5 +25,4 @@ dependencies:
       - seaborn==0.13.2
       - sympy==1.14.0
       - threadpoolctl==3.8.0
-      - torch==2.13.0
       - tqdm==4.70.2

@@ -108,8 +108,9 @@ def test_no_code_knows_a_built_in_problems_name_or_runs_text():
 
 
 def test_the_conda_environment_has_the_pinned_versions():
-    pinned, conda = (
+    pinned, conda, with_torch = (
         set(re.findall(r"\S+==\S+", (ROOT / "envs" / name).read_text()))
-        for name in ("requirements.txt", "environment.yaml")
+        for name in ("requirements.txt", "environment.yaml", "environment-torch.yaml")
     )
-    assert conda == {line for line in pinned if not line.startswith("snakemake")}
+    assert with_torch == {line for line in pinned if not line.startswith("snakemake")}
+    assert conda == {line for line in with_torch if not line.startswith("torch")}

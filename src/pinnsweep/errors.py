@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -11,6 +12,10 @@ class InputError(ValueError):
 
 class CheckpointError(InputError):
     """A file is not a whole pinnsweep checkpoint."""
+
+
+class MissingLibraryError(InputError, ImportError):
+    """An optional library is needed; the message says how to install it."""
 
 
 class RunError(RuntimeError):
@@ -28,6 +33,14 @@ def under(key: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
+
+
+def require_torch(needed_by: str) -> None:
+    """It is optional, because on Linux it brings gigabytes of CUDA libraries. Importing it would cost seconds."""
+    if find_spec("torch") is None:
+        raise MissingLibraryError(
+            f"{needed_by} needs PyTorch, which is not installed; run `make torch` in a checkout, or `pip install torch`"
+        )
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

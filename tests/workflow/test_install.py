@@ -1,10 +1,13 @@
-"""An installed package works outside the checkout. Its dependencies are borrowed, to spare the download."""
+"""An installed package works outside the checkout, without PyTorch. Its dependencies are borrowed."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
@@ -12,9 +15,10 @@ from helpers import ROOT
 SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "Snakefile", "src", "workflow", "profiles", "envs"]
 
 
-def call(*command, cwd=None):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
+def call(*command, cwd=None, status=0):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+    assert result.returncode == status, result.stdout + result.stderr
     return result.stdout + result.stderr
 
 
@@ -36,7 +40,11 @@ def test_init_and_run(tmp_path, source):
             call("git", *command, cwd=copy)
         package = f"git+{copy.as_uri()}"
     venv.create(environment)
-    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (borrowed := tmp_path / "borrowed").mkdir()
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if not re.match("torch|pinnsweep", path.name):
+            (borrowed / path.name).symlink_to(path)
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(borrowed))
     python = environment / "bin/python"
     call(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", package)
     shutil.rmtree(copy)
@@ -52,3 +60,8 @@ def test_init_and_run(tmp_path, source):
         (work / "Snakefile").unlink()
     assert "Width 6 (61 parameters) meets 1e-3" in call(python, "-m", *command, cwd=work)
     assert (work / "results/report.html").exists()
+    if source == "wheel":
+        (work / "torch.yaml").write_text("studies: {s: {problem: oscillator, engine: torch}}")
+        refusal = call(python, "-m", *command, "torch.yaml", cwd=work, status=2)
+        assert refusal.startswith("pinnsweep: studies.s.engine: `torch` needs PyTorch") and "`make torch`" in refusal
+        assert (work / "results/report.html").exists()

@@ -8,7 +8,7 @@ rule train:
     log:
         STORE.log("train", "{job}"),
     conda:
-        ENVIRONMENT
+        lambda wildcards: TORCH_ENVIRONMENT if PLAN.uses_torch(wildcards) else ENVIRONMENT
     threads: 1
     priority: 1
     resources:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from pinnsweep.checkpoint.store import Checkpoint, read_checkpoint, write_checkpoint
 from pinnsweep.checkpoint.trust import TrustedRange
 from pinnsweep.engine.kernel.circular import quick_function
-from pinnsweep.errors import InputError, excerpt
+from pinnsweep.errors import InputError, excerpt, require_torch
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.records.trust import Trust
@@ -122,6 +122,7 @@ class Model:
 
     def to_torch(self, load: float | None = None) -> torch.nn.Module:
         """A module from [n, coordinates] to [n, fields], with the scaling and the ansatz inside."""
+        require_torch("to_torch")
         from pinnsweep.checkpoint.torch_module import FieldModule
 
         return FieldModule(self.checkpoint, load_step(self.problem, load, UNTRAINED))

@@ -40,7 +40,9 @@ def train(problem: str | Mapping[str, object], seed: int | None = None, **study:
     config = given(problem, **{"seeds": [0 if seed is None else seed]} | study)
     _require_one_network(keys := config.studies[GIVEN])
     with in_callers_terms(), one_thread():
-        (cell,) = checked_grids(config, None)[GIVEN].cells
+        grid = checked_grids(config, None)[GIVEN]
+        grid.require_libraries()
+        (cell,) = grid.cells
         judge = Judge(cell, keys.metric, keys.tolerance)
         is_judged = cell.facts.reference_kind in AT_HAND or bool(JUDGING & study.keys())
         if is_judged:  # A reference that cannot be had is refused before any training.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pinnsweep.config.load import load_config
 from pinnsweep.config.vocabulary import AXES
+from pinnsweep.errors import MissingLibraryError
 from pinnsweep.plan.cell import Cell
 from pinnsweep.plan.cost import train_seconds
 from pinnsweep.plan.grid import checked_grids
@@ -54,6 +55,10 @@ def run(config: Path) -> None:
             values = ", ".join(dict.fromkeys(str(getattr(cell.axes, axis)) for cell in grid.cells))
             print(f"  {axis:<11}{values if study.width or axis != 'width' else f'auto, up to {values}'}")
         print(f"  {'reference':<11}{'; '.join(dict.fromkeys(map(_reference, grid.cells)))}")
+        try:
+            grid.require_libraries()
+        except MissingLibraryError as missing:
+            print(f"  {'to run it':<11}{missing}")
     print(
         f"{config} is valid: {len(costs):,} distinct networks, "
         f"about {duration(sum(costs.values()))} of training on one core"

@@ -7,7 +7,7 @@ from itertools import product
 from pinnsweep.config.schema import Config
 from pinnsweep.config.settings import Settings
 from pinnsweep.config.vocabulary import AXES
-from pinnsweep.errors import under
+from pinnsweep.errors import require_torch, under
 from pinnsweep.optimizers.presets import PRESETS, automatic, default_sampler, most_points, selecting, stage_from
 from pinnsweep.plan import cost
 from pinnsweep.plan.cell import Cell
@@ -116,6 +116,12 @@ class Grid:
         return Cell(
             axes, settings, self.sources[axes.problem], facts, measures, reference_goal(study, facts.reference_kind)
         )
+
+    def require_libraries(self) -> None:
+        """Apart from the other checks, because the jobs may run in another environment."""
+        for settings in (cell.settings for cell in self.cells if cell.settings.engine == "torch"):
+            key, what = ("device", "a GPU") if settings.device == "cuda" else ("engine", "`torch`")
+            require_torch(f"studies.{self.name}.{key}: {what}")
 
     @property
     def factors(self) -> list[str]:

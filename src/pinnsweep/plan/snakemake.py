@@ -108,6 +108,8 @@ class Plan:
         named = self.modifier.modify_rulename
         forced = [rule for rule in RULES if settings.forceall or named(rule) in settings.forcerun]
         with _exit_on_error():
+            for grid in self.grids.values() if real and not self._in_conda else ():
+                grid.require_libraries()
             self._hold = hold_folder(workflow.execution_settings.lock) if real else None
             if real:
                 STORE.remember_config(self.files)
@@ -141,6 +143,10 @@ class Plan:
         else:
             self._define_job_command()
         return _untimed(_spec(wildcards.job).needs)
+
+    def uses_torch(self, wildcards: Any) -> bool:
+        """Of a train job."""
+        return any(block.settings.engine == "torch" for block in _spec(wildcards.job).blocks)
 
     def job_resources(self) -> dict[str, Callable]:
         defaults = self.workflow.resource_settings._parsed_default_resources
@@ -261,10 +267,13 @@ class Plan:
             subprocess.run([sys.executable, "-P", LAUNCHER, "report", spec, log], check=False)
             self.show_verdicts()
 
+    @property
+    def _in_conda(self) -> bool:
+        return any(method.name == "CONDA" for method in self.workflow.deployment_settings.deployment_method)
+
     def _define_job_command(self) -> None:
         """The rules' `job`. This waits until all Snakefiles are read, as any of them may set the shell's prefix."""
-        conda = any(method.name == "CONDA" for method in self.workflow.deployment_settings.deployment_method)
-        command = shlex.join(["python" if conda else sys.executable, "-P", str(LAUNCHER)])
+        command = shlex.join(["python" if self._in_conda else sys.executable, "-P", str(LAUNCHER)])
         definition = f'job() {{ exec {command} "$@"; }}; '
         if not (prefix := shell._get_process_prefix()).startswith(definition):
             shell._process_prefix = definition + prefix

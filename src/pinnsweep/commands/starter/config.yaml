@@ -1,4 +1,4 @@
-# Put your own equation here. `pinnsweep check` validates this file; `snakemake --cores 8` runs it.
+# Put your own equation here. `pinnsweep check` validates this file; `pinnsweep run` runs it.
 problems:
   rod:
     domain: {x: [0, 1], t: [0, 2]}
@@ -24,5 +24,5 @@ studies:
     width: 8
     epsilons: [1e-2, 1e-3]
 
-# For `snakemake --profile slurm`:
+# For `pinnsweep run --profile slurm`:
 # resources: {account: my-account, partition: cpu, gpu_partition: gpu}
