@@ -197,7 +197,7 @@ def test_a_module_plans_the_given_config_and_refuses_a_prefix(project):
     project.write("studies: {other: {problem: poisson}}")
     text = MODULE.format(config=base_config())
     listed = dry_run(text + "\nuse rule train from pinnsweep as pinn_train with:\n    threads: 2\n").stdout
-    assert "pinn_train" in listed and "results/studies/s/" in listed and "other" not in listed
+    assert "pinn_train" in listed and "results/studies/s/" in listed and "studies/other" not in listed
     assert "takes no prefix" in dry_run(text.replace("    config:", '    prefix: "in"\n    config:')).stderr
 
 

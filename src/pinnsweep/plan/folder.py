@@ -14,7 +14,9 @@ def hold_folder(heed_snakemake: bool = True) -> AbstractContextManager[object]:
 
     Snakemake's own lock would not do: it is taken after planning, and lets runs with other targets in.
     """
-    busy = InputError("Snakemake is running in this folder, or was killed; wait for it, or run `snakemake --unlock`")
+    busy = InputError(
+        "Snakemake is running in this folder, or was killed; wait for it, or repeat that run with `--unlock`"
+    )
     if heed_snakemake and any(Path(".snakemake/locks").glob("*")):
         raise busy
     try:
