@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from pinnsweep.measure.errors import KEPT_LOADS, Comparison, gaps
 from pinnsweep.measure.integrals import Integrals
 from pinnsweep.objective.loss import Loss
 from pinnsweep.records.cell import Measures
-from pinnsweep.records.measurement import Judged, Measurement, QuantityRow, ReachRow
+from pinnsweep.records.measurement import EQUATIONS_LOSS, Judged, Measurement, QuantityRow, ReachRow
 from pinnsweep.reference.base import Reference, norm
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import Predictor
@@ -144,12 +144,20 @@ class CellMeasurer:
         return columns, judged
 
     def _misfits(self, checkpoint: Checkpoint) -> dict[str, float]:
-        """Of the series that is fitted worst: over its spread and, if that is known, over its noise."""
+        """Of the series that is fitted worst: over its spread and, if that is known, over its noise. And the rest."""
         series, network = self._loss.series, checkpoint.solution
         misses = [norm(gaps(network.evaluate([s.expression], s.points, 0.0), s.values))[0] for s in series]
         found = {"misfit": [gap / s.spread for gap, s in zip(misses, series)]}
         found["misfit_over_noise"] = [gap / s.noise for gap, s in zip(misses, series) if s.noise]
+        if series:
+            found[EQUATIONS_LOSS] = [self._loss.unit * self._without_data.loss(0, checkpoint.weights[-1])]
         return {column: float(max(values)) for column, values in found.items() if values}
+
+    @cached_property
+    def _without_data(self) -> KernelEngine:
+        loss = self._loss
+        sample = loss.emphasised(self.truths.unseen(loss, self.problem.loads[-1]), np.zeros(len(loss.series)))
+        return KernelEngine(self.first.settings.architecture, loss.forms, [sample], "float64")
 
     def _quantities(self, checkpoint: Checkpoint) -> list[QuantityRow]:
         truth = self.truths.curves(self.training).known

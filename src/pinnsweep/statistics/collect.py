@@ -8,13 +8,15 @@ import pandas as pd
 
 from pinnsweep.config import vocabulary
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.records.measurement import UNSEEN_LOSS
+from pinnsweep.records.measurement import EQUATIONS_LOSS, UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.columns import QUANTITIES, REACH, RUNS
 from pinnsweep.store import STORE
 from pinnsweep.store.measured import read_measurement
 
 AXES = list(vocabulary.AXES)
+EQUATIONS_WEIGHT = 100
+"""Beside the data's. At 1, a network that bends the equations towards the noise would rank first."""
 _COLUMNS = {"run": RUNS, "quantities": QUANTITIES, "reach": REACH}
 
 
@@ -59,10 +61,16 @@ def has_fields(runs: pd.DataFrame) -> pd.Series:
     return runs.reindex(columns=["zero_solution"])["zero_solution"].notna()
 
 
+def badness(runs: pd.DataFrame) -> pd.Series:
+    """Of one problem's networks: their error or, without a reference, their loss on unseen points."""
+    if has_reference(runs).all():
+        return scores(runs, "error")
+    equations = runs.reindex(columns=[EQUATIONS_LOSS])[EQUATIONS_LOSS].fillna(0)
+    return scores(runs, UNSEEN_LOSS) + (EQUATIONS_WEIGHT - 1) * equations
+
+
 def best_first(runs: pd.DataFrame) -> pd.DataFrame:
-    """One problem's networks by their error or, without a reference, by their loss on unseen points."""
-    column = "error" if has_reference(runs).all() else UNSEEN_LOSS
-    return runs.sort_values(column, key=lambda _: scores(runs, column), kind="stable")
+    return runs.iloc[np.argsort(badness(runs).to_numpy(), kind="stable")]
 
 
 def others(factors: list[str], *excluded: str) -> list[str]:

@@ -7,7 +7,7 @@ from pinnsweep.config.schema import StudyConfig
 from pinnsweep.config.vocabulary import AXES, NETWORK_AXES
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.fit import Fit
-from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS, QuantityRow, ReachRow
+from pinnsweep.records.measurement import EQUATIONS_LOSS, OUTSIDE, UNSEEN_LOSS, QuantityRow, ReachRow
 
 VARIANT = "variant"
 """Under `constants`, the problem's name with their values."""
@@ -68,7 +68,7 @@ def _columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str
 def _measured(study: StudyConfig, facts: Facts) -> list[str]:
     found = ["curve_error"] if facts.has_curves else []
     if facts.measurements:
-        found += ["misfit", "misfit_over_noise"]
+        found += ["misfit", "misfit_over_noise", EQUATIONS_LOSS]
     if facts.reference_kind in SPREAD_KINDS:
         found.append("spread")
     if not facts.has_fields:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import has_reference, scores
+from pinnsweep.statistics.collect import badness
 from pinnsweep.verdict.wording import levels, listed, parameters, prefixed, seeds, short
 
 BEYOND_NOISE, UNFITTED = 1.5, 0.7
@@ -54,7 +53,7 @@ def worded_estimates(
 
 
 def _best_cell(runs: pd.DataFrame) -> int:
-    return scores(runs, "error" if has_reference(runs).all() else UNSEEN_LOSS).groupby(runs["cell"]).median().idxmin()
+    return badness(runs).groupby(runs["cell"]).median().idxmin()
 
 
 def _worded(rows: pd.DataFrame, truth: Estimate | None) -> str | None:
