@@ -1,9 +1,11 @@
 """`reference: none`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DECAY, HEAT, grid_of, refusal
+from helpers import DECAY, HEAT, ROOT, example, grid_of, refusal
 
 import pinnsweep
 from pinnsweep.config.vocabulary import TABLES
@@ -52,6 +54,23 @@ def test_losses_and_spread_are_reported_and_no_accuracy(folder):
         assert [word in labels for word in ("tolerance", "fitted", "the reference")] == [problem == "known"] * 3
     page = render(["s"], pd.DataFrame(), [])
     assert "least loss on unseen points" in page and "median spread" in page and "the tolerance" not in page
+
+
+def test_a_network_that_bends_to_the_noise_is_not_taken_for_the_best(folder):
+    outbreak = example("inverse")["problems"]["outbreak"] | {"reference": "none"}
+    outbreak["data"][0]["file"] = str(ROOT / "examples/influenza.csv")
+    optimizers = {"loose": {"method": "ssbroyden", "steps": 600}}  # It never lowers the data's weight.
+    study = {"problem": "p", "width": 4, "seeds": 1, "optimizer": ["loose", "auto"]}
+    folder.tables({"problems": {"p": outbreak}, "optimizers": optimizers, "studies": {"s": study}})
+    runs = folder.table("s")
+    assert runs["test_loss"].idxmin() == 0
+    assert (runs["equations_loss"] + runs["misfit"] ** 2).tolist() == pytest.approx(runs["test_loss"].tolist())
+    model = pinnsweep.load(STORE.recommended("s"))
+    assert model.unknowns["beta"] == pytest.approx(1.669, abs=1e-3) and "beta is 1.669 " in folder.verdict("s")
+    days, counts = np.loadtxt(ROOT / "examples/influenza.csv", delimiter=",", skiprows=2).T
+    misfit = np.mean((model.evaluate("I", t=days) - counts) ** 2) ** 0.5 / counts.std()
+    (answer,) = read_record(STORE.summary("s"), Summary).overview.answers
+    assert float(re.search(r"differs by (\d+)% of their variation", answer)[1]) == pytest.approx(100 * misfit, abs=1)
 
 
 @pytest.mark.parametrize(

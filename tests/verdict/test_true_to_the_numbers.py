@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from random import Random
 from statistics import median
 from types import SimpleNamespace
@@ -18,10 +19,12 @@ from pinnsweep.records.cell import Measures
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.measurement import Judged, ReachRow
 from pinnsweep.records.reference import Accuracy, ReferenceRecord
+from pinnsweep.statistics.limits import with_limits
+from pinnsweep.statistics.sizes import sizes
 from pinnsweep.verdict.estimates import on_estimates
 from pinnsweep.verdict.overview import overview
 from pinnsweep.verdict.recommendation import recommended_runs
-from pinnsweep.verdict.references import without_reference
+from pinnsweep.verdict.references import quality, without_reference
 from pinnsweep.verdict.sentences import verdict
 from pinnsweep.verdict.trust import trust_of
 from pinnsweep.verdict.wording import near, percent, stated
@@ -375,3 +378,47 @@ def test_without_a_reference_losses_and_spreads_are_the_seeds(seeds):
     losses, spreads = zip(*seeds)
     said = [*map(float, re.findall(r"\d[\d.]*(?:e-\d+)?(?<!\.)", text))]
     assert said == pytest.approx([median(losses), len(seeds), median(spreads), max(spreads)], rel=0.05)
+
+
+def test_warnings_count_only_the_networks_that_fail_and_the_worst_load_is_the_shown_widths():
+    manifest, tables, references = made_up({("lm", 2): [0.9, 0.8, 0.7, math.nan], ("lm", 4): [1e-5, 0.01, 0.2, 0.3]})
+    manifest.problems["p"].load = {"U": ["1", "2", "3"]}
+    tables["runs"] = tables["runs"].assign(
+        stop_reason=["stalled", "converged"] * 3 + ["converged"] * 2,
+        test_loss=[1, 1e-7, 1, 1e-9, 1e-9, 1e-9, 1e-9, 1e-8],
+        overfit=[False] * 3 + [True] * 3 + [False] * 2,
+        worst_load=[1, 1, 1, 1, 3, 2, 2, 1],
+    )
+    text = " ".join(verdict(manifest, tables, references))
+    counts = {"diverged": 1, "stalled short": 2, "have a small loss": 3, "fail with a much better loss": 1}
+    assert all(f"{count} of 8 networks {how}" in text for how, count in counts.items())
+    assert "Width 4 comes closest" in text and "does worst at U = 2." in text
+
+
+def test_the_literature_is_compared_with_the_smallest_sufficient_width():
+    manifest, tables, references = made_up({("lm", 2): [0.1], ("lm", 4): [1e-4], ("lm", 8): [1e-6]})
+    manifest = replace(manifest, literature=8250)
+    tables["sizes"] = with_limits(manifest, sizes(manifest, tables["runs"]), tables["runs"], tables["fits"])
+    assert f"is {8250 // 33} times as large as width 4." in verdict(manifest, tables, references)[0]
+
+
+@pytest.mark.parametrize(
+    ("misfits", "said"),
+    [
+        ({"misfit": [0.1, 0.2, 0.3], "misfit_over_noise": [1, 4, 9]}, ["4 times their `noise`"]),
+        ({"misfit": [0.1, 0.8, 0.9]}, ["0.8 of their spread"]),
+        ({"misfit": [0.9] * 3, "misfit_over_noise": [1, 1.1, 9]}, []),
+    ],
+)
+def test_a_poor_fit_is_told_by_its_median(misfits, said):
+    manifest, tables, references = made_up({("lm", 4): [1e-5] * 3})
+    manifest.problems["p"].unknowns, tables["runs"] = {"k": None}, tables["runs"].assign(**misfits)
+    assert re.findall(r"misses the data by (.*?)\. ", " ".join(on_estimates(manifest, tables, references))) == said
+
+
+def test_the_references_quality_is_its_own_estimate():
+    manifest, tables, _ = made_up({("lm", 4): [1e-5]}, reference_error=3e-7)
+    text = " ".join(
+        quality(manifest, ReferenceRecord("scipy", "", Accuracy(relative=2e-8, absolute=5e-6)), tables["runs"])
+    )
+    assert re.findall(r"\de-\d", text) == ["2e-8", "5e-6", "3e-7", "1e-3"]

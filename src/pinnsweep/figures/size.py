@@ -21,9 +21,9 @@ from pinnsweep.figures.style import (
     panels,
     with_spread,
 )
-from pinnsweep.records.measurement import OUTSIDE, UNSEEN_LOSS
+from pinnsweep.records.measurement import EQUATIONS_LOSS, OUTSIDE, UNSEEN_LOSS
 from pinnsweep.statistics.collect import scores
-from pinnsweep.verdict.wording import METRIC_NAMES, levels, stated
+from pinnsweep.verdict.wording import METRIC_NAMES, levels, listed, stated
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."
 FITS = (
@@ -54,6 +54,8 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     outside_metric = metric if metric == "rel_l2_centred" else "rel_l2"
     if study.is_judged and OUTSIDE + outside_metric in runs:
         shown[OUTSIDE + outside_metric] = METRIC_NAMES[outside_metric] + ", outside"
+    elif EQUATIONS_LOSS in runs and runs[EQUATIONS_LOSS].notna().any():
+        shown[EQUATIONS_LOSS] = "loss on unseen points,\nwithout the data"
     elif not study.problem.energies:
         shown[UNSEEN_LOSS] = "loss on unseen points"
     shown["train_seconds"] = "CPU seconds per network"
@@ -89,8 +91,10 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
     if not numeric:
         name_ticks(figure, [*map(str, names)])
     legend(figure, grid[0])
-    subject = "Error" if study.is_judged else "Agreement between seeds, loss" if "spread" in shown else "Loss"
-    caption = f"{subject} and training time against {along.replace('train_on', 'the training domain')}. {SPREAD}"
+    subjects = {"spread": "agreement between seeds", "train_seconds": "training time"}
+    subjects |= {UNSEEN_LOSS: "loss", EQUATIONS_LOSS: "loss"}
+    subject = listed([*dict.fromkeys(subjects.get(column, "error") for column in shown)]).capitalize()
+    caption = f"{subject} against {along.replace('train_on', 'the training domain')}. {SPREAD}"
     if study.recommended and study.is_judged:
         caption += f" The dashed line is the tolerance, and the star is the {study.chosen_as} network."
     yield Drawn("error", caption + (FITS if len(study.fits) else ""), figure)
@@ -149,4 +153,9 @@ def loss_curves(study: Study) -> Iterator[Drawn]:
         ylabel="energy" if study.problem.energies else "loss",
     )
     legend(figure, [axes])
-    yield Drawn("loss", f"The loss on the training points. {SPREAD}", figure)
+    caption = f"The loss on the training points. {SPREAD}"
+    if study.problem.source.data:
+        caption += " Training may lower the measurements' weight. The last value has it in full, and so may jump."
+    if (study.runs["window_count"] > 1).any():
+        caption += " It starts anew in each of the time windows."
+    yield Drawn("loss", caption, figure)

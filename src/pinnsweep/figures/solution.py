@@ -88,4 +88,5 @@ def _bands(study: Study, name: str, orders: list[int]) -> Drawn:
             _shade(axes, study, [cells[column][0]] if apart else [cell for cell, _ in cells])
             axes.set(xlabel=problem.coordinates[0], xlim=problem.domain.interval(0))
     legend(figure, grid[0], f"at {problem.load_name} = {problem.loads[-1]:g}" if problem.load_name else None)
-    return Drawn(name, "The mean prediction over the seeds, in a band of one standard deviation.", figure)
+    caption = "The mean prediction over the seeds, in a band of one standard deviation"
+    return Drawn(name, caption + ("." if apart else "; and the median of their absolute errors."), figure)

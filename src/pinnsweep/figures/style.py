@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from pinnsweep.verdict.wording import scientific
 
@@ -103,14 +103,8 @@ def log_axis(axes: Axes, which: str) -> None:
     getattr(axes, f"set_{which}scale")("log")
     axis = getattr(axes, f"{which}axis")
     decades = np.ptp(np.log10(axis.get_view_interval()))
-    subs = (
-        (1.0,)
-        if decades > 2.2
-        else (1.0, 2.0, 5.0)
-        if decades > 0.7
-        else tuple(np.arange(1, 10, 0.5 if decades < 0.3 else 1))
-    )
-    axis.set_major_locator(mpl.ticker.LogLocator(subs=subs, numticks=7 if decades > 2.2 else 12))
+    many, few = LogLocator(numticks=7), LogLocator(subs=(1, 2, 5), numticks=12)
+    axis.set_major_locator(many if decades > 2.2 else few if decades > 0.7 else MaxNLocator(5, steps=[1, 2, 5]))
     axis.set_major_formatter(power_label)
     axis.set_minor_locator(NullLocator())
 

@@ -98,7 +98,7 @@ def _identifier(name: str) -> Markup:
     typeset_ = (
         _tag("msub", _tag("mi", _letter(stem)), _tag("mi", index)) if stem and index else _tag("mi", _letter(bare))
     )
-    return _tag("mrow", typeset_, _tag("mo", "\u2032" * (len(name) - len(bare)))) if name != bare else typeset_
+    return _tag("mrow", typeset_, *[_tag("mo", "\u2032")] * (len(name) - len(bare))) if name != bare else typeset_
 
 
 def _binding(node: ast.expr) -> int:

@@ -78,6 +78,8 @@ def _problem(summary: Summary, name: str, runs: pd.DataFrame) -> dict[str, Any]:
 
 
 def _reference(manifest: Manifest, reference: ReferenceRecord, runs: pd.DataFrame) -> list[str]:
+    if reference.kind == "none":
+        return caveats(reference)
     description = f"{reference.description[:1].upper()}{reference.description[1:]}."
     return [description, *quality(manifest, reference, runs), *caveats(reference)]
 

@@ -39,8 +39,8 @@ TERMS = [Term(*each) for each in (
     ("plateau", r"plateau",
      "It starts at the width from which going wider at most halves the median error. Errors on it still differ."),
     ("loss", r"loss",
-     "What training makes small: how far a network is from satisfying the equations, or else its energy. It needs no "
-     "reference, and is not the error. Unseen points are those that training did not use."),
+     "What training makes small: how far a network is from satisfying the equations, and any measurements, or else its "
+     "energy. It needs no reference, and is not the error. Unseen points are those that training did not use."),
     ("fit", r"fitted directly|fits to the|fit width",
      "A network trained on the reference's values, to show what its size can represent. It solves nothing. The fit "
      "width is the narrowest at which any network met the tolerance."),
@@ -71,8 +71,8 @@ TERMS = [Term(*each) for each in (
      "(Holm's correction). Kruskal's test compares all of a setting's values, and Mann-Whitney's two of them."),
     ("effect size", r"effect size", "How much a setting matters, from 0 (not at all) to 1 or -1 (wholly)."),
     ("standard error", "standard errors?|\u00b1",
-     "The uncertainty that the data's noise leaves in an estimate, written after \u00b1. The true value is within two "
-     "of them about 19 times in 20."),
+     "The uncertainty that the data's noise leaves in an estimate, written after \u00b1. If the equations are right, "
+     "the true value is within two of them about 19 times in 20."),
     ("reached", r"reached\b.*reference|reference.*\breached\b(?! \d)|that reaches it",
      "An estimate has reached the reference's if they differ by less than the tolerance, or than noise explains."),
     ("spread", r"median spread|its variation",
@@ -89,7 +89,7 @@ TERMS = [Term(*each) for each in (
      "How the fields are built from the network's raw outputs N1, N2, ..., so that some conditions hold exactly."),
     ("quantities", r"quantities", "Each is the integral of its formula, over the training domain or where it says."),
     ("sampler", r"sampler", "How the training points are placed."),
-    ("features", r"features", "Inputs that a network gets besides the coordinates."),
+    ("features", r"features?", "Inputs that a network gets besides the coordinates."),
     ("windows", r"windows", "Pieces in time, each with a network of its own."),
 )]
 # fmt: on

@@ -46,7 +46,7 @@ def overview(
     for problem in list(references)[:MOST_SENTENCES]:
         if problem in chosen:
             run, trust = chosen[problem], trusts[problem]
-            found = _found(worded_estimates(tables, problem, references[problem]))
+            found = [*_on_data(run), *_found(worded_estimates(tables, problem, references[problem]))]
             text = " ".join([*_on_size(manifest, tables, run), *_on_reach(manifest, tables, run, trust), *found])
         else:
             text = "every try broke down, so there is no network to use."
@@ -138,6 +138,12 @@ def _on_reach(manifest: Manifest, tables: Tables, run: pd.Series, trust: Trust) 
     if level["distance"] < trust["distance"]:
         text += f"; for the worst of its {level['seeds']} tries, that distance is {rounded_down(level['distance'])}"
     yield f"{text}."
+
+
+def _on_data(run: pd.Series) -> Iterator[str]:
+    """An error is taken against the equations' solution, and a reader could take it for this."""
+    if pd.notna(run.get("misfit")):
+        yield f"From the measurements themselves, it differs by {percent(run['misfit'])} of their variation."
 
 
 def _found(estimates: Mapping[str, str | None]) -> Iterator[str]:

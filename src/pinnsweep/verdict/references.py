@@ -47,7 +47,7 @@ def quality(manifest: Manifest, reference: ReferenceRecord, runs: pd.DataFrame) 
 def on_references(
     manifest: Manifest, tables: Mapping[str, pd.DataFrame], references: Mapping[str, ReferenceRecord]
 ) -> Iterator[str]:
-    runs, sizes = tables["runs"], tables["sizes"]
+    runs, sizes, said = tables["runs"], tables["sizes"], {}
     for problem, reference in references.items():
         sentences, doubt = caveats(reference), runs.loc[runs["problem"] == problem, "error_uncertainty"].max()
         is_said = (sizes.loc[sizes["problem"] == problem, "limited_by"] == "reference").any()
@@ -56,8 +56,11 @@ def on_references(
                 f"The reference is good to about {short(doubt)} only, which is not well under the tolerance, "
                 "so a network near that may be misjudged."
             )
-        if sentences:
-            yield prefixed({"problem": problem}, ["problem"] if len(references) > 1 else [], " ".join(sentences))
+        said[problem] = " ".join(sentences)
+    if len({*said.values()}) == 1:  # What holds for all is said once.
+        yield from filter(None, {*said.values()})
+    else:
+        yield from (prefixed({"problem": problem}, ["problem"], text) for problem, text in said.items() if text)
 
 
 def without_reference(manifest: Manifest, runs: pd.DataFrame) -> Iterator[str]:
@@ -66,12 +69,11 @@ def without_reference(manifest: Manifest, runs: pd.DataFrame) -> Iterator[str]:
         if trained.empty:
             continue
         loss = "energy" if manifest.problems[row["problem"]].minimises else "loss"
-        text = (
-            f"the median {loss} on unseen points is {scores(cell, UNSEEN_LOSS).median():.3g} over {seeds(len(cell))}."
-        )
+        median = short(scores(cell, UNSEEN_LOSS).median(), 3)
+        text = f"the median {loss} on unseen points is {median} over {seeds(len(cell))}."
         if len(trained) > 1:
             text += (
-                f" They differ from their median by {short(trained['spread'].median())} of its variation, "
+                f" Their solutions differ from their median by {short(trained['spread'].median())} of its variation, "
                 f"and at most by {short(trained['spread'].max())}."
             )
         if overfit := int(trained["overfit"].sum()):

@@ -92,13 +92,17 @@ def _fresh_seed(manifest: Manifest, tables: Tables) -> Iterator[str]:
         yield "These limits on the error are shares of each field's range in the training domain."
 
 
+def _failures(count: int, total: int, how: str) -> str:
+    return f"{count} of {total} networks {how}; {'they count as failures' if count > 1 else 'it counts as a failure'}."
+
+
 def _warnings(manifest: Manifest, tables: Tables) -> Iterator[str]:
     runs = tables["runs"]
     if diverged := int((runs["status"] != "ok").sum()):
-        yield f"{diverged} of {len(runs)} networks diverged; they count as failures."
+        yield _failures(diverged, len(runs), "diverged")
     failed = runs[(runs["status"] == "ok") & ~runs["meets_tolerance"] & has_reference(runs)]
     if stalled := int(((failed["stop_reason"] == "stalled") & (failed["error"] > manifest.tolerance)).sum()):
-        yield f"{stalled} of {len(runs)} networks stalled short of the tolerance; they count as failures."
+        yield _failures(stalled, len(runs), "stalled short of the tolerance")
     if "zero_solution" in runs and runs["zero_solution"].eq(True).any():
         yield "The reference is zero everywhere, so errors are absolute. If you want another solution, add a condition."
     energies = [name for name, source in manifest.problems.items() if source.minimises]
