@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import csv, grid_of, ode, problem_of
+from scipy.integrate import solve_ivp
 from scipy.optimize import curve_fit
 
 from pinnsweep.api.model import Model
@@ -101,6 +102,42 @@ def test_a_spring_from_starts_of_one(tmp_path):
     source = ode("u'' + c*u' + k*u = 0", "u(0) = 1", "u'(0) = 0", unknowns={"c": 1, "k": 1}, data=data)
     for seed in range(2):
         assert trained(source, 8, seed).unknowns == pytest.approx({"c": 4, "k": 400}, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_constants_do_not_run_off_when_one_of_two_species_is_counted_a_few_times(tmp_path, seed):
+    def hares(x, a, b, c, d):
+        slope = lambda _, y: [a * y[0] - b * y[0] * y[1], d * y[0] * y[1] - c * y[1]]  # noqa: E731
+        return solve_ivp(slope, (0, 12), [30, 4], "DOP853", x, rtol=1e-11).y[0]
+
+    x, true = np.linspace(1, 12, 10), (0.55, 0.028, 0.84, 0.026)
+    counts = hares(x, *true) + 2 * np.random.default_rng(1).normal(size=len(x))
+    source = {
+        "domain": {"x": [0, 12]},
+        "fields": ["h", "l"],
+        "unknowns": {"a": 1, "b": 0.05, "c": 1, "d": 0.05},
+        "equations": ["h' = a*h - b*h*l", "l' = d*h*l - c*l"],
+        "conditions": ["h(0) = 30", "l(0) = 4"],
+        "data": csv(tmp_path / "d.csv", x=x, h=counts),
+    }
+    assert_as_scipy(trained(source, 8, seed), hares, x, counts, true, rel=1e-3, epsfcn=1e-10)
+
+
+def test_of_two_equal_fits_the_one_near_the_starts_is_found(tmp_path):
+    def level(x, ka, ke, volume):
+        return 320 * ka / (volume * (ka - ke)) * (np.exp(-ke * x) - np.exp(-ka * x))
+
+    x = np.array([0.25, 0.5, 1, 2, 3.5, 5, 7, 9, 12, 24])
+    levels = level(x, 1.5, 0.08, 32) + 0.2 * np.random.default_rng(1).normal(size=len(x))
+    source = {
+        "domain": {"x": [0, 24]},
+        "fields": ["g", "c"],
+        "unknowns": {"ka": 1, "ke": 0.1, "V": 10},
+        "equations": ["g' = -ka*g", "c' = ka*g/V - ke*c"],
+        "conditions": ["g(0) = 320", "c(0) = 0"],
+        "data": csv(tmp_path / "d.csv", x=x, c=levels),
+    }
+    assert_as_scipy(trained(source, 6), level, x, levels, [1, 0.1, 10], rel=1e-3)
 
 
 def test_an_energys_constant_comes_from_its_equations_and_not_from_its_minimum(tmp_path):

@@ -12,7 +12,7 @@ FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60,
 SECOND_TRY = FIRST_TRY._replace(steps=60)
 FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10, dimensions=LARGEST_SUBSPACE)
 SOLVE_WINDOW = SOLVE._replace(steps=200, effort=9.0, enough=1e-17)
-FIT = SOLVE._replace(steps=800)
+FIT = SOLVE._replace(steps=1200, restarts=True)
 PILOT = SOLVE._replace(steps=40, enough=1e-14)
 MINIMISE = SSBROYDEN._replace(steps=3000, dimensions=LARGEST_SUBSPACE)
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,25 @@ from pinnsweep.records.estimate import Estimate
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.forward import AtConstants, forward, open_starts
 from pinnsweep.reference.network import first_guess
+from pinnsweep.training.attempts import BETTER, DOUBTFUL
 
 log = logging.getLogger("pinnsweep")
 MOST_STEPS, MOST_REWEIGHTINGS = 20, 6
 STEP = 1e-5
 """Of a finite difference, as a share of the value."""
+FAR = 0.1
+"""A guess that least squares moves by this share was no solution of the equations."""
+
+
+class _Minimum(NamedTuple):
+    variables: np.ndarray
+    sizes: np.ndarray
+    squares: np.ndarray
+    """Each series' mean."""
+    slopes: np.ndarray
+    """Of the weighted misfits, by the variables over their sizes."""
+    roots: np.ndarray
+    """Of the misfits' weights."""
 
 
 class _Fit:
@@ -25,6 +40,7 @@ class _Fit:
     def __init__(self, problem: Problem, solve: Callable[[Problem], Reference]) -> None:
         self.problem, self.solve = problem, solve
         self.names = [name for name in problem.unknowns if name not in problem.true_values]
+        self.unknowns = [problem.unknowns[name] for name in self.names]
         self.counts = [len(each.values) for each in problem.data]
         self._solutions: dict[bytes, AtConstants] = {}
 
@@ -49,46 +65,63 @@ class _Fit:
     def mean_squares(self, misfits: np.ndarray) -> np.ndarray:
         return np.array([np.mean(each**2) for each in np.split(misfits, np.cumsum(self.counts)[:-1])])
 
+    def minimum(self, guess: np.ndarray, start_sizes: list[float]) -> _Minimum | None:
+        """The nearest, if the problem has a solution at `guess`."""
+        from scipy.optimize import least_squares
+
+        own = [max(abs(value), 1e-3 * abs(each.start)) for value, each in zip(guess, self.unknowns)]
+        sizes, series = np.array([each or 1 for each in (*own, *start_sizes)]), self.problem.data
+        bounds = [(each.low, each.high) for each in self.unknowns] + [(-np.inf, np.inf)] * len(start_sizes)
+        low, high = np.array(bounds).T
+        if not np.isfinite(guess).all() or not np.isfinite(misfits := self.misfits(guess)).all():
+            return None
+
+        def slopes(variables: np.ndarray) -> np.ndarray:
+            here, steps = self.misfits(variables), np.where(variables + STEP * sizes < high, STEP, -STEP) * sizes
+            return np.column_stack([(self.misfits(variables + step) - here) / step.sum() for step in np.diag(steps)])
+
+        factors = emphases(series, self.mean_squares(misfits))
+        for _ in range(MOST_REWEIGHTINGS):
+            roots = np.sqrt(np.repeat(factors, self.counts))
+            # From 0, SciPy's first trust region has the radius 1.
+            result = least_squares(
+                lambda x, roots=roots, guess=guess: roots * self.misfits(guess + sizes * x),
+                np.zeros(len(guess)),
+                lambda x, roots=roots, guess=guess: roots[:, None] * np.nan_to_num(slopes(guess + sizes * x)) * sizes,
+                ((low - guess) / sizes, (high - guess) / sizes), "dogbox", 1e-10, 1e-8, None, max_nfev=MOST_STEPS,
+            )  # fmt: skip
+            guess, squares, before = guess + sizes * result.x, self.mean_squares(result.fun / roots), factors
+            if np.allclose(factors := emphases(series, squares), before, rtol=1e-3) or squares.max() < 1e-14:
+                break
+        return _Minimum(guess, sizes, squares, result.jac, roots)
+
+
+def _best_minimum(fit: _Fit) -> _Minimum:
+    """From a network's guess and, where that ends in a poor fit or far from it, from the user's starts too."""
+    problem = fit.problem
+    network, starts = first_guess(problem), open_starts(problem) or []
+    inside, first = problem.domain.survey().points, np.array([[problem.domain.interval(0)[0]]])
+    initial = [network.jet(jet, first, 0.0)[0] for jet in starts]
+    sizes = [np.abs(network.jet(jet, inside, 0.0)).max() for jet in starts]
+    best = fit.minimum(guess := np.array([network.constants(0.0)[name] for name in fit.names] + initial), sizes)
+    if not best or best.squares.mean() > DOUBTFUL or (np.abs(best.variables - guess) > FAR * best.sizes).any():
+        other = fit.minimum(np.array([each.start for each in fit.unknowns] + initial), sizes)
+        best = other if not best or (other and BETTER * other.squares.mean() < best.squares.mean()) else best
+    if not best:
+        raise Unsuited("at the first guess of the unknowns, it has no solution")
+    return best
+
 
 def best_fit(problem: Problem, solve: Callable[[Problem], Reference]) -> AtConstants:
-    from scipy.optimize import least_squares
-
-    fit, starts = _Fit(problem, solve), open_starts(problem) or []
-    if not fit.names and not starts:
+    fit, has_starts = _Fit(problem, solve), bool(open_starts(problem))
+    if not fit.names and not has_starts:
         return fit.solution(np.zeros(0))
-    network, unknowns = first_guess(problem), [problem.unknowns[name] for name in fit.names]
-    inside, first = problem.domain.survey().points, np.array([[problem.domain.interval(0)[0]]])
-    guess = np.array(
-        [network.constants(0.0)[name] for name in fit.names] + [network.jet(jet, first, 0.0)[0] for jet in starts]
-    )
-    own = [max(abs(value), 1e-3 * abs(each.start)) for value, each in zip(guess, unknowns)]
-    sizes = np.array([each or 1 for each in (*own, *(np.abs(network.jet(jet, inside, 0.0)).max() for jet in starts))])
-    low, high = np.array([(each.low, each.high) for each in unknowns] + [(-np.inf, np.inf)] * len(starts)).T
-    if not np.isfinite(guess).all() or not np.isfinite(misfits := fit.misfits(guess)).all():
-        raise Unsuited("at the first guess of the unknowns, it has no solution")
-
-    def slopes(variables: np.ndarray) -> np.ndarray:
-        here, steps = fit.misfits(variables), np.where(variables + STEP * sizes < high, STEP, -STEP) * sizes
-        return np.column_stack([(fit.misfits(variables + step) - here) / step.sum() for step in np.diag(steps)])
-
-    factors = emphases(problem.data, fit.mean_squares(misfits))
-    for _ in range(MOST_REWEIGHTINGS):
-        roots = np.sqrt(np.repeat(factors, fit.counts))
-        # From 0, SciPy's first trust region has the radius 1.
-        result = least_squares(
-            lambda x, roots=roots, guess=guess: roots * fit.misfits(guess + sizes * x),
-            np.zeros(len(guess)),
-            lambda x, roots=roots, guess=guess: roots[:, None] * np.nan_to_num(slopes(guess + sizes * x)) * sizes,
-            ((low - guess) / sizes, (high - guess) / sizes), "dogbox", 1e-10, 1e-8, None, max_nfev=MOST_STEPS,
-        )  # fmt: skip
-        guess, squares, before = guess + sizes * result.x, fit.mean_squares(result.fun / roots), factors
-        if np.allclose(factors := emphases(problem.data, squares), before, rtol=1e-3) or squares.max() < 1e-14:
-            break
-    effects, count = (result.jac / roots[:, None] / sizes).T, len(fit.names)
-    if starts:  # They follow the data, and take that much of each constant's effect away.
+    variables, sizes, squares, slopes, roots = _best_minimum(fit)
+    effects, count = (slopes / roots[:, None] / sizes).T, len(fit.names)
+    if has_starts:  # They follow the data, and take that much of each constant's effect away.
         effects = (
             effects[:count]
             - np.linalg.lstsq((effects[count:] * roots).T, (effects[:count] * roots).T)[0].T @ effects[count:]
         )
-    noise = np.repeat(variances(problem.data, squares, np.linalg.matrix_rank(result.jac, rtol=ALIKE**1.5)), fit.counts)
-    return fit.solution(guess, estimates(dict(zip(fit.names, guess.tolist())), sizes[:count], effects, noise))
+    noise = np.repeat(variances(problem.data, squares, np.linalg.matrix_rank(slopes, rtol=ALIKE**1.5)), fit.counts)
+    return fit.solution(variables, estimates(dict(zip(fit.names, variables.tolist())), sizes[:count], effects, noise))

@@ -57,7 +57,9 @@ def first_guess(problem: Problem) -> Network:
     net = settings.architecture._replace(
         width=16 if problem.dimensions == 1 else 20, depth=2 if problem.dimensions == 1 else 3
     )
-    stages = tuple(stage._replace(effort=stage.effort / 4, enough=GUESSED) for stage in settings.stages)
+    # Beside few data, constants that have run off have a small loss too.
+    enough = 0.0 if problem.data and problem.dimensions == 1 else GUESSED
+    stages = tuple(stage._replace(effort=stage.effort / 4, enough=enough) for stage in settings.stages)
     trained = training(problem, loss, replace(settings, architecture=net, stages=stages), [SEED]).finish()[0]
     return Network(problem, net, trained.windows, trained.weights)
 

@@ -22,19 +22,23 @@ HELD, OF_STRAIN = 0.05, 0.1
 ENOUGH, TOO_MUCH = 1e-8, 0.2
 """Strains at which it ends. Up to the second, what looks like the network's own error may be a cheap way to bend,
 which only a smaller slack rules out."""
+SURE = 1e-4
+"""After so small a doubt, it ends as soon as the strain rises."""
 WORSE, UNFITTED = 2, 0.5
 """Where D has grown by this factor since the fit, or at first past this too, the network has given up on the data."""
 
 
-def first_state(loss: Loss, parameters: int) -> dict[str, float | list[float]]:
+def first_state(loss: Loss, parameters: int, slack: float) -> dict[str, float | list[float]]:
     noise = [(each.noise / each.spread) ** 2 for each in loss.series if each.noise]
     return {
-        "slack": 1.0,
+        "slack": slack,
+        "first_slack": slack,
         "emphases": emphases(loss.series, np.full(len(loss.series), np.median(noise or 1))).tolist(),
         "rest": [np.inf, 0],  # The loss and the steps at the last gain.
         "last_weights": [0.0] * parameters,  # As the slack before ended,
         "last": [np.inf, np.inf, np.inf],  # with their D, their strain, and their doubt so far.
         "least_doubt": HELD,
+        "held_misfit": np.inf,  # D of the slack with that doubt.
         "most_misfit": np.inf,
     }
 
@@ -45,7 +49,7 @@ def factors(own: State, i: int) -> np.ndarray:
 
 
 def is_tight(own: State, i: int) -> bool:
-    return bool("slack" in own and own["slack"][i] < 1)
+    return bool("slack" in own and own["slack"][i] < own["first_slack"][i])
 
 
 def is_due(own: State, i: int, equations: float, data: np.ndarray, is_late: bool) -> bool:
@@ -62,16 +66,14 @@ def tighten(loss: Loss, state: State, own: State, i: int, equations: float, data
     misfit, strain, (before, _, doubt) = data.sum() / own["slack"][i], equations / data.sum(), own["last"][i]
     change, is_lost = abs(1 - before / misfit), not misfit <= own["most_misfit"][i]
     if (doubt := max(doubt, change)) < own["least_doubt"][i]:
-        state["weights"][i], own["least_doubt"][i], own["most_misfit"][i] = (
-            own["last_weights"][i],
-            doubt,
-            WORSE * before,
-        )
+        state["weights"][i], own["least_doubt"][i] = own["last_weights"][i], doubt
+        own["held_misfit"][i], own["most_misfit"][i] = before, WORSE * before
     if is_done := strain < ENOUGH and change < HELD and not is_lost:
-        state["weights"][i] = own["weights"][i]
-    is_past = strain > TOO_MUCH and change > own["least_doubt"][i] and own["least_doubt"][i] < HELD
+        state["weights"][i], own["held_misfit"][i] = own["weights"][i], misfit
+    least = own["least_doubt"][i]
+    is_past = (strain > TOO_MUCH and change > least and least < HELD) or SURE > least < OF_STRAIN * strain / GAIN
     if is_done or is_past or is_lost or own["slack"][i] < LEAST_SLACK or not np.isfinite(strain):
-        own["stop"][i] = CONVERGED
+        own["stop"][i], own["last"][i, 0] = CONVERGED, misfit
         return
     if not is_tight(own, i):
         own["most_misfit"][i] = max(UNFITTED, WORSE * misfit)

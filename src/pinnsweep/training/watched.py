@@ -27,7 +27,7 @@ from pinnsweep.optimizers.traits import (
     subspace_size,
     workload,
 )
-from pinnsweep.training import tightening
+from pinnsweep.training import attempts, tightening
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.schedule import (
@@ -87,10 +87,18 @@ class WatchedPoints(JudgedSchedule):
         if stage.effort:
             own["stop"][(own["stop"] == RUNNING) & (state["loss"] <= stage.enough)] = CONVERGED
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
-        found = self._pace(stage).start() | {"work": 0.0, "points": self._first_points(load_step, stage)}
-        if self.loss.series:
-            found |= tightening.first_state(self.loss, self.settings.architecture.parameters)
+        found = self._pace(stage).start() | {"work": 0.0} | self._setting_out(load_step, stage, 0)
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
+        if self.loss.series:
+            attempts.start(state)
+            state["units"][:, : self.settings.architecture.unknowns] = attempts.manner(self.loss, stage, 0).unit
+
+    def _setting_out(self, load_step: int, stage: Stage, starts: int) -> dict[str, float | list[float]]:
+        found: dict[str, float | list[float]] = {"points": self._first_points(load_step, stage)}
+        if self.loss.series:
+            slack = attempts.manner(self.loss, stage, starts).slack
+            found |= tightening.first_state(self.loss, self.settings.architecture.parameters, slack)
+        return found
 
     def _first_points(self, load_step: int, stage: Stage) -> int:
         count = self.settings.points
@@ -103,10 +111,30 @@ class WatchedPoints(JudgedSchedule):
         random = np.random.default_rng([self.seeds[i], WEIGHTS_STREAM, at.stage, starts])
         weights = initial_weights(settings.architecture, settings.init, self.loss.wavenumbers, random)
         found = self._pace(stage).start(starts, int(own["steps"][i]), float(own["work"][i]))
-        for name, value in (found | {"points": self._first_points(at.load_step, stage)}).items():
+        for name, value in (found | self._setting_out(at.load_step, stage, starts)).items():
             own[name][i] = value
         forget(stage, own, i, weights)
         state["focus"][i], own["stop"][i] = unfocused(), RUNNING
+
+    def _pace_fit(self, at: Round, state: State, own: State, i: int, unseen: float, data: np.ndarray) -> None:
+        stage = self.settings.stages[at.stage]
+        pace = self._pace(stage)
+        with np.errstate(all="ignore"):
+            if tightening.is_due(own, i, unseen, data, pace.is_late(own, i)):
+                tightening.tighten(self.loss, state, own, i, unseen, data)
+                pace.renew(own, i)
+        if own["stop"][i] != RUNNING or attempts.is_beaten(state, own, i):
+            judge, own["stop"][i] = self.judge(at.load_step), CONVERGED
+            attempts.conclude(state, own, i, judge.loss(i, state["weights"][i]) < judge.loss(i, state["fit"][i]))
+            if attempts.is_worth_another(stage, state, own, i):
+                self._start_afresh(at, state, own, i)
+                state["weights"][i], state["loss"][i] = own["weights"][i], np.inf
+                unit = attempts.manner(self.loss, stage, own["starts"][i]).unit
+                own["units"][i, : self.settings.architecture.unknowns] = unit
+        if stage.effort and state["loss"][i] <= stage.enough:
+            own["stop"][i], state["fit"][i] = CONVERGED, state["weights"][i]
+        if stage.effort and own["work"][i] >= stage.effort:
+            own["stop"][i] = CONVERGED
 
     def _drawn(self, at: Round, state: State, own: State, network: int, stream: int, factor: int = 1) -> Drawn:
         random = np.random.default_rng([self.seeds[network], stream, *at])
@@ -148,18 +176,15 @@ class WatchedPoints(JudgedSchedule):
                 own["stop"][i] = RUNNING
                 pace.march(at.number, own, i, unseen)
             elif len(data) and stage.method == "lm":
-                with np.errstate(all="ignore"):
-                    if tightening.is_due(own, i, unseen, data, pace.is_late(own, i)):
-                        tightening.tighten(self.loss, state, own, i, unseen, data)
-                        pace.renew(own, i)
-                if stage.effort and (own["work"][i] >= stage.effort or state["loss"][i] <= stage.enough):
-                    own["stop"][i] = CONVERGED
+                self._pace_fit(at, state, own, i, unseen, data)
             elif stage.restarts and not at.load_step and pace.is_stuck(own, i, unseen, state["loss"][i]):
                 self._start_afresh(at, state, own, i)
             elif stage.effort and pace.is_over(at.number, own, i, state["loss"][i], is_cramped):
                 own["stop"][i] = CONVERGED
 
     def end_stage(self, load_step: int, state: State) -> None:
+        if self.loss.series:
+            attempts.end(state)
         if self._planned and not self._planned.redraws:  # Fixed points have a loss of their own, which shows a fit.
             state["loss"][:] = losses_of(self._planned.judge(load_step), state["weights"])
         elif self.loss.series:  # With the data at their first weight.
