@@ -94,6 +94,12 @@ def test_without_a_reference_nothing_is_claimed(tmp_path):
         model.plot(pinnsweep.solve_reference(ode("u_x = 1", "u(0) = 0", exact="x")))
 
 
+def test_an_error_of_loading_curves_does_not_pass_for_the_fields(tmp_path):
+    model = pinnsweep.train("fracture", optimizer={"method": "adam", "steps": 1}, **SMALL)
+    model.export(tmp_path / "bar.c")
+    assert all("of the loading curves" in text for text in ((tmp_path / "bar.c").read_text(), model._repr_html_()))
+
+
 def test_ctrl_c_stops_training_and_leaves_the_process_as_it_was(monkeypatch):
     shares, handler = [], signal.getsignal(signal.SIGINT)
     before = pinnsweep.train(DECAY, optimizer=BRIEF, **SMALL)

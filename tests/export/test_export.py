@@ -225,7 +225,8 @@ def test_both_files_state_the_range_the_error_and_the_constants(tmp_path):
         "trusted_range": TRUST["range"],
         "error": "0.00025 (rel_l2 on the training domain), which meets the tolerance 0.001",
     }
-    assert "not shown to meet" in stated(replace(plain, trust=TRUST | {"meets_tolerance": False}), tmp_path)[0]
+    _, failing = stated(replace(plain, trust=TRUST | {"meets_tolerance": False, "distance": 0}), tmp_path)
+    assert "not shown to meet" in failing["error"] and failing["trusted_range"].startswith("none")
     assert "Error: not measured" in stated(replace(plain, trust=TRUST | {"error": np.nan}), tmp_path)[0]
     assert "Trusted range: not measured; it was trained on x in [0, 1], t in [0, 2]" in stated(plain, tmp_path)[0]
 

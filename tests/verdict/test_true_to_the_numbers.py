@@ -297,6 +297,7 @@ def trusts(manifest, tables):
         rows = tables["reach"].query("cell == @run.cell and seed == @run.seed")
         measurement = SimpleNamespace(
             status="ok",
+            errors={"zero_solution": False},
             judged={manifest.metric: Judged(run["error"], math.nan, run["error_uncertainty"])},
             reach=[ReachRow(1e-3, False, far, far, False, False) for far in rows["distance"]],
         )

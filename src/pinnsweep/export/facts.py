@@ -22,7 +22,7 @@ def facts(checkpoint: Checkpoint, step: int) -> dict[str, str]:
         "load": f"{problem.load_name} = {load:.15g}" if problem.load_name else "",
         "constants": ", ".join(f"{name} = {float(names[name]):.15g}" for name in given),
         "estimated_constants": ", ".join(_estimate(checkpoint, *each) for each in network.constants(load).items()),
-        "trusted_range": trust["range"] if trust else f"not measured; it was trained on {checkpoint.trained_on(12)}",
+        "trusted_range": _range(checkpoint),
         "error": _error(trust, len(problem.loads) > 1),
         "network": f"{net.depth} x {net.width} {net.activation}"
         + (f" in each of {windows} time windows" if windows > 1 else "")
@@ -44,6 +44,13 @@ def _estimate(checkpoint: Checkpoint, name: str, value: float) -> str:
     return f"{name} = {value:.15g}" + (f" (standard error {error:.2g})" if math.isfinite(error) else "")
 
 
+def _range(checkpoint: Checkpoint) -> str:
+    trust, trained = checkpoint.trust, f"it was trained on {checkpoint.trained_on(12)}"
+    if not trust or math.isnan(trust["error"]):
+        return f"not measured; {trained}"
+    return trust["range"] if trust["meets_tolerance"] or trust["distance"] else f"none at this tolerance; {trained}"
+
+
 def _error(trust: Trust | None, has_loads: bool) -> str:
     if not trust:
         return "not measured; a study's recommended network has one, and so has a model that `train` gives and exports"
@@ -51,4 +58,6 @@ def _error(trust: Trust | None, has_loads: bool) -> str:
         return "not measured; the problem has no reference"
     verdict = "meets" if trust["meets_tolerance"] else "is not shown to meet"
     where = "on the training domain" + (", at the worst load" if has_loads else "")
+    if trust.get("of_curves") or trust["metric"] == "curve_error":
+        where = "of the loading curves, and not of the fields"
     return f"{trust['error']:.3g} ({trust['metric']} {where}), which {verdict} the tolerance {trust['tolerance']:g}"

@@ -51,7 +51,7 @@ class Picture(Figure):
     """A notebook shows a plain `Figure` only once pyplot has drawn something."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(buffer := io.BytesIO(), format="png")
+        self.savefig(buffer := io.BytesIO(), format="png", dpi=130)
         return buffer.getvalue()
 
 

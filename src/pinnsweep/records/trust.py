@@ -9,6 +9,8 @@ class Trust(TypedDict):
     metric: str
     error: float
     """NaN where the problem has no reference."""
+    of_curves: NotRequired[bool]
+    """True where the reference has no fields, so that the metric is taken on the loading curves."""
     tolerance: float
     meets_tolerance: bool
     epsilon: float | None

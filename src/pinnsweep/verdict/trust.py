@@ -28,6 +28,8 @@ def trust_of(
         "range": checkpoint.trained_on(),
         "checkpoint": path,
     }
+    if judged and metric != "curve_error" and "zero_solution" not in measurement.errors:
+        trust["of_curves"] = True
     if distances := {row.epsilon: row.distance for row in measurement.reach if not math.isnan(row.distance)}:
         epsilon = nearest(distances, tolerance)
         trust["epsilon"], trust["distance"] = epsilon, float(distances[epsilon])
