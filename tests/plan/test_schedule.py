@@ -8,6 +8,7 @@ from snakemake.resources import Resources
 from pinnsweep.config.load import load_config, validated
 from pinnsweep.errors import InputError
 from pinnsweep.files import read_json
+from pinnsweep.plan import cost
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.plan.planner import Planner
 from pinnsweep.plan.resources import job_resources
@@ -43,7 +44,9 @@ def test_a_gpu_block_is_split_to_fit_and_resources_grow_on_retry():
     config = validated({"studies": {"s": study}, "resources": {"gpu_memory_gb": 1, "account": "lab"}})
     job = next(iter(scheduled(config, slots=1).training.values())).stem
     (block,) = read_json(STORE.spec(job))["blocks"]
-    assert 0.8e9 < block["stack"] * block["bytes"] <= 1e9 and len(block["seeds"]) % block["stack"] == 0
+    cell, stack = checked_grids(config, None, True)["s"].cells[0], block["stack"]
+    fitting, too_many = (cost.device_bytes(cell.settings, cell.facts, seeds) for seeds in (stack, stack + 1))
+    assert fitting <= 1e9 < too_many and len(block["seeds"]) % stack == 0
     first, second = resources_of(job, 1), resources_of(job, 2)
     assert second == first | {"runtime": 2 * first["runtime"], "mem_mb": 2 * first["mem_mb"]}
     assert (first["gpu"], first["slurm_account"]) == (1, "lab")

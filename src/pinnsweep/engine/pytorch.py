@@ -10,14 +10,12 @@ import torch
 from torch import Tensor
 
 from pinnsweep.config.settings import Architecture
+from pinnsweep.config.sizes import JET_ENTRIES
 from pinnsweep.engine.device.algebra import TorchAlgebra
 from pinnsweep.engine.device.passes import Pass
 from pinnsweep.engine.interface import TILE_ENTRIES, Algebra, Tile
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Points, Sample
-
-JET_ENTRIES = 2**24
-"""In all layers of the networks that are judged at once."""
 
 
 class TorchEngine:

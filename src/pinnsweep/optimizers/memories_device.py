@@ -11,13 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pinnsweep.config.sizes import UPDATED_COLUMNS
 from pinnsweep.engine.device.fusion import fused
 from pinnsweep.engine.device.replay import repeated
 from pinnsweep.optimizers.ssbroyden import factors
 from pinnsweep.problem.evaluate import Library
-
-COLUMNS = 512
-"""Of the matrices, that one kernel updates."""
 
 
 class Inverses:
@@ -45,7 +43,7 @@ class Inverses:
             shares = scales * np.vecdot(vectors, folded[:, 2:])
             directions = -shrinks[:, None] * products[:, 1] - (shares[:, None] @ vectors)[:, 0]
         numbers, on = held.new_tensor(np.column_stack([shrinks, scales]))[..., None, None], held.new_tensor(vectors)
-        for matrices, across in zip(held[:, None].split(COLUMNS, 3), on[:, :, None].split(COLUMNS, 3)):
+        for matrices, across in zip(*(each.split(UPDATED_COLUMNS, 3) for each in (held[:, None], on[:, :, None]))):
             fused(_updated, None, [matrices, numbers, on[..., None], across], [matrices])
         return directions
 

@@ -1,13 +1,16 @@
 """Estimates of time and memory, fitted to one core with AVX-512. They size jobs, and the effort of fits."""
 
 import math
+from bisect import bisect
 from dataclasses import replace
+from functools import partial
 
 from pinnsweep.config.schema import CLASSICAL, REFINABLE, ResourcesConfig
 from pinnsweep.config.settings import Settings, Stage
 from pinnsweep.errors import InputError
 from pinnsweep.optimizers.presets import reference_settings
 from pinnsweep.optimizers.traits import TRAITS, Workload, ample_rows, pass_seconds, stage_seconds, workload
+from pinnsweep.plan.tensors import tensor_bytes
 from pinnsweep.records.facts import Facts
 from pinnsweep.records.fit import Sweep
 from pinnsweep.records.reference import DEFAULT_GOAL
@@ -28,11 +31,14 @@ def gradient_seconds(settings: Settings, facts: Facts) -> float:
     return pass_seconds(settings.architecture, settings.points, facts.channels, facts.rows, settings.precision)
 
 
-def _workload(stage: Stage, settings: Settings, facts: Facts) -> Workload:
-    points = settings.points
+def _points(stage: Stage, settings: Settings, facts: Facts) -> int:
     if stage.method == "lm" and settings.sampler == "auto":
-        points = min(settings.most_points or points, ample_rows(settings.architecture) // facts.rows)
-    net = settings.architecture
+        return min(settings.most_points or settings.points, ample_rows(settings.architecture) // facts.rows)
+    return settings.points
+
+
+def _workload(stage: Stage, settings: Settings, facts: Facts) -> Workload:
+    net, points = settings.architecture, _points(stage, settings, facts)
     return workload(net, points, facts.channels, facts.rows, facts.measurements, facts.energy, settings.precision)
 
 
@@ -91,17 +97,11 @@ def _stage_bytes(stage: Stage, settings: Settings, facts: Facts) -> float:
     return TRAITS[stage.method].state_bytes(stage, _workload(stage, settings, facts))
 
 
-def network_bytes(settings: Settings, facts: Facts) -> float:
-    """What one network in training holds."""
+def _network_bytes(settings: Settings, facts: Facts) -> float:
+    """What one network in training holds in NumPy's arrays."""
     net, draws = settings.architecture, 25 if settings.sampler in ("shifted", "adaptive", "auto") else 1
     data = 8.0 * draws * settings.points * 4 * (net.inputs + (1 + net.features) * facts.channels + facts.rows)
-    data += (
-        8.0
-        * facts.measurements
-        * (12 * (net.inputs + 3) + (settings.engine == "torch") * net.width * (2 * net.depth + 6))
-    )
-    if settings.engine == "torch":
-        data += 8.0 * min(draws, 10) * settings.points * facts.channels * net.width * (2 * net.depth + 6)
+    data += 8.0 * facts.measurements * 12 * (net.inputs + 3)
     return (
         data
         + 24 * facts.loads * _chained(settings) * net.parameters
@@ -109,15 +109,34 @@ def network_bytes(settings: Settings, facts: Facts) -> float:
     )
 
 
-def allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
+def device_bytes(settings: Settings, facts: Facts, seeds: int) -> float:
+    """What a stack holds in PyTorch's tensors, once the sampler `auto` has added all the points that it may."""
+    grown = replace(settings, points=max(settings.points, settings.most_points))
+    return max(
+        tensor_bytes(stage, settings, facts, _points(stage, grown, facts), _workload(stage, grown, facts), seeds)
+        for stage in settings.stages
+    )
+
+
+def host_bytes(settings: Settings, facts: Facts, seeds: int) -> float:
+    has_tensors = settings.engine == "torch" and settings.device == "cpu"
+    return seeds * _network_bytes(settings, facts) + (device_bytes(settings, facts, seeds) if has_tensors else 0)
+
+
+def _needed_bytes(settings: Settings, facts: Facts, seeds: int) -> float:
+    return (device_bytes if settings.device == "cuda" else host_bytes)(settings, facts, seeds)
+
+
+def _allowed_bytes(settings: Settings, resources: ResourcesConfig) -> float:
     return 1e9 * (resources.gpu_memory_gb if settings.device == "cuda" else resources.memory_gb)
 
 
 def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> int:
-    """How many seeds train at once."""
-    fitting = int(allowed_bytes(settings, resources) // network_bytes(settings, facts))
-    is_solitary = settings.windows != 1  # Each seed has its own windows, and so its own loss.
-    return min(fitting, MOST_STACKED[settings.device]) if settings.engine == "torch" and not is_solitary else 1
+    """How many seeds train at once. Under `windows` each has its own, and so its own loss."""
+    if settings.engine != "torch" or settings.windows != 1:
+        return 1
+    counts = range(1, MOST_STACKED[settings.device] + 1)
+    return bisect(counts, _allowed_bytes(settings, resources), key=partial(_needed_bytes, settings, facts))
 
 
 def reference_seconds(facts: Facts, goal: float) -> float:
@@ -146,7 +165,7 @@ def fit_seconds(sweep: Sweep) -> float:
 
 
 def require_fit(settings: Settings, facts: Facts, resources: ResourcesConfig) -> None:
-    needed, allowed = network_bytes(settings, facts), allowed_bytes(settings, resources)
+    needed, allowed = _needed_bytes(settings, facts, 1), _allowed_bytes(settings, resources)
     if needed > allowed:
         worst = max(settings.stages, key=lambda stage: _stage_bytes(stage, settings, facts))
         dense = TRAITS[worst.method].dense and _stage_bytes(worst, settings, facts) > needed / 2

@@ -112,6 +112,7 @@ def _facts(problem: Problem, region: Region, kind: str, data_points: int, conten
         energy=bool(problem.energies),
         loads=len(problem.loads),
         channels=form.channels.size,
+        sites=form.sites,
         rows=len(form.factors[0].values),
         points=default_points(problem, region),
         has_curves=bool({*problem.quantities_within(region)} & {*reference_class(kind).known_quantities(problem)}),

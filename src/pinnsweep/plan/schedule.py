@@ -190,11 +190,10 @@ class Schedule:
     def _train_job(self, networks: list[Network], seconds: float) -> TrainSpec:
         first, blocks, memory = networks[0][0], [], 0.0
         for cell, seeds in _by_cell(networks):
-            size = cost.network_bytes(cell.settings, cell.facts)
             stack = min(len(seeds), cost.stack_size(cell.settings, cell.facts, self.resources))
-            blocks.append(TrainBlock(cell.checkpoint_key, _label(cell), seeds, cell.settings, stack, size))
+            blocks.append(TrainBlock(cell.checkpoint_key, _label(cell), seeds, cell.settings, stack))
             library = cost.TORCH_BYTES[cell.settings.device] if cell.settings.engine == "torch" else 0
-            memory = max(memory, stack * size + library)
+            memory = max(memory, cost.host_bytes(cell.settings, cell.facts, stack) + library)
         if reads_reference := any(cell.facts.needs_reference for cell, _ in networks):
             seconds, memory = seconds + cost.data_seconds(first.facts), memory + cost.data_bytes(first.facts)
         # A quick reference goes first anyway, so that its failure spares the training, unless that serves others too.

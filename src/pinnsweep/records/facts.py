@@ -48,6 +48,8 @@ class Facts:
     """In `box`."""
     constants: dict[str, float]
     """Those that are numbers."""
+    sites: int = 1
+    """At how many places the network is read, for each point inside."""
 
     def network(self, features: str, width: int = 1, depth: int = 1) -> Architecture:
         omitted = () if features == "none" else self.periodic

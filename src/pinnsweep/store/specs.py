@@ -80,7 +80,6 @@ class Block:
 class TrainBlock(Block):
     settings: Settings
     stack: int
-    bytes: float
 
 
 @dataclass(frozen=True)

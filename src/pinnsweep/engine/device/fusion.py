@@ -10,11 +10,10 @@ from typing import Any
 
 import torch
 
+from pinnsweep.config.sizes import WIDEST_FUSED
 from pinnsweep.engine.device.functions import torch_function
 
 Pointwise = Callable[..., Sequence[Sequence[Any]]]
-WIDEST = 2048
-"""More lanes would not fit a multiprocessor's registers."""
 TILE, MOST_ROWS = 128, 128
 """Entries and rows that a block of threads holds at once."""
 BLOCKS = 4096
@@ -22,7 +21,7 @@ BLOCKS = 4096
 
 
 def _is_fused(like: torch.Tensor, lanes: int) -> bool:
-    return like.is_cuda and lanes <= WIDEST
+    return like.is_cuda and lanes <= WIDEST_FUSED
 
 
 def _tile(lanes: int) -> tuple[int, int]:
