@@ -146,6 +146,19 @@ def test_auto_takes_a_gpu_only_where_it_pays(monkeypatch, visible, large):
             grid_of("burgers", device="cuda")
 
 
+def test_auto_weighs_the_optimizer_and_the_seeds(monkeypatch):
+    monkeypatch.setattr(devices, "visible_gpus", lambda: ("0",))
+
+    def chosen(optimizer, seeds=1, **study):
+        study = {"width": 32, "depth": 2, "device": "auto"} | study
+        return grid_of("burgers", optimizer=optimizer, seeds=seeds, **study).cells[0].settings.device
+
+    # All have the same gradient.
+    assert (chosen("adam"), chosen("lbfgs"), chosen("lm")) == ("cpu", "cpu", "cuda")
+    assert (chosen("adam", 200), chosen({"method": "lm", "steps": 2})) == ("cuda", "cpu")
+    assert chosen("lm", engine="kernel") == "cpu"
+
+
 def test_density_sets_points_in_proportion():
     grid = grid_of(DECAY, density=50, train_on=[{"t": [0, 1]}, {"t": [0, 0.5]}])
     assert [cell.settings.points for cell in grid.cells] == [50, 25]

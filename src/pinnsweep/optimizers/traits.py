@@ -85,6 +85,10 @@ class Traits:
     defaults: Stage
     step_seconds: Callable[[Stage, Workload], float]
     state_bytes: Callable[[Stage, Workload], float]
+    gpu_wait: float
+    """Seconds for which a step of a whole stack waits on launches and transfers, however small it is."""
+    gpu_host: float
+    """Seconds of a step that stay on the host for each network, with its share of drawing points."""
     round_steps: int = 500
     """Steps on one draw of points."""
     energy_round_steps: int = 50
@@ -116,6 +120,8 @@ TRAITS = {
         defaults=Stage("adam", 10_000, lr=1e-3, final_lr=1e-3),
         step_seconds=lambda stage, work: work.gradient_seconds,
         state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * 8,
+        gpu_wait=1e-4,
+        gpu_host=2e-6,
         energy_round_steps=500,
         descends=False,
     ),
@@ -124,12 +130,16 @@ TRAITS = {
         defaults=Stage("lbfgs", 10_000, tolerance=1e-10, memory=50),
         step_seconds=lambda stage, work: _line_search_seconds(work) + 0.8e-9 * stage.memory * work.parameters,
         state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * (12 + 2 * stage.memory),
+        gpu_wait=7e-4,
+        gpu_host=2e-5,
     ),
     "lm": Traits(
         module="levenberg_marquardt",
         defaults=Stage("lm", 200, tolerance=1e-10),
         step_seconds=_lm_seconds,
         state_bytes=_lm_bytes,
+        gpu_wait=3e-2,
+        gpu_host=2e-3,
         round_steps=25,
         energy_round_steps=5,
         first_slice_steps=1,
@@ -141,6 +151,8 @@ TRAITS = {
         state_bytes=lambda stage, work: (
             SAVED_BYTES * (12 * work.parameters + dense_size(stage, work.parameters) ** 2 / 2)
         ),
+        gpu_wait=8e-4,
+        gpu_host=4e-5,
         dense=True,
     ),
 }

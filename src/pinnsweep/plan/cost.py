@@ -23,7 +23,12 @@ DATA_BYTES, DATA_SECONDS = 100, 2e-6
 FIT_BYTES = 2.5e9
 """For the dense matrices of several fits, which take turns."""
 USUAL_WINDOWS = 30
-GPU_SPEED_UP = 20
+GPU_SPEED_UP = 30
+"""Over a core, of the work that it takes over."""
+GPU_START_SECONDS = 15
+"""To load PyTorch and compile the kernels."""
+RIVAL_CORES = 8
+"""What a GPU must beat: a core for each seed, up to so many."""
 MOST_STACKED = {"cpu": 16, "cuda": 256}
 
 
@@ -46,9 +51,9 @@ def _chained(settings: Settings) -> int:
     return USUAL_WINDOWS if settings.windows == "auto" else settings.windows
 
 
-def train_seconds(settings: Settings, facts: Facts) -> float:
-    """For one network, if no stage stops early."""
-    runs, seconds = facts.loads * _chained(settings), 0.0
+def train_seconds(settings: Settings, facts: Facts, stacked: int = 1) -> float:
+    """For one network, if no stage stops early. On a GPU, those that are `stacked` share its waiting."""
+    runs, seconds, beside_gpu = facts.loads * _chained(settings), 0.0, 0.0
     for stage in settings.stages:
         # An effort is counted as if no more points were given than a step needs.
         excess = max(1, facts.rows * settings.points / ample_rows(settings.architecture)) if stage.effort else 1
@@ -59,10 +64,13 @@ def train_seconds(settings: Settings, facts: Facts) -> float:
             if settings.architecture.inputs == 1
             else settings.most_points
         )
-        seconds += runs * stage_seconds(own, _workload(stage, replace(settings, most_points=most), facts))
+        work, traits = _workload(stage, replace(settings, most_points=most), facts), TRAITS[stage.method]
+        seconds += (on_core := runs * stage_seconds(own, work))
+        beside_gpu += on_core / traits.step_seconds(stage, work) * (traits.gpu_wait / stacked + traits.gpu_host)
+    if settings.device == "cuda":
+        return beside_gpu + seconds / GPU_SPEED_UP
     if settings.engine == "torch":
-        steps = runs * sum(stage.steps for stage in settings.stages)
-        return 1e-4 * steps + (seconds / GPU_SPEED_UP if settings.device == "cuda" else 8 * seconds)
+        return 1e-4 * runs * sum(stage.steps for stage in settings.stages) + 8 * seconds
     return 0.003 + seconds
 
 
@@ -137,6 +145,15 @@ def stack_size(settings: Settings, facts: Facts, resources: ResourcesConfig) -> 
         return 1
     counts = range(1, MOST_STACKED[settings.device] + 1)
     return bisect(counts, _allowed_bytes(settings, resources), key=partial(_needed_bytes, settings, facts))
+
+
+def gpu_pays(settings: Settings, facts: Facts, resources: ResourcesConfig, seeds: int) -> bool:
+    """Whether so many seeds fit on a GPU, and would be done there sooner than on cores with these `settings`."""
+    on_gpu = replace(settings, engine="torch", device="cuda")
+    if _needed_bytes(on_gpu, facts, 1) > _allowed_bytes(on_gpu, resources):
+        return False
+    each = train_seconds(on_gpu, facts, min(seeds, stack_size(on_gpu, facts, resources)))
+    return GPU_START_SECONDS + seeds * each < train_seconds(settings, facts) * max(1, seeds / RIVAL_CORES)
 
 
 def reference_seconds(facts: Facts, goal: float) -> float:

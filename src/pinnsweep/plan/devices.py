@@ -3,13 +3,11 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from functools import cache
 
 from pinnsweep.config.schema import ResourcesConfig, StudyConfig
 from pinnsweep.errors import InputError
-
-GPU_PAYS_FROM = 1e-3
-"""Seconds per gradient on a CPU core. Below it, launching the GPU's kernels takes longer than that."""
 
 
 @cache
@@ -27,12 +25,12 @@ def local_gpus(resources: ResourcesConfig) -> tuple[str, ...]:
     return visible_gpus()[: resources.gpus]
 
 
-def choose_device(study: StudyConfig, resources: ResourcesConfig, cluster: bool, gradient_seconds: float) -> str:
+def choose_device(study: StudyConfig, resources: ResourcesConfig, cluster: bool, pays: Callable[[], bool]) -> str:
     if study.device == "cpu" or study.engine == "kernel":
         return "cpu"
     if study.device == "auto":
         available = resources.gpu_partition or resources.gpu_model if cluster else local_gpus(resources)
-        return "cuda" if available and gradient_seconds >= GPU_PAYS_FROM else "cpu"
+        return "cuda" if available and pays() else "cpu"
     if not cluster and not local_gpus(resources):
         raise InputError("`cuda` is asked for, but this machine shows no GPU; use `cpu` or `auto`, or run on a cluster")
     return "cuda"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 from pinnsweep.config.schema import Config
@@ -104,8 +105,9 @@ class Grid:
             init=study.init or ("spread" if study.scale else "glorot"),
             precision=study.precision,
         )
+        pays = partial(cost.gpu_pays, settings, facts, self.config.resources, len(study.seeds))
         with under(f"studies.{self.name}.device"):
-            device = choose_device(study, self.config.resources, self.cluster, cost.gradient_seconds(settings, facts))
+            device = choose_device(study, self.config.resources, self.cluster, pays)
         settings = replace(settings, device=device, engine="torch" if device == "cuda" else study.engine or "kernel")
         with under(f"studies.{self.name}"):
             cost.require_fit(settings, facts, self.config.resources)
