@@ -12,7 +12,8 @@ from pinnsweep.store import code
 
 PACKAGE = ROOT / "src/pinnsweep"
 FLOW = [
-    "errors", "files", "cache", "datafiles", "geometry", "config", "records", "store", "problem", "objective", "engine",
+    "errors", "files", "cache", "threads",
+    "datafiles", "geometry", "config", "records", "store", "problem", "objective", "engine",
     "optimizers", "solution", "training", "checkpoint", "reference", "measure", "fitting", "statistics", "verdict",
     "export", "figures", "report", "plan", "jobs", "api", "commands", "cli", "__main__",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ rule train:
         STORE.log("train", "{job}"),
     conda:
         lambda wildcards: TORCH_ENVIRONMENT if PLAN.uses_torch(wildcards) else ENVIRONMENT
-    threads: 1
+    threads: PLAN.train_threads
     priority: 1
     resources:
         **PLAN.job_resources(),

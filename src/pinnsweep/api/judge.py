@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pinnsweep.api.process import one_thread
+from pinnsweep.api.process import own_threads
 from pinnsweep.api.truth import Truth, solved
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.measure.cell import CellMeasurer, Truths
@@ -23,12 +23,12 @@ class Judge:
 
     def truth(self) -> Truth:
         if self._truth is None:
-            with one_thread():
+            with own_threads():
                 self._truth = solved(self.problem, self._cell.goal)
         return self._truth
 
     def measured(self, checkpoint: Checkpoint) -> Checkpoint:
         measures, reference = self._cell.measures, self.truth().reference
-        with one_thread():
+        with own_threads():
             measurement = CellMeasurer(Truths(reference), checkpoint, measures)(checkpoint)
         return replace(checkpoint, trust=trust_of(checkpoint, measurement, measures, self._metric, self._tolerance))

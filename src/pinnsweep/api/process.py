@@ -8,10 +8,12 @@ from contextlib import ExitStack, contextmanager
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
 from threadpoolctl import threadpool_limits
 
+from pinnsweep.threads import allowed_threads, on_threads
+
 
 @contextmanager
-def one_thread(uses_torch: bool = False) -> Iterator[None]:
-    """With more, a sum's rounding would depend on the machine."""
+def own_threads(uses_torch: bool = False) -> Iterator[None]:
+    """The libraries get one thread: with more, a sum's rounding would depend on the machine."""
     with ExitStack() as stack:
         if uses_torch:
             import torch
@@ -19,6 +21,7 @@ def one_thread(uses_torch: bool = False) -> Iterator[None]:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1))
+        stack.enter_context(on_threads(allowed_threads()))
         yield
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pinnsweep.api.given import GIVEN, given, in_callers_terms
 from pinnsweep.api.judge import Judge
 from pinnsweep.api.model import Model
-from pinnsweep.api.process import deferred_interrupt, one_thread
+from pinnsweep.api.process import deferred_interrupt, own_threads
 from pinnsweep.api.truth import Truth
 from pinnsweep.checkpoint.store import Checkpoint
 from pinnsweep.checkpoint.trained import checkpoint_of
@@ -39,7 +39,7 @@ def train(problem: str | Mapping[str, object], seed: int | None = None, **study:
         raise InputError("seed: give `seed` or `seeds`, not both")
     config = given(problem, **{"seeds": [0 if seed is None else seed]} | study)
     _require_one_network(keys := config.studies[GIVEN])
-    with in_callers_terms(), one_thread():
+    with in_callers_terms(), own_threads():
         grid = checked_grids(config, None)[GIVEN]
         grid.require_libraries()
         (cell,) = grid.cells
@@ -71,7 +71,7 @@ def _trained(problem: Problem, cell: Cell, seed: int, truth: Callable[[], Truth]
     settings = cell.settings
     seconds = [train_seconds(replace(settings, stages=(stage,)), cell.facts) for stage in settings.stages]
     loss = Loss.of(problem, settings, lambda *arguments: truth().reference.jet(*arguments))
-    with one_thread(settings.engine == "torch"), deferred_interrupt() as allow:
+    with own_threads(settings.engine == "torch"), deferred_interrupt() as allow:
         run = training(problem, loss, settings, [seed])
         run.warm_up()
         with progress_bar("Training") as show:

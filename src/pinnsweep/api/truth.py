@@ -8,7 +8,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 
 from pinnsweep.api.given import GIVEN, given
-from pinnsweep.api.process import one_thread
+from pinnsweep.api.process import own_threads
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError
 from pinnsweep.plan.goal import reference_goal
@@ -80,5 +80,5 @@ def solve_reference(problem: str | Mapping[str, object], tolerance: float | None
     checked = checked_problem(config.problems[study.problem[0]])
     if (first := checked_kind(checked, [checked.domain])) == "none":
         raise InputError("reference: `none` leaves nothing to solve; leave the key out")
-    with one_thread():
+    with own_threads():
         return solved(checked, reference_goal(study, first))

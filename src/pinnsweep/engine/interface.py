@@ -30,6 +30,9 @@ class Algebra(Protocol):
     def product(self, left: Any, right: Any, total: Any = None) -> Any:
         """total + left @ right.T, known to be symmetric. Only `factor` may read the result."""
 
+    def times(self, left: Any, values: Any) -> Any:
+        """left @ values"""
+
     def diagonal(self, left: Any, right: Any) -> Any:
         """Of left @ right.T."""
 

@@ -15,9 +15,12 @@ QUIET = "PINNSWEEP_QUIET"
 
 def main(rule: str, spec: str, log_path: str) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # No traceback. A job with work to save sets its own handler.
-    # One thread: with more, a sum's rounding would depend on the machine.
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     sys.path.append(str(Path(__file__).parents[2]))
+    from pinnsweep.threads import allowed_threads, on_threads
+
+    threads = allowed_threads()  # Snakemake sets the variables to the job's.
+    # One thread for the libraries: with more, a sum's rounding would depend on the machine.
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     from pinnsweep.errors import InputError
     from pinnsweep.store.specs import read_spec
 
@@ -35,7 +38,8 @@ def main(rule: str, spec: str, log_path: str) -> int:
             os.dup2(file.stream.fileno(), stream.fileno())
     gc.set_threshold(100_000)  # Collecting during the imports costs a fifth of their time.
     try:
-        import_module(f"pinnsweep.jobs.{rule}").run(read_spec(Path(spec)), Path(spec).stem)
+        with on_threads(threads):
+            import_module(f"pinnsweep.jobs.{rule}").run(read_spec(Path(spec)), Path(spec).stem)
     except (InputError, OSError) as error:
         log.error("%s", error)
         return 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from pinnsweep.config.settings import Stage
 from pinnsweep.engine.interface import Engine
-from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.engine.kernel.parted import OnKernel
 from pinnsweep.optimizers.state import State, common_state, history_stride
 
 
@@ -24,7 +24,7 @@ def points_changed(state: State) -> None:
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
     decay = (stage.final_lr / stage.lr) ** (1 / stage.steps)
-    if isinstance(engine, KernelEngine):
+    if isinstance(engine, OnKernel):
         from pinnsweep.optimizers.adam_kernel import run_on_kernel
 
         run_on_kernel(engine, state, until, stage.lr, decay, history_stride(stage))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.engine.kernel.parted import OnKernel
 from pinnsweep.optimizers import adam_rule
 from pinnsweep.optimizers.adam_rule import LEAST_CAUTION, RECOVERY
 from pinnsweep.optimizers.compiled import dot, entry, inner, kernel_loss, set_scaled
@@ -13,25 +14,31 @@ from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 _rates, _update = inner(adam_rule.rates), inner(adam_rule.update)
 
 
-def run_on_kernel(engine: KernelEngine, state: State, until: int, lr: float, decay: float, stride: int) -> None:
+def run_on_kernel(engine: OnKernel, state: State, until: int, lr: float, decay: float, stride: int) -> None:
     for i in np.flatnonzero(state["stop"] == RUNNING).tolist():
         arrays = tuple(state[name][i] for name in ("weights", "mean", "square", "best", "history"))
         progress = state["steps"][i], state["best_loss"][i], state["caution"][i]
-        state["steps"][i], state["best_loss"][i], state["caution"][i] = _run(
-            engine.loss_address, engine.tables_address(i), arrays, np.empty_like(arrays[0]),
-            *progress, until, lr, decay, stride,
-        )  # fmt: skip
+        if isinstance(engine, KernelEngine):
+            source = engine.loss_address, engine.tables_address(i), 0.0, np.empty_like(arrays[0])
+            progress = _run(*source, arrays, *progress, until, lr, decay, stride)
+        else:
+            while (step := int(progress[0])) < until and progress[2] >= LEAST_CAUTION:
+                found = engine.loss_and_gradient(i, arrays[0], step)
+                progress = _run(0, 0, *found, arrays, *progress, step + 1, lr, decay, stride)
+        state["steps"][i], state["best_loss"][i], state["caution"][i] = progress
     state["stop"][state["caution"] < LEAST_CAUTION] = DIVERGED
 
 
 @entry
 def _run(
-    kernel: int, tables: int, arrays: tuple[np.ndarray, ...], gradient: np.ndarray,
+    kernel: int, tables: int, loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...],
     step: int, best_loss: float, caution: float, until: int, lr: float, decay: float, stride: int,
 ) -> tuple[int, float, float]:  # fmt: skip
+    """Without a kernel, it takes one step on the `loss` and `gradient` that it is given."""
     weights, mean, square, best, history = arrays
     while step < until and caution >= LEAST_CAUTION:
-        loss = kernel_loss(kernel, tables, weights, gradient, step)
+        if kernel:
+            loss = kernel_loss(kernel, tables, weights, gradient, step)
         if step % stride == 0:
             history[step // stride] = loss
         if math.isfinite(loss + dot(gradient, gradient)):

@@ -1,6 +1,7 @@
 """The loss near some weights, as loss + 2 g.d + d.H d. For a sum of squares, H = J^T J and g = J^T r."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pinnsweep.engine.interface import Engine, Tile
 from pinnsweep.optimizers.subspace import Subspace
 from pinnsweep.optimizers.traits import KEPT_ENTRIES
+from pinnsweep.threads import spread
 
 CHOLESKY_FLOOR = 2e-14
 """Relative to H's largest entry. Less damping would be lost in its rounding, so J itself is factored."""
@@ -29,7 +31,8 @@ class GaussNewton:
             self.kept = [self._joined()]
         gradient, diagonal = 0, 0
         for left, right, values in self._tiles():
-            gradient, diagonal = gradient + left @ values, diagonal + self.algebra.diagonal(left, right)
+            gradient = gradient + self.algebra.times(left, values)
+            diagonal = diagonal + self.algebra.diagonal(left, right)
         self.gradient, self.size = self.algebra.to_numpy(gradient), float(abs(self.algebra.to_numpy(diagonal)).max())
         self._matrix: Any = None
         self.upper: Any = None
@@ -43,14 +46,19 @@ class GaussNewton:
         return Tile(left, left if tile.right is tile.left else self.subspace.folded(tile.right), tile.values)
 
     def _joined(self) -> Tile:
-        shape, start = (self.subspace.size, self.engine.tiled_rows), 0
+        shape, parts = (self.subspace.size, self.engine.tiled_rows), getattr(self.engine, "parts", [self.engine])
         left, values = self.algebra.empty(shape), self.algebra.empty(shape[1:])
         right = self.algebra.empty(shape) if self.is_energy else left
-        for tile in self._tiles():
-            rows = slice(start, start := start + len(tile.values))
-            left[:, rows], values[rows] = tile.left, tile.values
-            if self.is_energy:
-                right[:, rows] = tile.right
+
+        def fill(piece: tuple[Engine, int]) -> None:
+            part, start = piece
+            for tile in map(self._folded, part.tiles(self.network, self.weights)):
+                rows = slice(start, start := start + len(tile.values))
+                left[:, rows], values[rows] = tile.left, tile.values
+                if self.is_energy:
+                    right[:, rows] = tile.right
+
+        spread(fill, zip(parts, accumulate((part.tiled_rows for part in parts), initial=0)))
         return Tile(left, right, values)
 
     def factor(self, damping: float) -> bool:
@@ -84,5 +92,5 @@ class GaussNewton:
         """The gradient that the rows would give with these values, were J as it is at the start."""
         total, start = 0, 0
         for tile in self._tiles():
-            total = total + tile.left @ values[start : (start := start + len(tile.values))]
+            total = total + self.algebra.times(tile.left, values[start : (start := start + len(tile.values))])
         return self.algebra.to_numpy(total)

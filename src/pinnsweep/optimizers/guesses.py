@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pinnsweep.engine.kernel.algebra import BLOCKED
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.optimizers import anderson
 from pinnsweep.optimizers.compiled import dot, entry, inner, kernel_loss, set_scaled, solve_factored
@@ -30,7 +31,7 @@ Probe = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 def followed(model: GaussNewton, straight: np.ndarray, loss: float, damping: float) -> tuple[float, np.ndarray]:
     """The least loss among the guesses, and its step."""
     engine, subspace = model.engine, model.subspace
-    if isinstance(engine, KernelEngine) and model.kept and not model.is_energy:
+    if isinstance(engine, KernelEngine) and model.kept and not model.is_energy and subspace.size < BLOCKED:
         vectors, marks, memory = _start(straight)
         call = engine.values_call(model.network)
         chord = call, model.weights, subspace.places, subspace.shares, model.kept[0].left, model.upper.T

@@ -18,7 +18,7 @@ import numpy as np
 from pinnsweep.config.settings import Stage
 from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
-from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.engine.kernel.parted import OnKernel
 from pinnsweep.optimizers.stack import Alone, Stack, subspace_of
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, STALLED, State, common_state, history_stride
 
@@ -66,7 +66,7 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
 
 
 def _stacks(engine: Engine, state: State, networks: list[int]) -> Iterator[Stack]:
-    if isinstance(engine, KernelEngine):
+    if isinstance(engine, OnKernel):
         return (Alone(engine, i, i, state["weights"][i], subspace_of(engine, state, i, engine.rows)) for i in networks)
     from pinnsweep.optimizers.stack_device import stacks_on_device
 

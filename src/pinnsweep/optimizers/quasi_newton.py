@@ -11,6 +11,7 @@ import numpy as np
 from pinnsweep.config.settings import Stage
 from pinnsweep.engine.interface import Engine
 from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.engine.kernel.parted import OnKernel
 from pinnsweep.optimizers import lbfgs, line_search, ssbroyden
 from pinnsweep.optimizers.compiled import add_scaled, dot, entry, inner, kernel_loss, set_scaled
 from pinnsweep.optimizers.ssbroyden import Basis
@@ -51,28 +52,34 @@ def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
     parameters = state["weights"].shape[1]
     basis = ssbroyden.basis(parameters, dense_size(stage, parameters), engine.architecture.unknowns)
     options = stage.method == "ssbroyden", basis, float(stage.tolerance), history_stride(stage)
-    if not isinstance(engine, KernelEngine):
+    if not isinstance(engine, OnKernel):
         from pinnsweep.optimizers.quasi_newton_device import run_on_device
 
         run_on_device(engine, state, until, options)
         return
-    for i in np.flatnonzero((state["stop"] == RUNNING) & (state["steps"] < until)).tolist():
-        source, arrays = (engine.loss_address, engine.tables_address(i)), tuple(state[name][i] for name in ARRAYS)
-        state["steps"][i], state["stop"][i] = _run(
-            *source, np.empty(parameters), arrays, state["memory"][i], state["steps"][i], until, options
-        )
+    steps, stop = state["steps"], state["stop"]
+    for i, memory in enumerate(state["memory"]):
+        arrays = tuple(state[name][i] for name in ARRAYS)
+        while stop[i] == RUNNING and steps[i] < until:
+            if isinstance(engine, KernelEngine):
+                source = engine.loss_address, engine.tables_address(i), 0.0, np.empty(parameters)
+            else:
+                source = 0, 0, *engine.loss_and_gradient(i, state["vectors"][i, TRIAL])
+            steps[i], stop[i] = _run(*source, arrays, memory, steps[i], until, options)
 
 
 @entry
 def _run(
-    kernel: int, tables: int, gradient: np.ndarray, arrays: tuple[np.ndarray, ...], memory: np.ndarray,
+    kernel: int, tables: int, loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...], memory: np.ndarray,
     steps: int, until: int, options: Options,
 ) -> tuple[int, int]:  # fmt: skip
+    """Without a kernel, it takes only the trial whose `loss` and `gradient` it is given."""
     _, vectors, search, counters, _ = arrays
     dense, basis, _, _ = options
     step, change, direction, stop = vectors[STEP], vectors[CHANGE], vectors[DIRECTION], RUNNING
     while steps < until and stop == RUNNING:
-        loss = kernel_loss(kernel, tables, vectors[TRIAL], gradient, 0)
+        if kernel:
+            loss = kernel_loss(kernel, tables, vectors[TRIAL], gradient, 0)
         steps, stop, verdict, wanted = judge_trial(loss, gradient, arrays, steps, options)
         updates = counters[UPDATES]
         if dense and wanted == UPDATE:
@@ -85,6 +92,8 @@ def _run(
             lbfgs.descend(memory, updates, gradient, direction)
         if stop == RUNNING:
             next_trial(arrays, verdict)
+        if not kernel:
+            break
     return steps, stop
 
 

@@ -29,6 +29,7 @@ from pinnsweep.store.specs import (
     TrainBlock,
     TrainSpec,
 )
+from pinnsweep.threads import MOST_THREADS
 
 Requests = list[tuple[Cell, Sequence[int]]]
 Network = tuple[Cell, int]
@@ -96,8 +97,10 @@ class Schedule:
                     untrained.setdefault((cell.key, seed), (cell, seed))
                 if (self.remeasure or not measured) and (cell.measure_key, seed) not in self.measuring:
                     unmeasured[cell.measure_key, seed] = cell, seed
-        for networks, seconds in self._packed(untrained.values(), cost.train_seconds):
-            marker = new_marker(self._train_job(networks, seconds))
+        jobs = list(self._packed(untrained.values(), cost.train_seconds))
+        total = sum(seconds for _, seconds in jobs)
+        for networks, seconds in jobs:
+            marker = new_marker(self._train_job(networks, seconds, seconds / total))
             self.training |= {(cell.key, seed): marker for cell, seed in networks}
             files = self.estimates[marker.stem] = {}
             for cell, seeds in _by_cell(networks):
@@ -187,7 +190,8 @@ class Schedule:
             if job:
                 yield job, seconds
 
-    def _train_job(self, networks: list[Network], seconds: float) -> TrainSpec:
+    def _train_job(self, networks: list[Network], seconds: float, share: float) -> TrainSpec:
+        """A long job gets its `share` of the cores, so that none is idle while it runs."""
         first, blocks, memory = networks[0][0], [], 0.0
         for cell, seeds in _by_cell(networks):
             stack = min(len(seeds), cost.stack_size(cell.settings, cell.facts, self.resources))
@@ -200,6 +204,7 @@ class Schedule:
         shared = any(len(self._judged_by[cell.key]) > 1 for cell, _ in networks)
         waits = reads_reference or (first.facts.reference_kind != "network" and not shared)
         reference = STORE.reference(first.reference)
+        is_long = not self.cluster and first.settings.engine == "kernel" and seconds >= LEAST_JOB_SECONDS[False]
         return TrainSpec(
             problem=first.problem,
             reference=reference,
@@ -209,6 +214,7 @@ class Schedule:
             blocks=blocks,
             gpus=None if self.cluster else self.resources.gpus,
             again=self.retrain,
+            threads=max(1, min(int(share * self.slots + 1e-9), MOST_THREADS)) if is_long else 1,
         )
 
     def _measure_job(self, networks: list[Network], seconds: float) -> MeasureSpec:

@@ -144,6 +144,9 @@ class Plan:
             self._define_job_command()
         return _untimed(_spec(wildcards.job).needs)
 
+    def train_threads(self, wildcards: Any) -> int:
+        return _spec(wildcards.job).threads
+
     def uses_torch(self, wildcards: Any) -> bool:
         """Of a train job."""
         return any(block.settings.engine == "torch" for block in _spec(wildcards.job).blocks)

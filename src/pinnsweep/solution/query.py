@@ -1,9 +1,7 @@
 """A user's request for values: an expression, and coordinates and a load by their names."""
 
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,10 +15,9 @@ from pinnsweep.problem.symbols import integrals_in, nodes
 from pinnsweep.problem.syntax import spelled
 from pinnsweep.problem.tables import Tabulated
 from pinnsweep.solution.chunks import chunks, stacked
+from pinnsweep.threads import allowed_threads, on_threads, spread
 
 UNTRAINED = "no network was trained"
-MOST_THREADS = 8
-"""A fifth of a small network's time is the interpreter's, for which more threads would only queue."""
 
 
 def load_step(problem: Problem, load: Any, lacking: str) -> int:
@@ -100,16 +97,6 @@ class Query:
             values[some] = evaluate([self._expression], stacked(self.columns, some), self.load)[0]
 
         # An integral's nodes take too much memory to hold them for many chunks at once.
-        if threaded and len(parts) > 1 and not integrals_in(self._expression) and (threads := _threads()) > 1:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(fill, parts))
-        else:
-            list(map(fill, parts))
+        with on_threads(allowed_threads() if threaded and len(parts) > 1 and not integrals_in(self._expression) else 1):
+            spread(fill, parts)
         return values.reshape(self._shape)
-
-
-def _threads() -> int:
-    """As for NumPy's matrix products: the cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, MOST_THREADS, int(limit) if limit.isdecimal() else cores)

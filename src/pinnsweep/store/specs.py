@@ -89,6 +89,7 @@ class TrainSpec(ProblemSpec):
     gpus: int | None
     again: bool
     """Even the networks that have a checkpoint."""
+    threads: int = 1
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from pinnsweep.optimizers.state import HISTORY, RUNNING, STOP_REASONS, State, hi
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.solution.network import Network, TimeWindow
 from pinnsweep.solution.sign import upright
+from pinnsweep.threads import cpu_seconds
 from pinnsweep.training.guided import GuidedPoints
 from pinnsweep.training.inference import inferred
 from pinnsweep.training.planned import PlannedPoints
@@ -71,7 +72,7 @@ class Run:
         """Train, yielding every so often with `state` consistent."""
         state, stages = self._state, self.settings.stages
         # A GPU's work does not show in the process's CPU time.
-        clock = time.perf_counter if self.settings.device == "cuda" else time.thread_time
+        clock = time.perf_counter if self.settings.device == "cuda" else cpu_seconds
         while (position := int(state["position"][0])) < len(self.loads) * len(stages):
             load_step, index = divmod(position, len(stages))
             started = clock()

@@ -66,10 +66,8 @@ def tighten(loss: Loss, state: State, own: State, i: int, equations: float, data
     misfit, strain, (before, _, doubt) = data.sum() / own["slack"][i], equations / data.sum(), own["last"][i]
     change, is_lost = abs(1 - before / misfit), not misfit <= own["most_misfit"][i]
     # Data without noise never level off, and their minimum may show only at a later slack.
-    if (
-        own["least_doubt"][i] == HELD
-        and (total := equations + own["first_slack"][i] * misfit) < state["loss"][i] / GAIN
-    ):
+    total = equations + own["first_slack"][i] * misfit
+    if own["least_doubt"][i] == HELD and total < state["loss"][i] / GAIN:
         state["weights"][i], state["loss"][i] = own["weights"][i], total
     if (doubt := max(doubt, change)) < own["least_doubt"][i]:
         state["weights"][i], own["least_doubt"][i] = own["last_weights"][i], doubt

@@ -49,6 +49,9 @@ class TorchAlgebra:
     def product(self, left: Tensor, right: Tensor, total: Any = None) -> Tensor:
         return left @ right.T if total is None else total.addmm_(left, right.T)
 
+    def times(self, left: Tensor, values: Tensor) -> Tensor:
+        return left @ values
+
     def diagonal(self, left: Tensor, right: Tensor) -> Tensor:
         return torch.linalg.vecdot(left, right)
 

@@ -1,11 +1,20 @@
 """Dense linear algebra on the CPU, straight on BLAS and LAPACK: the matrices are often tiny."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-BLOCK = 32
-"""Columns that a QR factorisation reflects at once."""
+from pinnsweep.engine.kernel import blocked
+from pinnsweep.engine.kernel.blocked import REFLECTED
+from pinnsweep.threads import spread
+
+BLOCKED = 4 * blocked.COLUMNS
+"""The size from which a system is worth several threads."""
+
+
+def _by_rows(count: int, work: Callable[[slice], np.ndarray]) -> np.ndarray:
+    return np.concatenate(spread(work, blocked.blocks(count))) if count >= BLOCKED else work(slice(None))
 
 
 class LapackAlgebra:
@@ -17,26 +26,44 @@ class LapackAlgebra:
         self.blas, self.lapack = blas, lapack
 
     def product(self, left: np.ndarray, right: np.ndarray, total: Any = None) -> np.ndarray:
+        if len(left) >= BLOCKED:
+            total = np.zeros((len(left), len(left)), order="F") if total is None else total
+            columns = np.asfortranarray(left.T)
+            blocked.add_product(columns, columns if right is left else np.asfortranarray(right.T), total)
+            return total
         summed = {} if total is None else {"beta": 1.0, "c": total, "overwrite_c": True}
         if right is left:
             return self.blas.dsyrk(1.0, left.T, trans=True, **summed)
         return self.blas.dgemm(1.0, left.T, right.T, trans_a=True, **summed)
 
+    def times(self, left: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return _by_rows(len(left), lambda some: np.dot(left[some], values))
+
     def diagonal(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return np.vecdot(left, right)
+        return _by_rows(len(left), lambda some: np.vecdot(left[some], right[some]))
 
     def factor(self, matrix: np.ndarray, damping: float) -> np.ndarray | None:
         damped = matrix.copy(order="F")
         damped.reshape(-1, order="F")[:: len(matrix) + 1] += damping
+        if len(matrix) >= BLOCKED:
+            return damped if blocked.cholesky(damped) else None
         factor, failed = self.lapack.dpotrf(damped, clean=False, overwrite_a=True)
         return None if failed else factor
 
     def extended(self, factor: np.ndarray, left: np.ndarray) -> np.ndarray:
-        return self.lapack.dtpqrt(0, min(BLOCK, len(factor)), factor, left.T, overwrite_a=True)[0]
+        if len(factor) >= BLOCKED:
+            rows = np.empty(left.shape)
+            spread(lambda some: np.copyto(rows[some], left[some]), blocked.blocks(len(left)))
+            blocked.reflect(factor := np.asfortranarray(factor), rows.T)
+            return factor
+        return self.lapack.dtpqrt(0, min(REFLECTED, len(factor)), factor, left.T, overwrite_a=True)[0]
 
     def damped(self, factor: np.ndarray, damping: float) -> np.ndarray:
-        size = len(factor)
-        return self.lapack.dtpqrt(size, min(BLOCK, size), factor, np.sqrt(damping) * np.eye(size).T, True, True)[0]
+        rows = np.sqrt(damping) * np.eye(size := len(factor)).T
+        if size >= BLOCKED:
+            blocked.reflect(factor := np.asfortranarray(factor), rows, is_triangular=True)
+            return factor
+        return self.lapack.dtpqrt(size, min(REFLECTED, size), factor, rows, True, True)[0]
 
     def solve(self, factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
         return self.blas.dtrsv(factor, self.blas.dtrsv(factor, vector, trans=1))

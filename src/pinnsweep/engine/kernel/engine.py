@@ -49,12 +49,14 @@ class _PooledCall(_Call):
 
 class KernelEngine:
     def __init__(
-        self, architecture: Architecture, forms: Sequence[Form], samples: Sequence[Sample], precision: str
-    ) -> None:
+        self, architecture: Architecture, forms: Sequence[Form], samples: Sequence[Sample], precision: str,
+        sharers: int = 1,
+    ) -> None:  # fmt: skip
+        """So many engines share the memory of one tile of a Jacobian."""
         self.architecture, self.forms, self.target = architecture, forms, host_target(precision)
         self.loss_address = address("loss", write_runtime, self.target)
         self._loss = _LOSS(self.loss_address)
-        self._parameters = architecture.parameters
+        self._parameters, self._tile_entries = architecture.parameters, TILE_ENTRIES // sharers
         self._counts = [points.weights.shape[1] for points in samples[0]]
         self._data = [[self._packed(points) for points in sample] for sample in samples]
         self._weights = np.zeros(architecture._replace(output_bias=True).parameters, precision)
@@ -87,12 +89,14 @@ class KernelEngine:
     def loss(self, network: int, weights: np.ndarray) -> float:
         return self._loss(self.tables_address(network), np.ascontiguousarray(weights, float).ctypes.data, None, 0)
 
+    def loss_and_gradient(self, network: int, weights: np.ndarray, step: int = 0) -> tuple[float, np.ndarray]:
+        """On that step's draw of points."""
+        weights, gradient = np.ascontiguousarray(weights, float), np.empty(len(weights))
+        return self._loss(self.tables_address(network), weights.ctypes.data, gradient.ctypes.data, step), gradient
+
     def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        weights, gradient = np.ascontiguousarray(weights, float), np.empty(weights.shape)
-        pairs = enumerate(zip(weights, gradient))
-        return np.array(
-            [self._loss(self.tables_address(i), w.ctypes.data, g.ctypes.data, 0) for i, (w, g) in pairs]
-        ), gradient
+        losses, gradients = zip(*(self.loss_and_gradient(i, own) for i, own in enumerate(weights)))
+        return np.array(losses), np.array(gradients)
 
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         for factors in self._tile_passes(network):
@@ -140,7 +144,7 @@ class KernelEngine:
                 yield [_PooledCall(table, self._buffers[-1][:, None])]
                 continue
             per_vector = len(form.factors[0].values) * lanes
-            step = min(data.shape[1], -(-TILE_ENTRIES // (self._parameters * per_vector)))
+            step = min(data.shape[1], -(-self._tile_entries // (self._parameters * per_vector)))
             buffers = [aligned((height * step * per_vector,), self.target.precision) for _ in form.factors]
             for start in range(0, data.shape[1], step):
                 piece = data[:1, start : start + step]
