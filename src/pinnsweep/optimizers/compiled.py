@@ -25,7 +25,7 @@ def entry(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if dispatcher.signatures:
+        if dispatcher.overloads:  # `signatures` would hash their types on every call.
             return dispatcher(*arguments)
         # numba would not notice an edit to a function in another file, so the folder names them all.
         theirs = numba.config.CACHE_DIR
