@@ -41,7 +41,7 @@ def main(rule: str, spec: str, log_path: str) -> int:
         with on_threads(threads):
             import_module(f"pinnsweep.jobs.{rule}").run(read_spec(Path(spec)), Path(spec).stem)
     except (InputError, OSError) as error:
-        log.error("%s", error)
+        log.error("%s", str(error).replace("\n", "\n\t"))  # Compiled libraries may print more as the job exits.
         return 1
     except Exception as error:
         log.exception("the %s job failed: %r", rule, error)

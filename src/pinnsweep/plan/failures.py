@@ -7,7 +7,7 @@ from pathlib import Path
 from pinnsweep.plan.planner import Planner
 from pinnsweep.store.specs import Failure, ReportSpec
 
-_ERROR = re.compile(r"^\S+ \S+ ERROR (.*?)(?:\nTraceback |\Z)", re.MULTILINE | re.DOTALL)
+_ERROR = re.compile(r"^\S+ \S+ ERROR (.*(?:\n\t.*)*)", re.MULTILINE)
 _WARNING = re.compile(r"^\S+ \S+ WARNING (.*)", re.MULTILINE)
 
 
@@ -18,7 +18,7 @@ def _text(log: Path) -> str:
 def cause_in(log: Path, otherwise: str = "") -> str:
     """What the launcher wrote last."""
     if found := _ERROR.search(_text(log)):
-        return found[1].strip()
+        return found[1].replace("\n\t", "\n").strip()
     return otherwise or "it was stopped from outside, perhaps for want of memory or time"
 
 
