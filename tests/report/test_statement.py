@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.report.mathml import LONG, typeset
 from pinnsweep.report.statement import statement
+from pinnsweep.report.terms import Glossary
 
 COMMON = {
     "domain": {"x": [0, 1], "y": [0, 2], "s": [0, 3]},
@@ -125,6 +126,9 @@ def test_tests_matrices_and_names_keep_their_meaning():
     assert letters("(1 if x < 0 else 2) if (y < 0 or y > 1) and x > 2 else 2.1e11") == (
         "(1ifx&lt;0,else2)if(y&lt;0ory&gt;1)andx&gt;2,else2.1e11"
     )
+    assert letters("P[2, 0]") == "P[2,0]" and [term.name for term in Glossary().new_in(typeset("P[2, 0]"))] == [
+        "[i, j]"
+    ]
     assert "<mtable>" in typeset("[[a, b], [c, d]]")
     wide = f"[[{'a' * 20}, {'b' * 20}], [c, d]]"
     assert letters(wide) == wide.replace(" ", "")

@@ -53,7 +53,7 @@ def error_against_size(study: Study) -> Iterator[Drawn]:
         shown[twin] = METRIC_NAMES[twin].replace(" to the", "\nto the")
     outside_metric = metric if metric == "rel_l2_centred" else "rel_l2"
     if study.is_judged and OUTSIDE + outside_metric in runs:
-        shown[OUTSIDE + outside_metric] = METRIC_NAMES[outside_metric] + ", outside"
+        shown[OUTSIDE + outside_metric] = METRIC_NAMES[outside_metric] + ",\noutside the training domain"
     elif EQUATIONS_LOSS in runs and runs[EQUATIONS_LOSS].notna().any():
         shown[EQUATIONS_LOSS] = "loss on unseen points,\nwithout the data"
     elif not study.problem.energies:
@@ -156,6 +156,8 @@ def loss_curves(study: Study) -> Iterator[Drawn]:
     caption = f"The loss on the training points. {SPREAD}"
     if study.problem.source.data:
         caption += " Training may lower the measurements' weight. The last value has it in full, and so may jump."
+    if study.problem.load_name:
+        caption += " It jumps with each new load."
     if (study.runs["window_count"] > 1).any():
         caption += " It starts anew in each of the time windows."
     yield Drawn("loss", caption, figure)

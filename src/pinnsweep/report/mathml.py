@@ -155,10 +155,9 @@ def _bare(node: ast.expr) -> Pieces:
         case ast.Call():
             *start, last = _pieces(node.func, _ATOM)
             return [*start, *_led(last, _fenced(_after_commas([*map(_pieces, node.args)])))]
-        case ast.Subscript():
-            *start, last = _pieces(node.value, _ATOM)
+        case ast.Subscript():  # In brackets: a subscript is a derivative, and would be taken to count from 1.
             indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            return [*start, _tag("msub", _tag("mrow", last), _tag("mrow", _tag("mo", ",").join(map(_whole, indices))))]
+            return [*_pieces(node.value, _ATOM), *_fenced(_after_commas([*map(_pieces, indices)]), "[]")]
         case ast.Tuple():
             return _fenced(_after_commas([*map(_pieces, node.elts)]))
     assert isinstance(node, ast.List)

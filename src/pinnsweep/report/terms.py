@@ -52,7 +52,9 @@ TERMS = [Term(*each) for each in (
     ("diverged", r"diverged", "Training broke down. Such a seed counts as a failure, with infinite error (inf)."),
     ("stalled", r"stalled", "Training stopped making progress."),
     ("stop reason", r"stop reason", "Why training ended, such as max_steps: it had used up its steps."),
-    ("training domain", r"training domain|training on", "The part of the domain on which a network was trained."),
+    ("training domain", r"training domain|training on",
+     "The part of the domain on which a network was trained. Where it cuts off a face with a condition, the new face "
+     "takes its values from the reference."),
     ("\u03b5 (epsilon)", "\u03b5|within \\d\\S* (up to|at least)|trusted range for",
      "The largest error that is accepted at any one point outside the training domain."),
     ("trusted range", r"trusted|distance past|within \d\S* (up to|at least)",
@@ -83,8 +85,10 @@ TERMS = [Term(*each) for each in (
      "The part of the domain on which the problem is posed. + unites shapes, - cuts one out, & intersects them, and "
      "box is the whole domain."),
     ("dn, n", r"dn ?\(|n [xyz]", "The derivative along the boundary's outward normal, and that normal."),
+    ("[i, j]", r"\w+ \[ \d+( , \d+)? \]", "An entry of a matrix or a vector. Rows and columns count from 0."),
     ("energy", r"the integral of", "The solution is the function that makes it least."),
-    ("load", r"loads?", "A constant that is stepped through values. A network is trained for each, from the last one."),
+    ("load", r"loads?",
+     "A constant that is stepped through values. Each has a network, trained on from the one before."),
     ("ansatz", r"ansatz",
      "How the fields are built from the network's raw outputs N1, N2, ..., so that some conditions hold exactly."),
     ("quantities", r"quantities", "Each is the integral of its formula, over the training domain or where it says."),

@@ -30,7 +30,7 @@ def quality(manifest: Manifest, reference: ReferenceRecord, runs: pd.DataFrame) 
         return
     if accuracy.relative:
         yield (
-            f"Its own relative L2 error is estimated at {short(accuracy.relative)}, and its largest error at "
+            f"Its own relative L2 error is estimated at {short(accuracy.relative)}, and its largest absolute error at "
             f"{short(accuracy.absolute)}."
         )
     elif reference.kind == "data":
