@@ -6,3 +6,5 @@ WIDEST_FUSED = 2048
 """More neurons would not fit the registers of a GPU's multiprocessor."""
 UPDATED_COLUMNS = 512
 """Of Broyden's matrices, that one kernel updates."""
+BLOCKS = 4096
+"""Of threads: enough to fill a large GPU several times."""

@@ -1,7 +1,7 @@
 """The most that the PyTorch engine's tensors take at once. A test holds this to what PyTorch allocates."""
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.config.sizes import JET_ENTRIES, UPDATED_COLUMNS, WIDEST_FUSED
+from pinnsweep.config.sizes import BLOCKS, JET_ENTRIES, UPDATED_COLUMNS, WIDEST_FUSED
 from pinnsweep.optimizers.traits import KEPT_ENTRIES, UNFOLDED_ENTRIES, Workload, dense_size, is_stacked
 from pinnsweep.records.facts import Facts
 
@@ -20,13 +20,17 @@ def tensor_bytes(stage: Stage, settings: Settings, facts: Facts, points: int, wo
     jets = net.width * max(points * facts.sites * facts.channels, facts.measurements)
     factor = JUDGED.get(settings.sampler, 1)
     judged = min(seeds * factor * jets, max(JET_ENTRIES / net.depth, factor * jets))
-    passes = real * max(layers * seeds * jets, max(layers - 2, 0) * judged)
+    # Each block of threads sums its own share of a gradient, but for the hidden matrices.
+    blocks = min(seeds * points * facts.sites, BLOCKS + seeds) if is_fused else seeds
+    sums = blocks * (net.parameters - (net.depth - 1) * net.width**2) * (1 if real == 8 else 3)
+    passes = real * max(layers * seeds * jets + sums, max(layers - 2, 0) * judged)
 
     # Each face has a line, or a plane, of twice the points across.
     rows = work.rows + facts.rows * 4 * net.inputs * points ** (1 - 1 / net.inputs)
     draws = 16 if stage.method == "adam" and settings.sampler == "shifted" else 1
-    per_point = facts.sites * (net.inputs + (net.features + net.outputs) * facts.channels) + 3 * facts.rows
-    data = real * (draws + factor + 1) * per_point * rows / facts.rows
+    given = facts.sites * (net.inputs + net.features * facts.channels) + 3 * facts.channels
+    found = facts.sites * net.outputs * facts.channels + 2 * facts.rows
+    data = real * ((draws + factor + 1) * given + factor * found) * rows / facts.rows
     vectors = 8.0 * (12 + facts.channels) * net.parameters
     return seeds * (data + vectors) + _with_curvature(stage, work, round(rows), seeds, passes, settings.device)
 

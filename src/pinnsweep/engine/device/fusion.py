@@ -10,14 +10,12 @@ from typing import Any
 
 import torch
 
-from pinnsweep.config.sizes import WIDEST_FUSED
+from pinnsweep.config.sizes import BLOCKS, WIDEST_FUSED
 from pinnsweep.engine.device.functions import torch_function
 
 Pointwise = Callable[..., Sequence[Sequence[Any]]]
 TILE, MOST_ROWS = 128, 128
 """Entries and rows that a block of threads holds at once."""
-BLOCKS = 4096
-"""Enough to fill a large GPU several times."""
 
 
 def _is_fused(like: torch.Tensor, lanes: int) -> bool:
