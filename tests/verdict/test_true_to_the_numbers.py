@@ -130,9 +130,10 @@ def _(s):
     assert all(s.median(width) > 0.5 for width in s.widths)
 
 
-@kind(r"Going wider than # at most halves the error: at widths # to #, its median (?:is|ranges from) #(?: to #)?")
-def _(s, width, first, last, low, high):
+@kind(r"Going wider than # ([a-z ]+) the error: at widths # to #, its median (?:is|ranges from) #(?: to #)?")
+def _(s, width, gain, first, last, low, high):
     medians = [s.median(each) for each in s.widths if each >= width]
+    assert gain == ("at most halves" if min(medians) < medians[0] else "does not lower")
     assert (first, last) == (width, s.widths[-1]) and len(medians) > 1 and min(medians) >= medians[0] / 2
     assert is_error(low, min(medians)) and is_error(high or low, max(medians))
 

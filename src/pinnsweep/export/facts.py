@@ -58,6 +58,7 @@ def _error(trust: Trust | None, has_loads: bool) -> str:
         return "not measured; the problem has no reference"
     verdict = "meets" if trust["meets_tolerance"] else "is not shown to meet"
     where = "on the training domain" + (", at the worst load" if has_loads else "")
-    if trust.get("of_curves") or trust["metric"] == "curve_error":
-        where = "of the loading curves, and not of the fields"
-    return f"{trust['error']:.3g} ({trust['metric']} {where}), which {verdict} the tolerance {trust['tolerance']:g}"
+    metric = trust["metric"]
+    if trust.get("of_curves") or metric == "curve_error":  # No curve is centred.
+        metric, where = metric.removesuffix("_centred"), "of the loading curves, and not of the fields"
+    return f"{trust['error']:.3g} ({metric} {where}), which {verdict} the tolerance {trust['tolerance']:g}"

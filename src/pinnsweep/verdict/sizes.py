@@ -114,10 +114,8 @@ def _plateau(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> Iterator[str]
         medians = sweep[sweep["width"] >= start].groupby("width")["error"].median()
         low, high = (near(each, manifest.tolerance) for each in (medians.min(), medians.max()))
         span = f"is {low}" if low == high else f"ranges from {low} to {high}"
-        yield (
-            f"Going wider than {start} at most halves the error: at widths {start} to {medians.index[-1]}, "
-            f"its median {span}."
-        )
+        gain = "does not lower" if medians.idxmin() == start else "at most halves"
+        yield f"Going wider than {start} {gain} the error: at widths {start} to {medians.index[-1]}, its median {span}."
 
 
 def _fields(manifest: Manifest, row: Row, sweep: pd.DataFrame) -> Iterator[str]:
