@@ -16,6 +16,10 @@ TAME = 25
 PATIENCE, GAINS, SLOW_SECONDS = 8, (1.2, 4), 10
 """A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
 That grows from the first gain to the second as the work nears these seconds."""
+FLOOR, FLOOR_GAIN, FLOOR_STEPS = 1e-16, 3, 12
+"""Under this loss, where rounding slows `lm`, it goes on only while so many steps bring that gain."""
+FINISH_ROUNDS, FINISH_SECONDS = 2, 0.25
+"""The other methods have long rounds, and level off in so many, at any loss, once they have worked so long."""
 STUCK_STEPS, LAST_START = 30, 0.5
 """A start that is far from solved is stuck after so many steps without a gain, and each later one after twice as many.
 None begins past this share of the stage."""
@@ -91,8 +95,15 @@ class Pace(NamedTuple):
     def is_over(self, number: int, own: State, i: int, loss: float, has_room: bool) -> bool:
         """`has_room` says that the steps are about to grow."""
         work, (level, work_then, round_then) = own["work"][i], own["milestone"][i]
-        if loss < level / (GAINS[0] + (GAINS[1] - GAINS[0]) * min(1, work / SLOW_SECONDS)):
+        gain, idle = GAINS[0] + (GAINS[1] - GAINS[0]) * min(1, work / SLOW_SECONDS), number - round_then
+        if self.stage.method != "lm":
+            gain, is_level = GAINS[0], idle >= FINISH_ROUNDS and work >= FINISH_SECONDS
+        elif loss <= FLOOR:
+            gain, is_level = FLOOR_GAIN, idle * self.round_length >= FLOOR_STEPS
+        else:  # One that is far from solved may only rest on a plateau.
+            is_level = work > 2 * work_then and idle >= PATIENCE and not has_room and loss <= SOLVED
+        if loss < level / gain:
             own["milestone"][i] = loss, work, number
-        elif work > 2 * work_then and number >= round_then + PATIENCE and not has_room and loss <= SOLVED:
-            return True  # One that is far from solved may only rest on a plateau.
+        elif is_level:
+            return True
         return bool(loss <= self.stage.enough or self._progress(own, i) >= 1)
