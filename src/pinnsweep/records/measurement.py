@@ -6,9 +6,9 @@ from typing import NamedTuple
 from pinnsweep.records.estimate import Estimate
 
 UNSEEN_LOSS = "test_loss"
+"""The column of the loss on unseen points, inside the training domain."""
 EQUATIONS_LOSS = "equations_loss"
 """That loss without the data's part, where there are data."""
-"""The column of the loss on unseen points, inside the training domain."""
 OUTSIDE = "test_"
 """Starts the column of an error outside the training domain."""
 
