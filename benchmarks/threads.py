@@ -1,7 +1,9 @@
 """One large network on one core and on several, through `pinnsweep.train`."""
 
+import io
 import os
 import time
+from contextlib import redirect_stderr
 from unittest import mock
 
 import numpy as np
@@ -11,21 +13,21 @@ from benchmarks.timing import row, table
 from pinnsweep.threads import MOST_THREADS
 
 CASES = {
-    "burgers 2 x 32, auto": ("burgers", {"width": 32}),
+    "burgers 2 x 28, auto": ("burgers", {"width": 28}),
     "burgers 2 x 90, 2,500 points, 1,000 steps of adam": (
         "burgers",
         {"width": 90, "points": 2500, "optimizer": {"method": "adam", "steps": 1000}},
     ),
-    "burgers 4 x 50, 10,000 points, 200 steps of lbfgs": (
+    "burgers 4 x 50, 10,000 points, 100 steps of lbfgs": (
         "burgers",
-        {"width": 50, "depth": 4, "points": 10_000, "optimizer": {"method": "lbfgs", "steps": 200}},
+        {"width": 50, "depth": 4, "points": 10_000, "optimizer": {"method": "lbfgs", "steps": 100}},
     ),
-    "regression 2 x 40, 100 steps of lm": ("regression", {"width": 40, "optimizer": {"method": "lm", "steps": 100}}),
+    "regression 2 x 30, auto": ("regression", {"width": 30}),
 }
 
 
 def timed(threads, problem, study):
-    with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(threads)):
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(threads)), redirect_stderr(io.StringIO()):
         started, model = time.perf_counter(), pinnsweep.train(problem, **study)
         return time.perf_counter() - started, model.checkpoint.weights
 

@@ -23,7 +23,7 @@ def make_engine(settings: Settings, forms: Sequence[Form], samples: Sequence[Sam
     if len(samples) > 1:  # On a curved region, one seed's rule may have a few points more than another's.
         counts = np.max([[points.weights.shape[1] for points in sample] for sample in samples], axis=0)
         samples = [[points.padded(count) for points, count in zip(sample, counts)] for sample in samples]
-    if (parts := part_count(settings.architecture, forms, samples[0])) > 1:
+    if (parts := part_count(settings, forms, samples[0])) > 1:
         return PartedEngine(settings.architecture, forms, samples, settings.precision, parts)
     return KernelEngine(settings.architecture, forms, samples, settings.precision)
 

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from pinnsweep.config.settings import Architecture
+from pinnsweep.config.settings import Architecture, Settings
 from pinnsweep.engine.interface import Algebra, Tile
+from pinnsweep.engine.kernel.algebra import BLOCKED
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.objective.forms import Form
 from pinnsweep.objective.parts import Points, Sample
@@ -14,14 +15,23 @@ from pinnsweep.threads import MOST_THREADS, spread
 
 PART_WORK = 10**7
 """The least for a part, in points times channels times weights: about half a millisecond."""
+JACOBIAN_FACTOR = 3
+"""A large step of `lm` does so much more with its points, at least."""
 STRIDE = 16
 """Parts meet at a multiple of so many points, which fill whole vectors."""
 
 
-def part_count(net: Architecture, forms: Sequence[Form], sample: Sample) -> int:
+def part_count(settings: Settings, forms: Sequence[Form], sample: Sample) -> int:
     """A power of two, as counts of cores are."""
+    net = settings.architecture
+    has_jacobian = net.parameters >= BLOCKED and any(stage.method == "lm" for stage in settings.stages)
     sizes = (points.weights.shape[1] * form.sites * form.channels.size for form, points in zip(forms, sample))
-    parts = sum(sizes) * (net.parameters + 6 * net.width * net.depth) // PART_WORK
+    parts = (
+        sum(sizes)
+        * (net.parameters + 6 * net.width * net.depth)
+        * (JACOBIAN_FACTOR if has_jacobian else 1)
+        // PART_WORK
+    )
     most = max(points.weights.shape[1] for form, points in zip(forms, sample) if not form.pool) // STRIDE
     return 2 ** (max(1, min(parts, most, MOST_THREADS)).bit_length() - 1)
 
