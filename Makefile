@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --constraint envs/requirements.txt --constraint envs/test-requirements.txt --editable
 
-.PHONY: run install torch test benchmark
+.PHONY: run install torch test test-all benchmark
 
 run: install
 	@$(BIN)/pinnsweep run --cores $(CORES)
@@ -22,11 +22,13 @@ torch: .venv/with-torch
 	$(INSTALL) '.[$*]'
 	touch $@
 
-test: .venv/with-test
+test: MARKS = not slow
+test test-all: .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1
+	$(BIN)/python -m compileall -q src  # Where Python may not write bytecode itself, every job would compile it anew.
+	$(BIN)/pytest --numprocesses 3 --maxschedchunk 1 -m '$(MARKS)'
 
 benchmark: .venv/with-benchmark
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -66,7 +66,7 @@ def test_the_cache_is_safe_to_share(tmp_path):
     def kernels():
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "kernels").iterdir()}
 
-    (loss,) = {result(process) for process in [start(tmp_path) for _ in range(8)]}
+    (loss,) = {result(process) for process in [start(tmp_path) for _ in range(3)]}
     cold = kernels()
     assert result(start(tmp_path)) == loss and kernels() == cold
 

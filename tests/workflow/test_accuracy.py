@@ -21,7 +21,9 @@ def test_lm_solves_poisson_in_nine_seeds_of_ten():
     assert sum(each["run"]["rel_l2"] <= 1e-5 for each in results) >= 36
 
 
-@pytest.mark.parametrize(("width", "optimizer"), [(5, "auto"), (12, "auto"), (40, "auto"), (10, "lbfgs")])
+@pytest.mark.parametrize(
+    ("width", "optimizer"), [(5, "auto"), (12, "auto"), pytest.param(40, "auto", marks=pytest.mark.slow), (10, "lbfgs")]
+)
 def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
     (measured,) = Bench("fracture").measured(width=width, optimizer=optimizer)
     elastic, cracked = curve(measured, "elastic_energy"), curve(measured, "fracture_energy")
@@ -31,6 +33,7 @@ def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
     assert not measured["run"]["overfit"]
 
 
+@pytest.mark.slow
 def test_no_seed_of_a_narrow_network_hides_a_crack():
     """Narrow networks need the largest weights, and come closest to slipping between the points."""
     runs = [each["run"] for each in Bench("fracture").measured(range(12), width=3)]

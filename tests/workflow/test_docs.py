@@ -26,6 +26,7 @@ def test_configs_are_valid(tmp_path, text):
     assert main(["check", str(tmp_path / "c.yaml")]) == 0
 
 
+@pytest.mark.slow
 def test_the_readmes_equation_gets_both_verdicts(project):
     project.write(blocks("yaml", PAGES[:1])[0], "my.yaml")
     output = project.run("--configfile", "my.yaml")

@@ -1,5 +1,7 @@
 """Every file in examples/, with fewer seeds. Most run in this process, which spares each job's imports."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +47,7 @@ def test_textbook_problems(folder):
     assert len(errors) == 13 and errors[~(errors < 1e-3)].to_dict() == {}
 
 
+@pytest.mark.slow
 def test_shapes_reach_the_report(project):
     config = example("shapes")
     del config["problems"]["annulus"]["exact"]
@@ -60,9 +63,15 @@ def test_shapes_reach_the_report(project):
     project.run()
     assert project.table("parts", "sizes")["smallest_width"].notna().all()
     assert project.table("pipe-reach")["error"].max() < 1e-3
-    assert "on bore" in (project.folder / "results/report.html").read_text()
+    assert re.search(r"on\sbore", (project.folder / "results/report.html").read_text())
 
 
+@pytest.mark.parametrize("name", ["small-networks", "generalization"])
+def test_the_papers_protocols_are_valid(name):
+    assert all(grid.cells for grid in checked_grids(validated(example(name)), None).values())
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["small-networks", "generalization"])
 def test_the_papers_protocols_cut_down(folder, name):
     config = example(name)

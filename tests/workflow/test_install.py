@@ -22,7 +22,7 @@ def call(*command, cwd=None, status=0):
     return result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_init_and_run(tmp_path, source):
     copy, environment, work = tmp_path / "copy", tmp_path / "environment", tmp_path / "my work"
     copy.mkdir()

@@ -31,6 +31,7 @@ def train_job(project, log, **environment):
     )
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_and_two_jobs_never_train_one_network(project):
     project.tables(CONFIG, "--dry-run")
     jobs = [train_job(project, name) for name in ("a.log", "b.log")]

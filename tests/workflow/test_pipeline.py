@@ -49,6 +49,7 @@ def assert_columns_are_as_predicted(project, config):
             assert sorted(project.table(name, table).columns) == sorted(predicted), (name, table)
 
 
+@pytest.mark.slow
 def test_named_targets_follow_an_edit_whatever_the_times_say(project):
     def config(tolerance):
         claim = {"claim": f"Within {tolerance}", "criteria": "error < 1"}
@@ -88,6 +89,7 @@ def test_named_targets_follow_an_edit_whatever_the_times_say(project):
     assert NOTHING in project.run(network, "all")
 
 
+@pytest.mark.slow
 def test_a_failed_reference_leaves_the_other_studies_report(project):
     project.tables(base_config(good=QUICK, bad=QUICK, gone=QUICK))
     trained = project.checkpoints()

@@ -103,6 +103,7 @@ def test_each_job_gets_the_settings_meant_for_it_and_ctrl_c_cancels_them(cluster
     assert len(calls) == len(cluster.jobs()), "Slurm took each"
 
 
+@pytest.mark.slow
 def test_interruptions_at_random_moments_lose_nothing_and_arrays_work(cluster, folder):
     folder.tables(write_mixed_config(folder))
     studies = write_mixed_config(cluster)["studies"]
@@ -132,6 +133,7 @@ def test_interruptions_at_random_moments_lose_nothing_and_arrays_work(cluster, f
     assert any("_" in job["id"] and job["state"] == "COMPLETED" for job in cluster.jobs())
 
 
+@pytest.mark.slow
 def test_as_a_module_it_takes_the_given_config_and_searches_on_the_cluster(cluster):
     given = config(width="auto", max_width=1, seeds=1, tolerance="5e-1")
     (cluster.folder / "Snakefile").write_text(MODULE.format(config=given))

@@ -24,7 +24,7 @@ def progress_bar(label: str) -> Iterator[Show]:
     if os.environ.get("PINNSWEEP_PROGRESS") == "json":
         yield _json_lines()
         return
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    if not (sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")):
         yield plain_lines(label, _write)
         return
     with warnings.catch_warnings():

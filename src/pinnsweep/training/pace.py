@@ -18,8 +18,10 @@ PATIENCE, GAINS, SLOW_SECONDS = 8, (1.2, 4), 10
 That grows from the first gain to the second as the work nears these seconds."""
 FLOOR, FLOOR_GAIN, FLOOR_STEPS = 1e-16, 3, 12
 """Under this loss, where rounding slows `lm`, it goes on only while so many steps bring that gain."""
-FINISH_ROUNDS, FINISH_SECONDS = 2, 0.25
-"""The other methods have long rounds, and level off in so many, at any loss, once they have worked so long."""
+FINISH_ROUNDS = 2
+"""The other methods have long rounds, and level off in so many, at any loss."""
+CHEAP_SECONDS = 0.25
+"""Neither rule holds before so much work: a loss that is scaled too small may still hide an error."""
 STUCK_STEPS, LAST_START = 30, 0.5
 """A start that is far from solved is stuck after so many steps without a gain, and each later one after twice as many.
 None begins past this share of the stage."""
@@ -97,8 +99,8 @@ class Pace(NamedTuple):
         work, (level, work_then, round_then) = own["work"][i], own["milestone"][i]
         gain, idle = GAINS[0] + (GAINS[1] - GAINS[0]) * min(1, work / SLOW_SECONDS), number - round_then
         if self.stage.method != "lm":
-            gain, is_level = GAINS[0], idle >= FINISH_ROUNDS and work >= FINISH_SECONDS
-        elif loss <= FLOOR:
+            gain, is_level = GAINS[0], idle >= FINISH_ROUNDS and work >= CHEAP_SECONDS
+        elif loss <= FLOOR and work >= CHEAP_SECONDS:
             gain, is_level = FLOOR_GAIN, idle * self.round_length >= FLOOR_STEPS
         else:  # One that is far from solved may only rest on a plateau.
             is_level = work > 2 * work_then and idle >= PATIENCE and not has_room and loss <= SOLVED

@@ -26,12 +26,8 @@ def part_count(settings: Settings, forms: Sequence[Form], sample: Sample) -> int
     net = settings.architecture
     has_jacobian = net.parameters >= BLOCKED and any(stage.method == "lm" for stage in settings.stages)
     sizes = (points.weights.shape[1] * form.sites * form.channels.size for form, points in zip(forms, sample))
-    parts = (
-        sum(sizes)
-        * (net.parameters + 6 * net.width * net.depth)
-        * (JACOBIAN_FACTOR if has_jacobian else 1)
-        // PART_WORK
-    )
+    work = sum(sizes) * (net.parameters + 6 * net.width * net.depth)
+    parts = work * (JACOBIAN_FACTOR if has_jacobian else 1) // PART_WORK
     most = max(points.weights.shape[1] for form, points in zip(forms, sample) if not form.pool) // STRIDE
     return 2 ** (max(1, min(parts, most, MOST_THREADS)).bit_length() - 1)
 
