@@ -79,6 +79,7 @@ def test_the_cache_is_safe_to_share(tmp_path):
         assert len(kernels()) == 2 * len(cold)
 
 
+@pytest.mark.slow
 def test_training_needs_no_writable_cache(tmp_path):
     (tmp_path / "file").touch()
     assert result(start(tmp_path / "file" / "cache")) > 0

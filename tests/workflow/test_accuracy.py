@@ -45,6 +45,7 @@ def test_a_crack_hidden_between_fixed_points_is_flagged():
     assert measured["run"]["overfit"] and measured["run"]["test_loss"] > 2 * measured["run"]["loss"]
 
 
+@pytest.mark.slow
 def test_the_cube_finds_the_true_energy_not_the_papers():
     (measured,) = Bench("neohookean").measured(width=4, points=343)
     for name, expected in {"energy": [0.010629, 0.236539, 0.856472], "stress": [0.20884, 0.88921, 1.57141]}.items():

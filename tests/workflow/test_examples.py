@@ -25,6 +25,7 @@ def test_every_example_is_tested():
     }
 
 
+@pytest.mark.slow
 def test_own_equations(folder):
     config = {key: {k: v for name in OWN for k, v in example(name)[key].items()} for key in ("problems", "studies")}
     for study in config["studies"].values():

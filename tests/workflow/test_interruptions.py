@@ -63,6 +63,7 @@ def test_a_stopped_run_resumes_and_two_jobs_never_train_one_network(project):
     assert all(np.array_equal(read_checkpoint(path).weights, weights) for path, weights in zip(paths, whole))
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_random_moments_gives_the_tables_of_an_undisturbed_one(folder, tmp_path):
     folder.tables(write_mixed_config(folder))
     project, moments, finished = Project(tmp_path / "killed"), random.Random(0), {}

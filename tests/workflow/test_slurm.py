@@ -60,6 +60,7 @@ def config(steps=200, lr=0.01, **study):
     }
 
 
+@pytest.mark.slow
 def test_a_cluster_run_equals_the_local_one_though_its_config_is_edited_and_a_job_is_preempted(cluster, folder):
     folder.tables(config())
     cluster.program, given = [BIN / "pinnsweep", "run", "my.yaml"], config() | {"resources": {"max_minutes": 15}}
