@@ -9,6 +9,7 @@ dependencies:
       - filelock==4.7.0
       - Jinja2==3.1.6
       - llvmlite==0.50.0
+      - MarkupSafe==3.0.4
       - matplotlib==3.11.2
       - ngsolve==6.2.2608
       - numba==0.68.1

@@ -1,18 +1,30 @@
 """An installed package works outside the checkout, without PyTorch. Its dependencies are borrowed."""
 
+import ast
 import os
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 from helpers import ROOT
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 SHIPPED = ["pyproject.toml", "README.md", "LICENSE", "Snakefile", "src", "workflow", "profiles", "envs"]
+PARTS_OF = {
+    "netgen": "ngsolve",
+    "triton": "torch",
+    "snakemake_interface_common": "snakemake",
+    "snakemake_interface_logger_plugins": "snakemake",
+}
+"""Their versions are for that library to choose."""
 
 
 def call(*command, cwd=None, status=0):
@@ -20,6 +32,18 @@ def call(*command, cwd=None, status=0):
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
     assert result.returncode == status, result.stdout + result.stderr
     return result.stdout + result.stderr
+
+
+def test_every_import_is_a_declared_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = project["dependencies"] + project["optional-dependencies"]["torch"]
+    declared, imported = {canonicalize_name(Requirement(each).name) for each in requirements}, set()
+    for node in (node for path in (ROOT / "src").rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            imported |= {getattr(node, "module", each.name).partition(".")[0] for each in node.names}
+    providers = packages_distributions()
+    for module in imported - sys.stdlib_module_names - {"pinnsweep"}:
+        assert declared & set(map(canonicalize_name, providers[PARTS_OF.get(module, module)])), module
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
