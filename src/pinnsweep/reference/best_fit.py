@@ -1,7 +1,8 @@
 """Least squares on a classical solver or a closed form. A network gives only the first guess."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ log = logging.getLogger("pinnsweep")
 MOST_STEPS, MOST_REWEIGHTINGS = 20, 6
 STEP = 1e-5
 """Of a finite difference, as a share of the value."""
+LAST_STEP = 1e-7
+"""It ends the search. The slopes' own error leaves no better direction, and what is left after it is far smaller."""
 FAR = 0.1
 """A guess that least squares moves by this share was no solution of the equations."""
 
@@ -42,18 +45,21 @@ class _Fit:
         self.names = [name for name in problem.unknowns if name not in problem.true_values]
         self.unknowns = [problem.unknowns[name] for name in self.names]
         self.counts = [len(each.values) for each in problem.data]
-        self._solutions: dict[bytes, AtConstants] = {}
+        # Each solve is dear, and the search comes back to places. Only the misfits are small enough to keep them all.
+        self._forward, self._misfits = lru_cache(maxsize=2)(self._solved), cache(self._missed)
 
-    def solution(self, variables: np.ndarray, found: dict[str, Estimate] | None = None) -> AtConstants:
-        problem, starts = self.problem, variables[len(self.names) :].tolist()
-        values = problem.true_values | dict(zip(self.names, variables.tolist()))
-        last = self._solutions.get(variables.tobytes())
-        inner = last.inner if last else self.solve(forward(problem, values, starts))
-        known = {name: (found or {}).get(name, Estimate(values[name], 0.0)) for name in problem.unknowns}
-        self._solutions = {variables.tobytes(): (new := AtConstants.of(problem, inner, known, starts))}
-        return new
+    def _solved(self, *variables: float) -> Reference:
+        return self.solve(forward(self.problem, self._constants(variables), variables[len(self.names) :]))
 
-    def misfits(self, variables: np.ndarray) -> np.ndarray:
+    def _constants(self, variables: Sequence[float]) -> dict[str, float]:
+        return self.problem.true_values | dict(zip(self.names, variables))
+
+    def solution(self, variables: Sequence[float], found: dict[str, Estimate] | None = None) -> AtConstants:
+        values = self._constants(variables)
+        known = {name: (found or {}).get(name, Estimate(values[name], 0.0)) for name in self.problem.unknowns}
+        return AtConstants.of(self.problem, self._forward(*variables), known, variables[len(self.names) :])
+
+    def _missed(self, *variables: float) -> np.ndarray:
         try:
             solution = self.solution(variables)
         except InputError as error:  # The search steps back.
@@ -73,27 +79,32 @@ class _Fit:
         sizes, series = np.array([each or 1 for each in (*own, *start_sizes)]), self.problem.data
         bounds = [(each.low, each.high) for each in self.unknowns] + [(-np.inf, np.inf)] * len(start_sizes)
         low, high = np.array(bounds).T
-        if not np.isfinite(guess).all() or not np.isfinite(misfits := self.misfits(guess)).all():
+        if not np.isfinite(guess).all() or not np.isfinite(self._misfits(*guess.tolist())).all():
             return None
+        # SciPy takes its first trust radius and its tolerance as shares of the start, which is therefore all ones.
+        x, limits = np.ones(len(guess)), (1 + (low - guess) / sizes, 1 + (high - guess) / sizes)
+        sloped_at = x
 
-        def slopes(variables: np.ndarray) -> np.ndarray:
-            here, steps = self.misfits(variables), np.where(variables + STEP * sizes < high, STEP, -STEP) * sizes
-            return np.column_stack([(self.misfits(variables + step) - here) / step.sum() for step in np.diag(steps)])
+        def variables(x: np.ndarray) -> np.ndarray:
+            return np.clip(guess + sizes * (x - 1), low, high)
 
-        factors = emphases(series, self.mean_squares(misfits))
+        def misfits(x: np.ndarray) -> np.ndarray:
+            return roots * self._misfits(*variables(x).tolist())
+
+        def slopes(x: np.ndarray) -> np.ndarray:
+            nonlocal sloped_at
+            at = sloped_at = x if np.abs(x - sloped_at).max() > STEP else sloped_at  # Nearer, new ones are no better.
+            steps = np.diag(np.where(at + STEP < limits[1], STEP, -STEP))
+            return np.nan_to_num(np.column_stack([(misfits(at + step) - misfits(at)) / step.sum() for step in steps]))
+
+        factors = emphases(series, self.mean_squares(self._misfits(*guess.tolist())))
         for _ in range(MOST_REWEIGHTINGS):
             roots = np.sqrt(np.repeat(factors, self.counts))
-            # From 0, SciPy's first trust region has the radius 1.
-            result = least_squares(
-                lambda x, roots=roots, guess=guess: roots * self.misfits(guess + sizes * x),
-                np.zeros(len(guess)),
-                lambda x, roots=roots, guess=guess: roots[:, None] * np.nan_to_num(slopes(guess + sizes * x)) * sizes,
-                ((low - guess) / sizes, (high - guess) / sizes), "dogbox", 1e-10, 1e-8, None, max_nfev=MOST_STEPS,
-            )  # fmt: skip
-            guess, squares, before = guess + sizes * result.x, self.mean_squares(result.fun / roots), factors
+            result = least_squares(misfits, x, slopes, limits, "dogbox", 1e-10, LAST_STEP, None, max_nfev=MOST_STEPS)
+            x, squares, before = result.x, self.mean_squares(result.fun / roots), factors
             if np.allclose(factors := emphases(series, squares), before, rtol=1e-3) or squares.max() < 1e-14:
                 break
-        return _Minimum(guess, sizes, squares, result.jac, roots)
+        return _Minimum(variables(x), sizes, squares, result.jac, roots)
 
 
 def _best_minimum(fit: _Fit) -> _Minimum:
@@ -115,7 +126,7 @@ def _best_minimum(fit: _Fit) -> _Minimum:
 def best_fit(problem: Problem, solve: Callable[[Problem], Reference]) -> AtConstants:
     fit, has_starts = _Fit(problem, solve), bool(open_starts(problem))
     if not fit.names and not has_starts:
-        return fit.solution(np.zeros(0))
+        return fit.solution([])
     variables, sizes, squares, slopes, roots = _best_minimum(fit)
     effects, count = (slopes / roots[:, None] / sizes).T, len(fit.names)
     if has_starts:  # They follow the data, and take that much of each constant's effect away.
@@ -124,4 +135,5 @@ def best_fit(problem: Problem, solve: Callable[[Problem], Reference]) -> AtConst
             - np.linalg.lstsq((effects[count:] * roots).T, (effects[:count] * roots).T)[0].T @ effects[count:]
         )
     noise = np.repeat(variances(problem.data, squares, np.linalg.matrix_rank(slopes, rtol=ALIKE**1.5)), fit.counts)
-    return fit.solution(variables, estimates(dict(zip(fit.names, variables.tolist())), sizes[:count], effects, noise))
+    values = variables.tolist()
+    return fit.solution(values, estimates(dict(zip(fit.names, values)), sizes[:count], effects, noise))
