@@ -17,7 +17,7 @@ from pinnsweep.reference.network import first_guess
 from pinnsweep.training.attempts import BETTER, DOUBTFUL
 
 log = logging.getLogger("pinnsweep")
-MOST_STEPS, MOST_REWEIGHTINGS = 20, 6
+MOST_STEPS, MOST_ROUNDS, BRIEF_STEPS = 20, 6, 100
 STEP = 1e-5
 """Of a finite difference, as a share of the value."""
 LAST_STEP = 1e-7
@@ -35,6 +35,9 @@ class _Minimum(NamedTuple):
     """Of the weighted misfits, by the variables over their sizes."""
     roots: np.ndarray
     """Of the misfits' weights."""
+
+    def confirms(self, guess: np.ndarray, share: float) -> bool:
+        return bool(self.squares.mean() <= DOUBTFUL and (np.abs(self.variables - guess) <= share * self.sizes).all())
 
 
 class _Fit:
@@ -71,6 +74,9 @@ class _Fit:
     def mean_squares(self, misfits: np.ndarray) -> np.ndarray:
         return np.array([np.mean(each**2) for each in np.split(misfits, np.cumsum(self.counts)[:-1])])
 
+    def fits_at(self, variables: np.ndarray) -> bool:
+        return bool(self.mean_squares(self._misfits(*variables.tolist())).mean() <= DOUBTFUL)
+
     def minimum(self, guess: np.ndarray, start_sizes: list[float]) -> _Minimum | None:
         """The nearest, if the problem has a solution at `guess`."""
         from scipy.optimize import least_squares
@@ -79,7 +85,7 @@ class _Fit:
         sizes, series = np.array([each or 1 for each in (*own, *start_sizes)]), self.problem.data
         bounds = [(each.low, each.high) for each in self.unknowns] + [(-np.inf, np.inf)] * len(start_sizes)
         low, high = np.array(bounds).T
-        if not np.isfinite(guess).all() or not np.isfinite(self._misfits(*guess.tolist())).all():
+        if not np.isfinite(self._misfits(*guess.tolist())).all():
             return None
         # SciPy takes its first trust radius and its tolerance as shares of the start, which is therefore all ones.
         x, limits = np.ones(len(guess)), (1 + (low - guess) / sizes, 1 + (high - guess) / sizes)
@@ -98,25 +104,36 @@ class _Fit:
             return np.nan_to_num(np.column_stack([(misfits(at + step) - misfits(at)) / step.sum() for step in steps]))
 
         factors = emphases(series, self.mean_squares(self._misfits(*guess.tolist())))
-        for _ in range(MOST_REWEIGHTINGS):
+        for _ in range(MOST_ROUNDS):
             roots = np.sqrt(np.repeat(factors, self.counts))
-            result = least_squares(misfits, x, slopes, limits, "dogbox", 1e-10, LAST_STEP, None, max_nfev=MOST_STEPS)
+            result = least_squares(misfits, x, slopes, limits, "trf", 1e-10, LAST_STEP, None, max_nfev=MOST_STEPS)
             x, squares, before = result.x, self.mean_squares(result.fun / roots), factors
-            if np.allclose(factors := emphases(series, squares), before, rtol=1e-3) or squares.max() < 1e-14:
+            is_weighted = np.allclose(factors := emphases(series, squares), before, rtol=1e-3) or squares.max() < 1e-14
+            if is_weighted and (result.success or squares.mean() > DOUBTFUL):  # A good fit is followed to its end.
                 break
         return _Minimum(variables(x), sizes, squares, result.jac, roots)
 
 
-def _best_minimum(fit: _Fit) -> _Minimum:
-    """From a network's guess and, where that ends in a poor fit or far from it, from the user's starts too."""
+def _guessed(fit: _Fit, steps: int | None = None) -> tuple[np.ndarray, list[float]]:
+    """A network's variables, and the sizes of the initial values among them."""
     problem = fit.problem
-    network, starts = first_guess(problem), open_starts(problem) or []
+    network, starts = first_guess(problem, steps), open_starts(problem) or []
     inside, first = problem.domain.survey().points, np.array([[problem.domain.interval(0)[0]]])
     initial = [network.jet(jet, first, 0.0)[0] for jet in starts]
     sizes = [np.abs(network.jet(jet, inside, 0.0)).max() for jet in starts]
-    best = fit.minimum(guess := np.array([network.constants(0.0)[name] for name in fit.names] + initial), sizes)
-    if not best or best.squares.mean() > DOUBTFUL or (np.abs(best.variables - guess) > FAR * best.sizes).any():
-        other = fit.minimum(np.array([each.start for each in fit.unknowns] + initial), sizes)
+    return np.array([network.constants(0.0)[name] for name in fit.names] + initial), sizes
+
+
+def _best_minimum(fit: _Fit) -> _Minimum:
+    """From a network's guess and, where that ends in a poor fit or far from it, from the user's starts too."""
+    if fit.problem.dimensions == 1:  # Most ODEs need only a brief training.
+        guess, sizes = _guessed(fit, BRIEF_STEPS)
+        if fit.fits_at(guess) and (best := fit.minimum(guess, sizes)) and best.confirms(guess, FAR / 10):
+            return best
+    guess, sizes = _guessed(fit)
+    best = fit.minimum(guess, sizes)
+    if not best or not best.confirms(guess, FAR):
+        other = fit.minimum(np.array([*(each.start for each in fit.unknowns), *guess[len(fit.names) :]]), sizes)
         best = other if not best or (other and BETTER * other.squares.mean() < best.squares.mean()) else best
     if not best:
         raise Unsuited("at the first guess of the unknowns, it has no solution")

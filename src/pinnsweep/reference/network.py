@@ -51,7 +51,7 @@ def _plan(problem: Problem) -> tuple[Loss, list[Settings]]:
     return loss, reference_settings(_shape(problem), domain.window, points, *kinds)
 
 
-def first_guess(problem: Problem) -> Network:
+def first_guess(problem: Problem, steps: int | None = None) -> Network:
     """For a classical fit to start from."""
     loss, (settings, _) = _plan(problem)
     net = settings.architecture._replace(
@@ -59,7 +59,9 @@ def first_guess(problem: Problem) -> Network:
     )
     # Beside few data, constants that have run off have a small loss too.
     enough = 0.0 if problem.data and problem.dimensions == 1 else GUESSED
-    stages = tuple(stage._replace(effort=stage.effort / 4, enough=enough) for stage in settings.stages)
+    stages = tuple(
+        stage._replace(steps=steps or stage.steps, effort=stage.effort / 4, enough=enough) for stage in settings.stages
+    )
     trained = training(problem, loss, replace(settings, architecture=net, stages=stages), [SEED]).finish()[0]
     return Network(problem, net, trained.windows, trained.weights)
 
