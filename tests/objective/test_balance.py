@@ -77,3 +77,30 @@ def test_fields_of_very_different_size_get_the_same_loss():
         return [*np.divide(balance.scaling.gain, [1, unit]), *np.multiply(balance.weights, [1, unit**2, 1, unit**2])]
 
     np.testing.assert_allclose([pair(1e-9), pair(1e12)], [pair(1)] * 2, rtol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ode("u' = 3*x/integral(u)^2", "u(0) = 1/2"),
+        ode("u' = 3*x^2/16/integral(u)^2", "u(0) = 0"),
+        ode("u' = 3*x + 0.1/u^2", "u(0) = 1/2"),
+    ],
+)
+def test_a_pole_within_the_gain_does_not_set_the_weight(source):
+    """The terms are of order one on the solution, though a denominator passes zero as the output sways."""
+    assert 1e-3 < balance_of(source).weights[0] < 10
+
+
+@pytest.mark.parametrize(
+    ("source", "levels"),
+    [
+        (ode("u' = 1 + 1e-9*integral(u)", "u(0) = 4", span=(0, 2)), [4, 8]),
+        (ode("u' = integral(x*u)/600", "u(0) = 300", span=(0, 2)), [300, 600]),
+    ],
+)
+def test_an_integral_follows_its_integrand_and_does_not_size_it(source, levels):
+    """In both, u changes by 2."""
+    scaling = balance_of(source).scaling
+    assert np.all(np.abs(np.subtract(scaling.shift, levels)) < 2 * np.array(scaling.gain))
+    assert 0.3 < scaling.gain[0] < 3

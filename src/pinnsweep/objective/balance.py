@@ -21,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pinnsweep.geometry.region import Region
+from pinnsweep.objective.integrals import DEFINING
 from pinnsweep.objective.probe import Probe
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
@@ -90,7 +91,7 @@ def balanced(
         for term in terms
     ]
     probes = [each for group in residuals for each in group]
-    shift, spread = _prescribed_range(probes, outputs)
+    shift, spread = _prescribed_range(problem, probes)
     wavenumbers = _wavenumbers(probes, shift, spread, radius, start)
     growth = 1.0
     if problem.energies:
@@ -160,15 +161,15 @@ def _rounded(values: np.ndarray, sizes: np.ndarray) -> list[float]:
     return [round(float(value), 2 - int(np.floor(np.log10(size)))) for value, size in zip(values, sizes)]
 
 
-def _prescribed_range(probes: list[Probe], outputs: int) -> tuple[np.ndarray, np.ndarray]:
+def _prescribed_range(problem: Problem, probes: list[Probe]) -> tuple[np.ndarray, np.ndarray]:
     """The middle and half the width of the values that each output is told to take."""
-    shift, spread, unset = np.zeros(outputs), np.zeros(outputs), []
+    shift, spread, unset = np.zeros(problem.outputs), np.zeros(problem.outputs), []
     plain = [
         p
         for p in probes
         if p.term.role not in ("energy", "constraint") and len(p.jets) == 1 and not any(p.jets[0].orders)
     ]
-    for output in range(outputs):
+    for output in range(problem.outputs):
         values = np.concatenate([np.zeros(0), *(each.resting_values(output, shift) for each in plain)])
         if len(values):
             shift[output], width = (values.min() + values.max()) / 2, np.ptp(values)
@@ -176,9 +177,11 @@ def _prescribed_range(probes: list[Probe], outputs: int) -> tuple[np.ndarray, np
         else:
             unset.append(output)
     # With no value prescribed, a level such as 293 K shows in a Robin condition, or else in an equation.
-    on_faces = [each for each in probes if not each.term.is_interior]
+    # An integral's level follows from its integrand's.
+    stated, defining = ([each for each in probes if (each.term.key == DEFINING) == kind] for kind in (False, True))
+    on_faces = [each for each in stated if not each.term.is_interior]
     for output in unset:
-        for group in (on_faces, probes):
+        for group in (on_faces, stated) if output < problem.field_outputs else (defining,):
             if found := [values.mean() for each in group if len(values := each.resting_values(output, shift))]:
                 shift[output] = np.mean(found)
                 break
@@ -228,8 +231,10 @@ def _measured_wavenumbers(series: Series) -> np.ndarray:
 def _gains(probes: list[Probe], shift: np.ndarray, spread: np.ndarray, wavenumbers: np.ndarray) -> np.ndarray:
     """Each output must be large enough to answer what drives it."""
     outputs, gain = len(shift), spread.copy()
-    drives = [each.drives([each.term.expression], shift)[0] for each in probes]
-    for each, drive in zip(probes, drives):
+    for each in probes:
+        if each.term.key == DEFINING and each.term.role == "constraint":  # Its mean, all that counts, is 0 at rest.
+            continue
+        drive = each.drives([each.term.expression], shift)[0]
         owner = max(each.jets, key=lambda jet: sum(jet.orders)).component
         gain[owner] = max(gain[owner], _answer(each, drive, owner, shift, spread, wavenumbers))
     for _ in range(outputs):  # One that nothing drives, such as a pressure, answers the others.

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
+from pinnsweep.geometry.sites import Site
 from pinnsweep.problem.calculus import substitute, total_derivative
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.integrals import as_one_number
@@ -15,10 +16,17 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import OUTPUT, Integrated, Jet, integrals_in, pinning, plain_jet, sites_in
 
+DEFINING = "integral"
+"""The key of those statements."""
+
+
+def _site(problem: Problem, integral: Integrated) -> Site:
+    return (sites_in(integral.integrand) or [(None,) * problem.dimensions])[0]
+
 
 def _output(problem: Problem, integral: Integrated, pinned: dict[int, float]) -> Jet:
     """Where the integrand's fields are, but for the coordinates `pinned`."""
-    site, dimensions = (sites_in(integral.integrand) or [(None,) * problem.dimensions])[0], problem.dimensions
+    site, dimensions = _site(problem, integral), problem.dimensions
     places = {axis: at for axis, at in enumerate(site) if at is not None} | pinned
     jet = plain_jet(OUTPUT, problem.field_outputs + problem.carried_integrals.index(integral), dimensions)
     return jet._replace(shift=pinning(places, dimensions) if places else ())
@@ -39,20 +47,14 @@ def with_outputs(problem: Problem, expression: sp.Expr) -> sp.Expr:
 def defining(problem: Problem) -> Iterator[tuple[Statement, bool]]:
     """Each with whether only its mean must vanish."""
     for integral in problem.carried_integrals:
-        sites = sites_in(integral.integrand)
-
-        def placed(jet: Jet, sites: tuple[tuple[float | None, ...], ...] = sites) -> sp.Expr:
-            return jet._replace(site=sites[0]).symbol if sites else jet.symbol
-
+        site = _site(problem, integral)
         if whole := as_one_number(integral, problem.domain):
             size = number(whole.bare_region(problem.domain).size)
-            yield Statement("integral", size * whole.expression - placed(_value(problem, integral))), True
+            yield Statement(DEFINING, size * whole.expression - _value(problem, integral)._replace(site=site).symbol), True
         else:
             assert integral.axis is not None
-            slope = total_derivative(placed(_output(problem, integral, {})), integral.axis)
-            yield Statement("integral", slope - integral.integrand), False
-            start = _output(problem, integral, {})
-            site = tuple(
-                integral.low if a == integral.axis else at for a, at in enumerate(sites[0] if sites else start.site)
-            )
-            yield Statement("integral", start._replace(site=site).symbol), False
+            own = _output(problem, integral, {})._replace(site=site)
+            slope = total_derivative(own.symbol, integral.axis)
+            yield Statement(DEFINING, slope - integral.integrand), False
+            start = tuple(integral.low if axis == integral.axis else at for axis, at in enumerate(site))
+            yield Statement(DEFINING, own._replace(site=start).symbol), False

@@ -14,7 +14,7 @@ from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.rounding import rounded_on_points
 from pinnsweep.problem.statement import Surface
-from pinnsweep.problem.symbols import LOAD, jets_in
+from pinnsweep.problem.symbols import LOAD, jets_in, nodes
 
 
 class Probe:
@@ -27,6 +27,7 @@ class Probe:
         self.axes = [] if isinstance(term.on, Surface | Series) else region.axes
         self.points, self.weights = region.survey()
         self.slopes = [partial(term.expression, jet.symbol) / flattening(problem, jet, load) for jet in self.jets]
+        self.denominators = [n.base for n in nodes(self.slopes) if n.is_Pow and n.exp <= -1 and jets_in(n.base)]
         self.data = reference_jets(term.expression, self.points, load, reference)
         inside = reference_jets(term.expression, term.training.survey(64).points, load, reference, anywhere=True)
         for symbol, values in self.data.items():  # A reference's rounding on a face prescribes no size.
@@ -67,7 +68,15 @@ class Probe:
         """Per jet: the residual's change when that jet's output changes by one unit."""
         rates = self.rates(wavenumbers)
         sway = rates * gain[[jet.component for jet in self.jets]]
-        return np.array([self.rms(slope) for slope in self.at(self.slopes, shift, sway)]) * rates
+        slopes = self.at(self.slopes, shift, sway)
+        if self.denominators and not (near := self._near_a_pole(shift, sway)).all():
+            slopes[:, near] = np.nan
+        return np.array([self.rms(slope) for slope in slopes]) * rates
+
+    def _near_a_pole(self, shift: np.ndarray, sway: np.ndarray) -> np.ndarray:
+        """Where a denominator is smaller than at rest. A solution keeps clear of its zero, and a guess does not."""
+        rest, swayed = (np.abs(self.at(self.denominators, shift, each)) for each in (None, sway))
+        return (swayed < np.where(rest > 0, rest, np.median(swayed, axis=1, keepdims=True))).any(axis=0)
 
     def per_output(self, values: np.ndarray, outputs: int) -> np.ndarray:
         return np.sqrt(np.bincount([jet.component for jet in self.jets], values**2, outputs))
