@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import DECAY, HEAT, Bench, plain_loss, problem_of
 
-from pinnsweep.geometry.quadrature import composite_gauss
+from pinnsweep.geometry.quadrature import gauss_panels, product
 from pinnsweep.geometry.region import Region
 from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.training import rounds
@@ -79,7 +79,10 @@ def test_a_jump_between_the_points_is_found_however_thin():
     settings = bench.settings([ADAM], width=2, depth=1)
     # The second neuron is a tall, resolved spike at the end, which must not cover for the first.
     test = ResolutionTest(
-        settings, plain_loss(problem_of(BAR)).scaling, bench.problem.domain, composite_gauss(1, 100, 4)
+        settings,
+        plain_loss(problem_of(BAR)).scaling,
+        bench.problem.domain,
+        product([gauss_panels(np.linspace(0, 1, 101), 4)]),
     )
     assert [test.resolves(np.array([slope, 60, -0.4321 * slope, 0, 1, 300, 0])) for slope in (30.0, 1e4, 1e12)] == [
         True,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from pinnsweep.config.yaml_file import read_yaml
 from pinnsweep.errors import InputError, excerpt, suggestion, under
 
 DEFAULT_CONFIG = Path("config.yaml")
-BUILT_IN = {path.stem: path for path in sorted(Path(str(files(__package__) / "problems")).glob("*.yaml"))}
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("problems").glob("*.yaml"))}
 MAX_STUDY_BYTES, MAX_PROBLEM_BYTES = 250, 230
 """A file's name has up to 255, of which `.log` and `recommended-.safetensors` take the rest."""
 

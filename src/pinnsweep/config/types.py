@@ -50,9 +50,9 @@ def listed(value: Any) -> Any:
 
 
 def _words(value: Any) -> Any:
-    """`adam, lm` without its brackets is still a list. `1,000` is not."""
-    if isinstance(value, str) and re.search(r",\s|,[^\d]", value):
-        return [word.strip() for word in value.split(",")]
+    """`adam, lm` without its brackets is still a list. `1,000` is not, nor is `max(1, 2)`."""
+    if isinstance(value, str) and re.search(r",\D", value):
+        return [word.strip() for word in re.split(r",(?![^(]*\))", value)]
     return listed(value)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -86,9 +87,10 @@ def _scattered(points: np.ndarray, values: np.ndarray) -> Interpolant:
 
     def interpolate(at: np.ndarray) -> np.ndarray:
         near = np.unique(tree.query(at, count)[1])
+        through = partial(RBFInterpolator, points[near], values[near], neighbors=count, smoothing=1e-12)
         try:
-            return RBFInterpolator(points[near], values[near], count, 1e-12, "cubic")(at)
+            return through(kernel="cubic")(at)
         except (np.linalg.LinAlgError, ValueError):  # Neighbours on one line, or too few, fix no slope across it.
-            return RBFInterpolator(points[near], values[near], count, 1e-12, "linear")(at)
+            return through(kernel="linear")(at)
 
     return interpolate

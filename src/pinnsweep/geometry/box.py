@@ -8,6 +8,7 @@ import numpy as np
 
 from pinnsweep.geometry import samplers
 from pinnsweep.geometry.cuts import NO_CUTS, Cuts
+from pinnsweep.geometry.focus import Focused, draw
 from pinnsweep.geometry.quadrature import Rule, counts_per_axis, gauss_panels, product
 from pinnsweep.geometry.window import Window
 
@@ -64,7 +65,7 @@ class BoxRegion:
             points[:, axis] = low + (high - low) * next(columns) if axis in self.axes else low
         return points
 
-    def sample(self, sampler: str, count: int, random: np.random.Generator) -> Rule:
+    def sample(self, sampler: str, count: int, random: np.random.Generator, even: bool = False) -> Rule:
         """For training. Its count of points does not depend on `random`."""
         if self.dimensions and (samplers.is_scattered(sampler, self.dimensions) or self.pieces > 4 * count):
             return self.scatter(samplers.scattered(sampler, count, self.dimensions, random))
@@ -74,6 +75,11 @@ class BoxRegion:
             axes.append(gauss_panels(np.union1d(edges, self._unit(axis, self._pieces(axis))), order))
         unit, weights = product(axes)
         return Rule(self.place(unit), weights)
+
+    def focused(self, focus: np.ndarray, count: int, random: np.random.Generator, even: bool) -> Focused:
+        (unit, lengths), quantiles = draw(focus, count, self.dimensions, random)
+        points, weights = self.scatter(unit)
+        return Focused(Rule(points, weights * lengths / (weights @ lengths)), quantiles)
 
     def scatter(self, unit: np.ndarray) -> Rule:
         """Points of the unit cube, moved so that each piece gets its share of them however narrow it is."""

@@ -27,9 +27,8 @@ class Plane:
         pieces, owners = strokes.split(np.vstack([*drawn, *map(self._outline, others)]), tolerance)
         middles = strokes.point(pieces, 0.5)
         kept = self._in_window(middles, 2 * tolerance)
-        kept[overlapping(middles - 2 * tolerance, middles + 2 * tolerance)[1]] = (
-            False  # Coincident with an earlier one.
-        )
+        repeats = overlapping(middles - 2 * tolerance, middles + 2 * tolerance)[1]
+        kept[repeats] = False
         self._pieces, middles, self._divides = pieces[kept], middles[kept], owners[kept] < dividers
         step = 4 * tolerance * strokes.left_of(strokes.tangent(self._pieces, 0.5))
         beside = np.zeros((2 * len(middles), len(window)))

@@ -64,11 +64,6 @@ def product(axes: Sequence[tuple[np.ndarray, np.ndarray]]) -> Rule:
     return Rule(points, weights)
 
 
-def composite_gauss(dimensions: int, panels: int, order: int) -> Rule:
-    """On the unit cube."""
-    return product([gauss_panels(np.linspace(0, 1, panels + 1), order)] * dimensions)
-
-
 def counts_per_axis(total: float, dimensions: int) -> list[int]:
     """Nearly equal counts whose product is near `total`."""
     counts: list[int] = []

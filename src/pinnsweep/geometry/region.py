@@ -12,15 +12,13 @@ from pinnsweep.geometry.box import Box, BoxRegion
 from pinnsweep.geometry.contours import Corner
 from pinnsweep.geometry.cuts import NO_CUTS, Cuts
 from pinnsweep.geometry.extent import extent
-from pinnsweep.geometry.focus import Focused, draw
+from pinnsweep.geometry.focus import Focused
 from pinnsweep.geometry.layout import Layout
-from pinnsweep.geometry.membership import touches
+from pinnsweep.geometry.membership import Touches, touches
 from pinnsweep.geometry.quadrature import Rule
 from pinnsweep.geometry.shaped import ShapedRegion
 from pinnsweep.geometry.shapes import EVERYTHING, Ball, Shape, Solid, Union
 from pinnsweep.geometry.sites import Site
-
-__all__ = ["Box", "Corner", "Region", "Site"]
 
 
 @dataclass(frozen=True)
@@ -134,21 +132,13 @@ class Region:
 
     def sample(self, sampler: str, count: int, random: np.random.Generator, even: bool = False) -> Rule:
         """For training. With `even`, each part of a boundary has the same weight, whatever its measure."""
-        rules = self._rules
-        if isinstance(rules, ShapedRegion):
-            return rules.sample(sampler, count, random, even)
-        return rules.sample(sampler, count, random)
+        return self._rules.sample(sampler, count, random, even)
 
     def focused(self, focus: np.ndarray, count: int, random: np.random.Generator, even: bool = False) -> Focused:
         """A sample whose points gather as `focus` says."""
-        rules = self._rules
-        if not rules.dimensions or self.is_empty:
+        if not self.dimensions or self.is_empty:
             return Focused(self.sample("lhs", count, random, even), np.zeros(0))
-        if isinstance(rules, ShapedRegion):
-            return rules.focused(focus, count, random, even)
-        (unit, lengths), quantiles = draw(focus, count, rules.dimensions, random)
-        points, weights = rules.scatter(unit)
-        return Focused(Rule(points, weights * lengths / (weights @ lengths)), quantiles)
+        return self._rules.focused(focus, count, random, even)
 
     def scatter(self, unit: np.ndarray) -> Rule:
         """Points of the unit cube [n, dimensions], moved so that each piece gets its share however narrow it is."""
@@ -181,6 +171,16 @@ class Region:
         body = body_of(solid, len(self.bounds))
         normals = body.normals(points / body.units) / body.units
         return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), np.finfo(float).tiny)
+
+    def misses(self, shape: Shape) -> bool:
+        """Whether the shape lies wholly outside the window."""
+        (low, high), (start, end) = solids.intervals(shape).T, np.array(self.bounds)[list(shape.axes)].T
+        return not np.all((start <= low) & (high <= end)) and self.of(shape).is_empty
+
+    def off_the_boundary(self, shapes: Sequence[Shape]) -> list[Shape]:
+        """Those whose edge is no part of the solid's boundary. One look at all of them settles most."""
+        met = set(_touches(self._body, shapes, self.on(shapes).survey().points).shape.tolist())
+        return [shape for i, shape in enumerate(shapes) if i not in met and self.on([shape]).is_empty]
 
     def holes(self) -> tuple[Ball, ...]:
         """The balls that are cut out, have some edge on the boundary, and have their centre outside the solid."""
@@ -236,6 +236,10 @@ def _divided_at(region: Region, box: Box) -> Region:
     return replace(region, cuts=replace(region.cuts, edges=edges))
 
 
+def _touches(body: Body, shapes: Sequence[Shape], points: np.ndarray) -> Touches:
+    return touches([solids.shapes_in(body.adopt(shape))[0] for shape in shapes], points / body.units, body.slack)
+
+
 @lru_cache(maxsize=64)
 def _holes(region: Region) -> tuple[Ball, ...]:
     signed = solids.signed_shapes(region.solid or EVERYTHING)
@@ -243,8 +247,7 @@ def _holes(region: Region) -> tuple[Ball, ...]:
     if not balls:
         return ()
     body, points = region._body, region.on(balls).probes()
-    own = [solids.shapes_in(body.adopt(ball))[0] for ball in balls]
-    near = touches(own, points / body.units, body.slack)
+    near = _touches(body, balls, points)
     walled, first = np.unique(near.shape, return_index=True)
     centres = points[near.point[first]]
     for centre, index in zip(centres, walled):

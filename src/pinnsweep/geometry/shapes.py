@@ -15,7 +15,6 @@ MAX_CORNERS = 10_000
 MAX_SHAPES_3D = 100
 MAX_CORNERS_3D = 200
 """These two hold where the shapes name three axes or more."""
-MAX_AXES = 10
 MAX_EXACT_AXES = 3
 """In more, the rules are quasi-random and there are no polygons."""
 

@@ -76,7 +76,7 @@ def balanced(
 ) -> Balance:
     """At the largest load, unless another is given."""
     outputs, start, centre, radius = problem.outputs, problem.start_in(region), region.centre, region.lengths / 2
-    loads = [max(problem.loads, key=abs) if load is None else load, *problem.loads]
+    loads = [problem.largest_load if load is None else load, *problem.loads]
     # An energy is judged by its stationarity: one residual per jet.
     residuals = [
         [

@@ -6,7 +6,7 @@ from pinnsweep.errors import InputError
 from pinnsweep.objective.forms import make_form
 from pinnsweep.objective.terms import loss_terms
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import places_in
@@ -16,7 +16,6 @@ def require_finite(problem: Problem) -> None:
     """Coefficients and data must have a value wherever training may look."""
     for term in (term for term in loss_terms(problem, problem.domain) if term.role != "data"):
         form, columns = make_form([term.expression], places_in(term.expression), False)
-        random = np.random.default_rng(0)
         for load in loads_for(columns, problem.loads):
             points = term.where(load).probes()
             values = on_points(columns, points, load)
@@ -26,9 +25,8 @@ def require_finite(problem: Problem) -> None:
                 steps = 1e-4 * np.diag(problem.domain.lengths)[term.bare_region(problem.domain, load).axes]
                 bad[i] |= problem.domain.contains(points[i] + np.vstack([steps, -steps])).all()
             if bad.any() and switch_tests(form.values):  # Such a value may stand in a branch that is not taken.
-                state = {jet.symbol: random.uniform(0.5, 1) for jet in term.unknowns}
                 for sign in (1, -1):
-                    signed = {symbol: np.float64(sign * value) for symbol, value in state.items()}
+                    signed = {symbol: sign * value for symbol, value in arbitrary(term.unknowns).items()}
                     bad &= ~np.isfinite(on_points([term.expression], points, load, signed)[0])
             if bad.any():
                 place = problem.place_name(points[np.argmax(bad)])

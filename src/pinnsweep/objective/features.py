@@ -22,6 +22,7 @@ from pinnsweep.problem.interfaces import Interface
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.periodicity import is_periodic, repeats
+from pinnsweep.problem.solids import squared_distance
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on
 from pinnsweep.problem.unknowns import at_starts
 
@@ -51,7 +52,7 @@ def features(problem: Problem, region: Region, kind: str) -> Inputs:
         found += waves.in_the_data(problem, region)
     if kind == "fourier":
         found += waves.octaves(problem, region, periodic)
-    load, starts = max(problem.loads, key=abs), _shared(fronts(problem, region, periodic))
+    load, starts = problem.largest_load, _shared(fronts(problem, region, periodic))
     points = region.probes() if starts else np.zeros(0)
     starts = [_normalised(each, points, load) for each in starts]
     starts = [each for each in starts if all(repeats([each], problem, axis) for axis in periodic)]
@@ -59,9 +60,10 @@ def features(problem: Problem, region: Region, kind: str) -> Inputs:
     return Inputs(tuple(map(at_starts, (*local, *starts, *harmonics))), periodic)
 
 
+@lru_cache(maxsize=64)
 def _local(problem: Problem, region: Region) -> tuple[sp.Expr, ...]:
     """For what a smooth network cannot form: kinks, and fields near holes and corners."""
-    load, elliptic = max(problem.loads, key=abs), elliptic_axes(problem)
+    load, elliptic = problem.largest_load, elliptic_axes(problem)
     kinks = _shared(
         [
             kink
@@ -142,9 +144,7 @@ def _without_root(test: sp.Expr) -> sp.Expr:
 
 def _hole(ball: Ball) -> sp.Expr:
     """The field of a source at its centre."""
-    square = sp.Add(*((coordinate(a) - number(c)) ** 2 for a, c in zip(ball.axes, ball.centre))) / number(
-        ball.radius**2
-    )
+    square = squared_distance(ball) / number(ball.radius**2)
     return ELEMENTARY["log"](square) if len(ball.axes) == 2 else square ** sp.Rational(2 - len(ball.axes), 2)
 
 

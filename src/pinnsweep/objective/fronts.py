@@ -11,12 +11,13 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.shapes import Ball
 from pinnsweep.geometry.sites import face
 from pinnsweep.objective.balance import field_balance, field_scales
-from pinnsweep.problem.calculus import differentiate, partial, with_fields
-from pinnsweep.problem.conditions import given_at_start, side_conditions, unplaced
+from pinnsweep.problem.calculus import differentiate, partial, unplaced, with_fields
+from pinnsweep.problem.conditions import given_at_start, side_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import ELEMENTARY, absolute, number
 from pinnsweep.problem.jumps import jumps
 from pinnsweep.problem.model import Problem
+from pinnsweep.problem.solids import squared_distance
 from pinnsweep.problem.statement import Edge
 from pinnsweep.problem.structure import Time
 from pinnsweep.problem.symbols import along, coordinate, jets_in
@@ -122,10 +123,8 @@ def _on_walls(
         ]
         for ball in condition.on.shapes if isinstance(condition.on, Edge) else ():
             if isinstance(ball, Ball) and set(ball.axes) <= set(axes):
-                square = sp.Add(*((coordinate(a) - number(c)) ** 2 for a, c in zip(ball.axes, ball.centre)))
-                walls.append(
-                    ((square - number(ball.radius**2)) / number(2 * ball.radius), ball.axes[0], own.on([ball]))
-                )
+                distance = (squared_distance(ball) - number(ball.radius**2)) / number(2 * ball.radius)
+                walls.append((distance, ball.axes[0], own.on([ball])))
         parts = [with_fields(each, values) for each in (expression, *(partial(expression, j.symbol) for j in jets))]
         sizes = scales.sizes[field] * np.array([np.prod(scales.wavenumbers**jet.orders) for jet in jets])
         for distance, axis, wall in walls:

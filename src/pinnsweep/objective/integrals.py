@@ -50,7 +50,10 @@ def defining(problem: Problem) -> Iterator[tuple[Statement, bool]]:
         site = _site(problem, integral)
         if whole := as_one_number(integral, problem.domain):
             size = number(whole.bare_region(problem.domain).size)
-            yield Statement(DEFINING, size * whole.expression - _value(problem, integral)._replace(site=site).symbol), True
+            yield (
+                Statement(DEFINING, size * whole.expression - _value(problem, integral)._replace(site=site).symbol),
+                True,
+            )
         else:
             assert integral.axis is not None
             own = _output(problem, integral, {})._replace(site=site)

@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.problem.calculus import partial
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.functions import ELEMENTARY, Atan2, number
 from pinnsweep.problem.interfaces import Interface
 from pinnsweep.problem.jumps import TYPED_DIGITS
@@ -60,9 +60,9 @@ def line_of(problem: Problem, test: sp.Expr, *axes: int) -> tuple[np.ndarray, np
 
 def _jump_signs(problem: Problem, points: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Of the equations or the energy, for some state of the fields; 0 where they are continuous."""
-    formulas, random = [each.expression for each in problem.equations or problem.energies[:1]], np.random.default_rng(0)
-    state = {jet.symbol: np.float64(random.uniform(0.5, 1)) for jet in jets_in(*formulas)}
-    before, after = (on_points(formulas, points + s * step, max(problem.loads, key=abs), state) for s in (-1, 1))
+    formulas = [each.expression for each in problem.governing]
+    state = arbitrary(jets_in(*formulas))
+    before, after = (on_points(formulas, points + s * step, problem.largest_load, state) for s in (-1, 1))
     jumps = np.where(np.abs(after - before) > TYPED_DIGITS * (np.abs(after) + np.abs(before)), after - before, 0)
     return np.sign(jumps.sum(axis=0))
 

@@ -34,7 +34,9 @@ def singularities(problem: Problem, region: Region) -> list[tuple[Corner, float]
         angles = corner.start + np.array([0, corner.opening])
         step = 1e-5 * region.lengths[list(corner.axes)].min() * np.column_stack([np.cos(angles), np.sin(angles)])
         one, other = _held(problem, corner.axes, corner.point + step).T
-        found += [(corner, math.pi / corner.opening)] + [(corner, math.pi / corner.opening / 2)] * any(one != other)
+        found.append((corner, math.pi / corner.opening))
+        if any(one != other):  # Held on one side only.
+            found.append((corner, math.pi / corner.opening / 2))
     if len(axes) == 2:
         found += [(end, 0.5) for end in _ends_of_held_edges(problem, (axes[0], axes[1]))]
         if problem.equations and not (problem.structure.time and problem.structure.time.axis in axes):

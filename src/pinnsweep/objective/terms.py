@@ -94,16 +94,8 @@ def loss_terms(problem: Problem, region: Region) -> tuple[Term, ...]:
         whole = pooled(statement, problem.domain)
         terms.append(term(whole, "constraint") if whole else term(statement, "condition"))
     for statement, is_pooled in defining(problem):
-        terms.append(
-            term(
-                statement,
-                "constraint"
-                if is_pooled
-                else "equation"
-                if statement.is_interior and problem.equations
-                else "condition",
-            )
-        )
+        pointwise: Role = "equation" if statement.is_interior and problem.equations else "condition"
+        terms.append(term(statement, "constraint" if is_pooled else pointwise))
     for series in restricted(problem.data, region):
         terms.append(term(Statement(series.key, series.expression - series.symbol, series), "data"))
     distinct: dict[object, Term] = {}

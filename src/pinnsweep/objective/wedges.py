@@ -49,12 +49,12 @@ def wedge_modes(problem: Problem, axes: list[int]) -> list[sp.Expr]:
 
 def _coefficients(problem: Problem, axes: list[int], points: np.ndarray) -> np.ndarray:
     """0 outside the region, and where the material is not isotropic."""
-    expression, formulas = (problem.equations or problem.energies)[0].expression, []
+    expression, formulas = problem.governing[0].expression, []
     for axis in axes:
         jet = problem.field(0, along(axis, problem.dimensions, 2 if problem.equations else 1)).symbol
         formulas.append(partial(expression, jet) if problem.equations else partial(partial(expression, jet), jet))
     state = {jet.symbol: np.float64(1) for jet in jets_in(*formulas)}
-    one, other = np.abs(on_points(formulas, points, max(problem.loads, key=abs), state))
+    one, other = np.abs(on_points(formulas, points, problem.largest_load, state))
     return np.where(problem.domain.contains(points) & np.isclose(one, other, rtol=1e-6, atol=0), one, 0)
 
 

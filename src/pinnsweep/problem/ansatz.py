@@ -10,6 +10,7 @@ import sympy as sp
 from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.sites import face
 from pinnsweep.problem.calculus import partial, substitute, with_fields
+from pinnsweep.problem.evaluate import arbitrary
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.rounding import rounded_on_points
 from pinnsweep.problem.statement import Statement
@@ -40,8 +41,7 @@ class Composed:
         return with_fields(expression, self.problem.ansatz, fixed)
 
     def _state(self, size: float, count: int, *expressions: sp.Expr) -> dict[sp.Symbol, np.ndarray | float]:
-        random = np.random.default_rng(1)
-        return {jet.symbol: size * random.uniform(0.5, 1, count) for jet in jets_in(*expressions)} | self.fixed
+        return {symbol: size * each for symbol, each in arbitrary(jets_in(*expressions), count).items()} | self.fixed
 
     def _pinned(self, loads: list[float]) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """Per load: points, and at which of them the network cannot change the condition's residual."""

@@ -85,13 +85,15 @@ class Boundary:
 
     def _named(self, where: Clauses) -> tuple[Shape, ...]:
         found: list[Shape] = []
+        names: dict[Shape, str] = {}
         for name in where.on:
             if name not in self.shapes and name.lower() == "boundary":
                 found += self.whole.shapes
-                continue
-            found.append(named_shape(name, self.shapes, "boundary"))
-            if Edge(self.solid, (found[-1],)).within(self.domain).is_empty:
-                raise InputError(f"no part of the region's boundary lies on the edge of `{name}`")
+            else:
+                found.append(named_shape(name, self.shapes, "boundary"))
+                names.setdefault(found[-1], name)
+        if names and (absent := self.domain.of(self.solid).off_the_boundary(list(names))):
+            raise InputError(f"no part of the region's boundary lies on the edge of `{names[absent[0]]}`")
         return tuple(dict.fromkeys(found))
 
     def _placed(self, key: str, expression: sp.Expr, where: Clauses, by_faces: bool) -> list[Statement]:

@@ -30,7 +30,7 @@ def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | i
         slopes = [known[child] for child in node.args]
         if node.is_Symbol:
             known[node] = sp.S.Zero + of_symbol(node)
-        elif all(slope == 0 for slope in slopes):
+        elif all(slope is sp.S.Zero for slope in slopes):
             known[node] = sp.S.Zero
         else:
             known[node] = _chain(node, slopes)
@@ -66,6 +66,7 @@ def _product_rule(factors: Sequence[sp.Expr], slopes: Sequence[sp.Expr]) -> sp.E
     return sp.Add(*(sp.Mul(*factors[:i], s, *factors[i + 1 :]) for i, s in enumerate(slopes) if s != 0))
 
 
+@lru_cache(maxsize=4096)
 def partial(expression: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     return derivative(expression, lambda other: int(other == symbol))
 
@@ -121,6 +122,12 @@ def at_site(expression: sp.Expr, site: Site, fixed: Callable[[float], sp.Expr] =
         others = tuple(None if axis == each.axis else value for axis, value in enumerate(site))
         high = site[each.axis] if each.high is None and each.axis is not None else each.high
         values[each.symbol] = each._replace(integrand=at_site(each.integrand, others), high=high).symbol
+    return substitute(expression, values)
+
+
+def unplaced(expression: sp.Expr) -> sp.Expr:
+    """With the fields taken at the point itself, wherever their arguments put them."""
+    values = {jet.symbol: jet._replace(site=(None,) * len(jet.site)).symbol for jet in jets_in(expression)}
     return substitute(expression, values)
 
 

@@ -6,7 +6,7 @@ import sympy as sp
 
 from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.sites import face
-from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
+from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute, unplaced
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import Jet, along, jets_in
@@ -17,12 +17,6 @@ def all_conditions(problem: Problem) -> tuple[Statement, ...]:
     """Those stated, then those that the ansatz imposes on faces."""
     imposed = [Statement("ansatz", jet.symbol - value) for jet, value in problem.structure.pinned.items()]
     return (*problem.conditions, *(each for each in imposed if len(jets_in(each.expression)) == 1))
-
-
-def unplaced(expression: sp.Expr) -> sp.Expr:
-    """With the fields taken at the point itself, wherever their arguments put them."""
-    values = {jet.symbol: jet._replace(site=(None,) * len(jet.site)).symbol for jet in jets_in(expression)}
-    return substitute(expression, values)
 
 
 def side_conditions(problem: Problem) -> list[Statement]:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.sites import free_axes
-from pinnsweep.problem.calculus import at_site, partial, rebuilt, substitute
+from pinnsweep.problem.calculus import at_site, partial, rebuilt, substitute, unplaced
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select, number
 from pinnsweep.problem.jumps import loads_for
@@ -122,13 +122,9 @@ def _probes(problem: Problem, own: list[Statement], compared: list[Statement], l
 
 def _on_edges(problem: Problem, own: list[Statement]) -> list[Statement]:
     """Each as a statement on the whole boundary that is void off its own part. An edge may lie on a face."""
-    nowhere = (None,) * problem.dimensions
     found = []
     for each in [*(c for c in problem.conditions if c.sites[0] in problem.boundary.faces and len(c.sites) == 1), *own]:
-        loose = substitute(
-            each.expression, {j.symbol: j._replace(site=nowhere).symbol for j in jets_in(each.expression)}
-        )
-        found.append(each.saying(Select(indicator(each.bare_region(problem.domain)), loose, 0)))
+        found.append(each.saying(Select(indicator(each.bare_region(problem.domain)), unplaced(each.expression), 0)))
     return found
 
 

@@ -1,7 +1,7 @@
 """One walk that evaluates expressions on NumPy arrays, tensors or the kernel's vectors."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import on_site
 from pinnsweep.problem.functions import Group, Positional, Select, numpy_function
-from pinnsweep.problem.symbols import LOAD, Place, coordinate, nodes, typical_value
+from pinnsweep.problem.symbols import LOAD, Jet, Place, coordinate, nodes, typical_value
 
 Library = Callable[[str], Callable[..., Any]]
 """Finds a function by name: an elementary one, or `sqrt`, `pow`, `atan2` or `where`."""
@@ -97,6 +97,12 @@ def on_points(
         for row, value in zip(result, evaluate(expressions, {**values, LOAD: np.float64(load), **(jets or {})})):
             row[:] = value
     return result
+
+
+def arbitrary(jets: Iterable[Jet], count: int | None = None) -> dict[sp.Symbol, np.ndarray]:
+    """Values that make no formula special, for so many points or for all alike."""
+    random = np.random.default_rng(0)
+    return {jet.symbol: np.asarray(random.uniform(0.5, 1, count)) for jet in jets}
 
 
 def points_at(place: Place, points: np.ndarray, load: float) -> np.ndarray:

@@ -6,7 +6,7 @@ from pinnsweep.errors import InputError, under
 from pinnsweep.geometry.solids import named_axes
 from pinnsweep.problem.breakpoints import switch_tests
 from pinnsweep.problem.calculus import partial
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.integrals import as_one_number
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement
@@ -52,13 +52,12 @@ def _require_straight_paths(problem: Problem, statement: Statement) -> None:
 
 def _require_tables_to_reach(problem: Problem, statement: Statement) -> None:
     """A table may be short where an `if` passes it by."""
-    random = np.random.default_rng(0)
     for formula in with_integrands(statement.expression) if problem.scope.tables else ():
         kinds = {type(node) for node in nodes([formula])}
         own = statement if formula is statement.expression else Statement(statement.key, formula)
         for table in (each for each in problem.scope.tables.values() if type(each.expression) in kinds):
             points = own.region(problem.domain, problem.loads[-1]).probes()
             points = points[~table.covers(points)]
-            state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets_in(formula)}
+            state = arbitrary(jets_in(formula), len(points))
             if (missing := np.isnan(on_points([formula], points, problem.loads[-1], state)[0])).any():
                 raise table.refusal(points[missing.argmax()], problem.coordinates)

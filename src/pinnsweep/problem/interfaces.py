@@ -7,6 +7,7 @@ across the interface if its deltas cancel: for diff(k*u_x, x) = f, if k*u_x and 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +20,8 @@ from pinnsweep.problem.calculus import partial, shifted
 from pinnsweep.problem.clauses import clauses
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.jumps import hidden_jumps, jumps, jumps_at, jumps_with_a_field, loads_for, switch_points
-from pinnsweep.problem.names import make_scope
+from pinnsweep.problem.names import with_sheets
+from pinnsweep.problem.parser import Scope
 from pinnsweep.problem.sheets import Sheet, Sheets
 from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
@@ -46,7 +48,8 @@ class Interface:
 
 
 def find_interfaces(problem: "Problem") -> tuple[Interface, ...]:
-    governing, sheets = problem.equations or problem.energies[:1], _sheets(problem)
+    governing, sheets = problem.governing, equation_sheets(problem)
+    _require_known_deltas(problem, sheets)
     formulas = [each.expression for each in governing] + [sheet.inner for own in sheets for sheet in own]
     if len(tests := surfaces_in(formulas)) > MAX_INTERFACES:
         raise InputError(f"{governing[0].key}: its formulas switch at more than {MAX_INTERFACES} tests")
@@ -65,25 +68,23 @@ def surfaces_in(formulas: list[sp.Expr]) -> list[sp.Expr]:
     return list(tests)
 
 
+@lru_cache(maxsize=16)
+def _marking(problem: "Problem") -> tuple[Scope, Sheets]:
+    return with_sheets(problem.scope, problem.source, sheets := Sheets()), sheets
+
+
 def equation_sheets(problem: "Problem") -> list[tuple[Sheet, ...]]:
     """Per equation: what it differentiates, as it was written."""
-    scope = make_scope(problem.source, sheets := Sheets())
+    scope, sheets = _marking(problem)
     return [sheets.of(residual) for text in problem.source.equations for residual in scope.residuals(text)]
 
 
-def _sheets(problem: "Problem") -> list[tuple[Sheet, ...]]:
-    """Per equation. Elsewhere no delta can stand, nor one whose place no test on the coordinates gives."""
-    source, sheets, equations = problem.source, Sheets(), equation_sheets(problem)
-    scope = make_scope(source, sheets)
-    others = {f"quantities.{name}": clauses(text).body for name, text in source.quantities.items()}
-    integrands = [
-        (key, sheets.of(scope.scalar(text))) for key, text in ({"energy": source.energy} | others).items() if text
-    ]
-    integrands = [
-        (key, own)
-        for key, own in integrands
-        if key == "energy" or problem.quantities[key.removeprefix("quantities.")].is_interior
-    ]
+def _require_known_deltas(problem: "Problem", equations: list[tuple[Sheet, ...]]) -> None:
+    """They may stand in equations only, and only where a test on the coordinates gives their place."""
+    source, (scope, sheets) = problem.source, _marking(problem)
+    texts = {"energy": source.energy} if source.energy else {}
+    texts |= {q.key: clauses(source.quantities[name]).body for name, q in problem.quantities.items() if q.is_interior}
+    integrands = [(key, sheets.of(scope.scalar(text))) for key, text in texts.items()]
     for key, own in [*zip((each.key for each in problem.equations), equations), *integrands]:
         for _, inner, (axis, *_) in own:
             if any(map(jets_in, switch_tests([inner]))) and jumps_with_a_field(
@@ -102,7 +103,6 @@ def _sheets(problem: "Problem") -> list[tuple[Sheet, ...]]:
             if len(points := np.concatenate([np.zeros((0, problem.dimensions)), *found])):
                 place = f"{problem.coordinates[axis]} = {points[0, axis]:.6g}"
                 raise InputError(f"{key}: it differentiates something that jumps at {place}; {cure}")
-    return equations
 
 
 def _is_surface(test: sp.Expr) -> bool:

@@ -8,7 +8,7 @@ import sympy as sp
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import crossings, cut, flips, switch_tests
 from pinnsweep.problem.calculus import partial
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.functions import Select
 from pinnsweep.problem.rounding import Rounded, rounded_on_points
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on, jets_in, nodes
@@ -54,16 +54,11 @@ def beside(points: np.ndarray, axis: int, region: Region, share: float) -> list[
     return [points + sign * step[:, None] * np.eye(points.shape[1])[axis] for sign in (-1, 1)]
 
 
-def _state(expression: sp.Expr) -> dict[sp.Symbol, np.float64]:
-    random = np.random.default_rng(0)
-    return {jet.symbol: np.float64(random.uniform(0.5, 1)) for jet in jets_in(expression)}
-
-
 def _sides(
     expression: sp.Expr, points: np.ndarray, axis: int, region: Region, load: float, shares: Sequence[float]
 ) -> list[list[Rounded]]:
     moved = [region.nearest(side) for share in shares for side in beside(points, axis, region, share)]
-    values = rounded_on_points([expression], np.concatenate(moved), load, _state(expression))[0]
+    values = rounded_on_points([expression], np.concatenate(moved), load, arbitrary(jets_in(expression)))[0]
     sides = [values[i * len(points) : (i + 1) * len(points)] for i in range(len(moved))]
     return [sides[i : i + 2] for i in range(0, len(sides), 2)]
 
@@ -106,7 +101,8 @@ def hidden_jumps(expression: sp.Expr, axis: int, region: Region, load: float) ->
     ]
     if not any(axis in axes_in(node) and not jets_in(node) for node in branched):
         return np.zeros((0, len(region.lengths)))
-    frame, state, formulas = region.frame, _state(expression), [expression, partial(expression, coordinate(axis))]
+    frame, state = region.frame, arbitrary(jets_in(expression))
+    formulas = [expression, partial(expression, coordinate(axis))]
     lines = frame.survey().points[: 1 if frame.dimensions == 1 else 12]
 
     def defects(at: np.ndarray) -> np.ndarray:
@@ -140,8 +136,8 @@ def hidden_jumps(expression: sp.Expr, axis: int, region: Region, load: float) ->
 
 def jumps_with_a_field(expression: sp.Expr, region: Region, load: float) -> bool:
     """Whether it jumps as some field passes a threshold, as sign(u) does and abs(u) does not."""
-    points, random = region.survey().points[:16], np.random.default_rng(0)
-    state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets_in(expression)}
+    points = region.survey().points[:16]
+    state = arbitrary(jets_in(expression), len(points))
     sizes = 10.0 ** np.arange(-30, 30, 0.25)
     grid = np.tile(np.concatenate([-sizes[::-1], sizes]), (len(points), 1))
 

@@ -109,6 +109,15 @@ class Problem:
         return tuple(self.scope.loads)
 
     @property
+    def largest_load(self) -> float:
+        return max(self.loads, key=abs)
+
+    @property
+    def governing(self) -> tuple[Statement, ...]:
+        """What holds in the whole region: the equations, or the energy."""
+        return self.equations or self.energies[:1]
+
+    @property
     def outputs(self) -> int:
         """Those that the fields take, and one for each integral that no constraint pools."""
         return self.field_outputs + len(self.carried_integrals)

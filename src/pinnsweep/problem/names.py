@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from pinnsweep.config.schema import LoadRange, ProblemConfig
@@ -34,8 +35,8 @@ def require_names(source: ProblemConfig) -> None:
         )
 
 
-def make_scope(source: ProblemConfig, sheets: Sheets | None = None) -> Scope:
-    scope = Scope(sheets=sheets)
+def make_scope(source: ProblemConfig) -> Scope:
+    scope = Scope()
     scope.names |= dict.fromkeys(source.load, LOAD)
     for place, (name, unknown) in enumerate(source.unknowns.items()):
         with under(f"unknowns.{name}"):
@@ -70,6 +71,13 @@ def make_scope(source: ProblemConfig, sheets: Sheets | None = None) -> Scope:
             if (shadowed := scope.derivative_name(name)) and shadowed[0] in source.fields:
                 raise InputError(f"{key}: '{name}' already means a derivative of {shadowed[0]}; rename it")
     return scope
+
+
+def with_sheets(scope: Scope, source: ProblemConfig, sheets: Sheets) -> Scope:
+    """In which derivatives, those in definitions too, mark the deltas that jumps would add."""
+    names = {name: value for name, value in scope.names.items() if name not in source.definitions}
+    _define(marking := replace(scope, names=names, sheets=sheets), source.definitions, "definitions")
+    return marking
 
 
 def _define(scope: Scope, texts: Mapping[str, str], key: str) -> None:

@@ -17,7 +17,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.shapes import Shape
 from pinnsweep.problem import matrices
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import at_site, substitute, total_derivative
+from pinnsweep.problem.calculus import at_site, total_derivative, unplaced
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import MAX_EXPONENT, SCALAR_FUNCTIONS, Select, number, power
 from pinnsweep.problem.sheets import Sheets
@@ -267,12 +267,10 @@ class Scope:
 
     def _normal_derivative(self, entry: sp.Expr) -> sp.Expr:
         """dn(u(1, y)) is taken on that face, though u(1, y) does not vary along x."""
-        nowhere = (None,) * len(self.coordinates)
-        site, *more = sites_in(entry) or (nowhere,)
+        site, *more = sites_in(entry) or ((None,) * len(self.coordinates),)
         if more:
             raise InputError("the fields in dn(...) must have the same arguments")
-        free = substitute(entry, {jet.symbol: jet._replace(site=nowhere).symbol for jet in jets_in(entry)})
-        return at_site(sp.Add(*(normal(a) * self._differentiate(free, [a]) for a in range(len(nowhere)))), site)
+        return at_site(sp.Add(*(normal(a) * self._differentiate(unplaced(entry), [a]) for a in range(len(site)))), site)
 
     def _axes(self, arguments: list[Value]) -> list[int]:
         symbols = [coordinate(axis) for axis in range(len(self.coordinates))]
@@ -298,7 +296,7 @@ class Scope:
         )
         if not callable_ or (not own and all(is_plain)):
             raise InputError(f"{name} is not a function; write a product with *")
-        axes = own if own and len(arguments) != len(symbols) + (len(own) == len(symbols)) else range(len(symbols))
+        axes = range(len(symbols)) if not own or len(own) < len(arguments) == len(symbols) else own
         signature = f"({', '.join(self.coordinates[axis] for axis in axes)})"
         if len(arguments) != len(axes):
             raise InputError(f"{name} takes {len(axes)} argument(s), {signature}, not {len(arguments)}")
@@ -368,8 +366,6 @@ def _bounded(expression: sp.Expr) -> sp.Expr:
     size, depth = extent[expression]
     if size > MAX_SIZE or depth > MAX_DEPTH:
         raise InputError(f"written out, this has over {MAX_SIZE} parts or nests over {MAX_DEPTH} deep")
-    return (
-        expression
-        if any(node.is_Symbol for node in extent)
-        else number(float(on_points([expression], np.zeros((1, 0)))[0, 0]))
-    )
+    if any(node.is_Symbol for node in extent):
+        return expression
+    return number(float(on_points([expression], np.zeros((1, 0)))[0, 0] if expression.args else expression))

@@ -7,7 +7,7 @@ import sympy as sp
 
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import partial, substitute
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.jumps import loads_for
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.structure import conditions_along
@@ -59,8 +59,8 @@ def is_periodic(problem: Problem, region: Region, axis: int) -> bool:
 
 def repeats(formulas: list[sp.Expr], problem: Problem, axis: int) -> bool:
     """Whether each takes the same values a whole length further along the axis, and a whole length back."""
-    points, random = problem.pieces_of(problem.domain, problem.loads[-1]).survey().points, np.random.default_rng(0)
-    state = {jet.symbol: random.uniform(0.5, 1, len(points)) for jet in jets_in(*formulas)}
+    points = problem.pieces_of(problem.domain, problem.loads[-1]).survey().points
+    state = arbitrary(jets_in(*formulas), len(points))
     period = problem.domain.lengths * (np.arange(problem.dimensions) == axis)
     # With the fields at zero too, since a large coefficient would hide a forcing.
     for load, values in product(loads_for(formulas, problem.loads), (state, {s: 0 * v for s, v in state.items()})):

@@ -92,12 +92,16 @@ def parse_solid(text: str, shapes: Mapping[str, Shape]) -> Solid:
     return solid
 
 
+def squared_distance(ball: Ball) -> sp.Expr:
+    """From its centre."""
+    return sp.Add(*((coordinate(axis) - number(at)) ** 2 for axis, at in zip(ball.axes, ball.centre)))
+
+
 def inside(shape: Shape, frame: Region) -> sp.Expr:
     """1 in the shape and 0 outside, from tests that are smooth, so that it is a formula like any other."""
     symbols = [coordinate(axis) for axis in shape.axes]
     if isinstance(shape, Ball):
-        squares = [(x - number(centre)) ** 2 for x, centre in zip(symbols, shape.centre)]
-        return Select(number(shape.radius**2) - sp.Add(*squares), 1, 0)
+        return Select(number(shape.radius**2) - squared_distance(shape), 1, 0)
     if isinstance(shape, Block):
         # The ends count as inside, so that a layer holds on a face that it shares with the domain.
         pairs = zip(symbols, shape.intervals)

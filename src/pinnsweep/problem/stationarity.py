@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import face
-from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute
+from pinnsweep.problem.calculus import at_site, differentiate, partial, substitute, unplaced
 from pinnsweep.problem.functions import Select, absolute
 from pinnsweep.problem.interfaces import Across, balances, surfaces_in
 from pinnsweep.problem.model import Problem
@@ -76,10 +76,8 @@ def _on_planes(problem: Problem, field: int) -> Iterator[Statement]:
         (low, high), highest = problem.domain.interval(axis), problem.structure.orders[field, axis]
         gap = max(1e-11 * (high - low), 4 * np.spacing(max(abs(low), abs(high))))
         for at, order in product(sorted({low, high, *_loaded(problem, axis)}), range(highest)):
-            site, flux = (
-                face(axis, at, problem.dimensions),
-                _euler(problem.energies[0].expression, field, axis, order + 1),
-            )
+            site = face(axis, at, problem.dimensions)
+            flux = _euler(problem.energies[0].expression, field, axis, order + 1)
             before, after = (at_site(flux, face(axis, float(at + d), problem.dimensions)) for d in (-gap, gap))
             applied = [
                 (-1) ** (sum(jet.orders) - order)
@@ -115,26 +113,19 @@ def _loaded(problem: Problem, axis: int) -> set[float]:
 
 def _on_edges(problem: Problem, field: int) -> Iterator[Statement]:
     """For an energy of first order: wherever the field is free on the boundary, the flux balances the load."""
-    slopes, boundary, nowhere = (
-        _slopes(problem.energies[0].expression, field),
-        problem.boundary,
-        (None,) * problem.dimensions,
-    )
+    slopes, boundary = _slopes(problem.energies[0].expression, field), problem.boundary
     stated = problem.conditions + problem.energies[1:]
     if any(sum(jet.orders) > 1 for jet, _ in slopes) or any(len(each.sites) > 1 for each in stated):
         return
-
-    def loose(expression: sp.Expr) -> sp.Expr:
-        return substitute(expression, {j.symbol: j._replace(site=nowhere).symbol for j in jets_in(expression)})
 
     def on(statement: Statement) -> sp.Expr:
         return indicator(statement.bare_region(problem.domain))
 
     value = problem.field(field).symbol
     balance = sp.Add(*(normal(jet.orders.index(1)) * slope for jet, slope in slopes if any(jet.orders)))
-    balance += sp.Add(*(on(each) * _euler(loose(each.expression), field) for each in problem.energies[1:]))
+    balance += sp.Add(*(on(each) * _euler(unplaced(each.expression), field) for each in problem.energies[1:]))
     for each in problem.conditions:
-        if (slope := partial(loose(each.expression), value)) != 0:
+        if (slope := partial(unplaced(each.expression), value)) != 0:
             balance *= Select(on(each), _unless(slope), 1)
     balance *= sp.Add(*(partial(problem.ansatz[field], jet.symbol) ** 2 for jet in jets_in(problem.ansatz[field])))
     key = f"the energy's natural condition for {problem.fields[field]}"

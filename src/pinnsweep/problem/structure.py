@@ -9,7 +9,7 @@ import sympy as sp
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.ansatz import pinned_by_ansatz
 from pinnsweep.problem.calculus import partial
-from pinnsweep.problem.evaluate import on_points
+from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.symbols import Jet, jets_in, sites_in
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Structure:
 
 
 def analyse(problem: "Problem") -> Structure:
-    governing = [statement.expression for statement in problem.equations or problem.energies[:1]]
+    governing = [statement.expression for statement in problem.governing]
     signature = np.full((len(governing), len(problem.fields), problem.dimensions), -np.inf)
     for row, expression in zip(signature, governing):
         for jet in jets_in(expression):
@@ -76,9 +76,9 @@ def conditions_along(problem: "Problem", pinned: dict[Jet, sp.Expr], axis: int) 
 
 def _index(problem: "Problem", signature: np.ndarray, axis: int) -> Index | None:
     count = len(signature)
-    fields = np.arange(count)
-    if count > 1:
-        from scipy.optimize import linear_sum_assignment
+    fields = signature.argmax(axis=1)
+    if len(set(fields)) < count:
+        from scipy.optimize import linear_sum_assignment  # Slow to import, and most systems pair off without it.
 
         try:
             fields = linear_sum_assignment(signature, maximize=True)[1]
@@ -95,11 +95,9 @@ def _index(problem: "Problem", signature: np.ndarray, axis: int) -> Index | None
 
 def _is_regular(problem: "Problem", index: Index, axis: int) -> bool:
     """False where the highest derivatives cancel between equations, which then take fewer conditions."""
-    random, count = np.random.default_rng(0), len(index.orders)
-    point = problem.domain.survey().points[:1]
-    jets = jets_in(*(statement.expression for statement in problem.equations))
-    state = {jet.symbol: random.uniform(0.5, 1, 1) for jet in jets}
-    waves, matrix = random.uniform(0.5, 1, problem.dimensions), np.zeros((count, count))
+    point, count = problem.domain.survey().points[:1], len(index.orders)
+    state = arbitrary(jets_in(*(statement.expression for statement in problem.equations)))
+    waves, matrix = np.random.default_rng(1).uniform(0.5, 1, problem.dimensions), np.zeros((count, count))
     for row, equation, raised in zip(matrix, (each.expression for each in problem.equations), index.raises):
         for jet in jets_in(equation):
             if jet.orders[axis] + raised == index.orders[jet.component]:

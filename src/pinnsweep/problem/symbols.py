@@ -125,8 +125,13 @@ def jet_of(symbol: sp.Expr) -> Jet | None:
     return _JETS.get(symbol)
 
 
-def nodes(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
+def nodes(expressions: Iterable[sp.Expr]) -> tuple[sp.Expr, ...]:
     """Each distinct subexpression once, children first."""
+    return _nodes(tuple(expressions))
+
+
+@lru_cache(maxsize=1024)
+def _nodes(expressions: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
     seen: dict[sp.Expr, None] = {}
 
     def visit(node: sp.Expr) -> None:
@@ -137,7 +142,7 @@ def nodes(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
 
     for expression in expressions:
         visit(expression)
-    return list(seen)
+    return tuple(seen)
 
 
 def depends_on(expressions: Iterable[sp.Expr], symbol: sp.Symbol) -> bool:

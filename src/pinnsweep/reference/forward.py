@@ -8,10 +8,10 @@ import numpy as np
 
 from pinnsweep.errors import InputError
 from pinnsweep.problem.build import parse_problem
+from pinnsweep.problem.counting import ode_conditions, require_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.structure import conditions_along
 from pinnsweep.problem.symbols import Jet, jets_in
-from pinnsweep.problem.wellposed import ode_conditions, require_conditions
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.reference.base import Reference, packed
 from pinnsweep.reference.wrapped import Wrapped

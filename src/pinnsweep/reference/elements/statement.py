@@ -9,8 +9,7 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
-from pinnsweep.problem.calculus import partial, rebuilt, with_fields
-from pinnsweep.problem.conditions import unplaced
+from pinnsweep.problem.calculus import partial, rebuilt, unplaced, with_fields
 from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.statement import Statement, outward_normal
 from pinnsweep.problem.symbols import along, jets_in, normal

@@ -12,10 +12,10 @@ import sympy as sp
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.counting import ode_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, sites_in
-from pinnsweep.problem.wellposed import ode_conditions
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.odes.first_order import FirstOrder

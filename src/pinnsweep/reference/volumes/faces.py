@@ -7,8 +7,8 @@ import numpy as np
 import sympy as sp
 
 from pinnsweep.geometry.sites import Site, face
-from pinnsweep.problem.calculus import partial, substitute
-from pinnsweep.problem.conditions import side_conditions, unplaced
+from pinnsweep.problem.calculus import partial, substitute, unplaced
+from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import along, jets_in
