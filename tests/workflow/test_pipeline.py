@@ -183,7 +183,9 @@ def test_a_bad_config_stops_everything_with_one_line(project):
 
 
 def test_lint_and_a_working_folder_elsewhere(project):
-    project.write(base_config())
+    config = base_config()
+    config["studies"]["search"] = config["studies"]["s"] | {"width": "auto"}
+    project.write(config)
     command = [BIN / "snakemake", "-s", ROOT / "Snakefile", "-d", project.folder]
     assert subprocess.run([*command, "--lint"], capture_output=True, text=True, check=False).returncode == 0
     assert "train" in subprocess.check_output([*command, "--dry-run"], text=True)

@@ -29,13 +29,16 @@ rule tables:
         latex=STORE.latex("{study}"),
     log:
         STORE.log("tables", "{study}"),
+    params:
+        # Until a search is over there is none, and a dry run still writes out the command.
+        spec=lambda wildcards, input: input.get("spec", ""),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         **PLAN.study_resources(),
     shell:
-        "job tables {input.spec:q} {log:q}"
+        "job tables {params.spec:q} {log:q}"
 
 
 rule recommended:
