@@ -12,7 +12,7 @@ from pinnsweep.config.schema import ProblemConfig
 from pinnsweep.errors import InputError
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, reference_class
-from pinnsweep.reference.base import norm, relative_norms
+from pinnsweep.solution.norms import norm, relative_norms
 
 SEEDS = range(100)
 ROUNDING = 1e-15

@@ -23,7 +23,7 @@ from pinnsweep.objective.loss import Loss
 from pinnsweep.plan.grid import checked_grids
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, reference_class
-from pinnsweep.reference.base import relative_norms
+from pinnsweep.solution.norms import relative_norms
 from pinnsweep.training.chain import training
 
 ROOT = Path(__file__).parents[1]

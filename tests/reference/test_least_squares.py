@@ -4,9 +4,10 @@ import pytest
 from helpers import ode, problem_of
 
 from pinnsweep.reference import read_reference, write_reference
-from pinnsweep.reference.base import Unsuited, relative_norms
+from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.exact import Exact
 from pinnsweep.reference.polynomial.least_squares import LeastSquares
+from pinnsweep.solution.norms import relative_norms
 
 LAPLACE = "u_xx + u_yy = 0"
 ROUND = {"centre": {"x": 0, "y": 0}}

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from helpers import ode, problem_of
 
-from pinnsweep.reference.base import Unsuited, relative_norms
+from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.exact import Exact
 from pinnsweep.reference.odes.solver import Ode
+from pinnsweep.solution.norms import relative_norms
 
 LAYERS = {"k": "1.38 if x < 0.5 else 400"}
 KINETICS = ["A' = -0.04*A + 1e4*B*C", "B' = 0.04*A - 1e4*B*C - 3e7*B^2", "C' = 3e7*B^2"]

@@ -7,8 +7,8 @@ from pinnsweep.config.load import built_in
 from pinnsweep.errors import InputError
 from pinnsweep.optimizers import presets
 from pinnsweep.reference import build_reference, network, read_reference, write_reference
-from pinnsweep.reference.base import norm
 from pinnsweep.reference.cole_hopf import cole_hopf, spectral
+from pinnsweep.solution.norms import norm
 
 
 def curves_of(reference):

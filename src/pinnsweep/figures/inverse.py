@@ -14,7 +14,7 @@ from pinnsweep.figures.study import MOST_CELLS, Study
 from pinnsweep.figures.style import RECOMMENDED_LINE, REFERENCE_LINE, SHADE, Drawn, colours, legend, panels, with_spread
 from pinnsweep.problem.measurements import Series
 from pinnsweep.solution.base import Solution
-from pinnsweep.statistics.collect import best_first
+from pinnsweep.statistics.runs import best_first
 from pinnsweep.verdict.wording import levels
 
 MOST_PANELS, MOST_DOTS, COLUMNS = 9, 2000, 3

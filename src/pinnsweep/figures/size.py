@@ -22,7 +22,7 @@ from pinnsweep.figures.style import (
     with_spread,
 )
 from pinnsweep.records.measurement import EQUATIONS_LOSS, OUTSIDE, UNSEEN_LOSS
-from pinnsweep.statistics.collect import scores
+from pinnsweep.statistics.runs import scores
 from pinnsweep.verdict.wording import METRIC_NAMES, levels, listed, stated
 
 SPREAD = "Lines are medians over the seeds, and bands run from the least to the greatest."

@@ -16,7 +16,7 @@ from pinnsweep.records.summary import Summary
 from pinnsweep.reference import read_reference
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import predictions
-from pinnsweep.statistics.collect import AXES, best_first, has_reference
+from pinnsweep.statistics.runs import AXES, best_first, has_reference
 from pinnsweep.verdict.wording import levels, nearest
 
 MOST_CELLS = 8

@@ -15,8 +15,8 @@ from pinnsweep.measure.errors import Comparison, gaps
 from pinnsweep.measure.integrals import Integrals
 from pinnsweep.objective.misfit import misfit
 from pinnsweep.records.fit import Sweep
-from pinnsweep.reference.base import norm
 from pinnsweep.solution.network import Predictor
+from pinnsweep.solution.norms import norm
 
 HELD_OUT = 4
 """One in so many of a file's points judges the fits, and none of those is fitted."""

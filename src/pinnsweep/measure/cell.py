@@ -18,9 +18,10 @@ from pinnsweep.measure.integrals import Integrals
 from pinnsweep.objective.loss import Loss
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.measurement import EQUATIONS_LOSS, Judged, Measurement, QuantityRow, ReachRow
-from pinnsweep.reference.base import Reference, norm
+from pinnsweep.reference.base import Reference
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import Predictor
+from pinnsweep.solution.norms import norm
 from pinnsweep.training.windows import window_losses
 
 ENERGY_GAP = 0.02

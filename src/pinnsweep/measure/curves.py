@@ -6,7 +6,8 @@ import numpy as np
 
 from pinnsweep.geometry.region import Region
 from pinnsweep.measure.errors import gaps, norms
-from pinnsweep.reference.base import Reference, norm
+from pinnsweep.reference.base import Reference
+from pinnsweep.solution.norms import norm
 
 
 class Curves:

@@ -10,8 +10,9 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.measure.yardstick import Yardstick
 from pinnsweep.problem.symbols import along
 from pinnsweep.records.measurement import OUTSIDE
-from pinnsweep.reference.base import Reference, norm, relative_norms
+from pinnsweep.reference.base import Reference
 from pinnsweep.solution.network import Predictor
+from pinnsweep.solution.norms import norm, relative_norms
 
 KEPT_LOADS = 50
 """With more, what is prepared for a load is not kept for the next network."""

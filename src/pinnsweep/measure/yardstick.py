@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.reference.base import Reference, norm
+from pinnsweep.reference.base import Reference
+from pinnsweep.solution.norms import norm
 
 NEGLIGIBLE = 1e-4
 """Of the size that the equations give a field. A variation above it is never put down to the reference's error."""

@@ -16,6 +16,7 @@ from pinnsweep.problem.symbols import jets_in
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL, Accuracy
 from pinnsweep.solution.base import Solution
+from pinnsweep.solution.norms import norm, relative_norms
 
 _CRUDER = "cruder."
 
@@ -174,21 +175,3 @@ class Reference(Solution):
 
 def packed(estimates: Mapping[str, Estimate]) -> np.ndarray:
     return np.array([[e.value, e.std_error, *(name in e.confounded for name in estimates)] for e in estimates.values()])
-
-
-def norm(values: np.ndarray, weights: np.ndarray | None = None, power: int = 2) -> np.ndarray:
-    """Per row, with weights that sum to one."""
-    with np.errstate(all="ignore"):
-        powers = np.abs(values) ** power
-        return (powers.mean(axis=1) if weights is None else powers @ weights) ** (1 / power)
-
-
-def relative_norms(
-    errors: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None, power: int = 2
-) -> np.ndarray:
-    """Per row, the norm of `errors` over that of `truth`.
-
-    A row that is zero throughout is measured against the largest row or, if all are, absolutely.
-    """
-    below = norm(truth, weights, power)
-    return norm(errors, weights, power) / np.where(below > 0, below, below.max() or 1)

@@ -20,7 +20,8 @@ from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in, nodes, standing_for
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Reference, norm
+from pinnsweep.reference.base import Reference
+from pinnsweep.solution.norms import norm
 
 
 class Data(Reference):

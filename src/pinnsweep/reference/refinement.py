@@ -9,8 +9,9 @@ import numpy as np
 from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Reference, Unsuited, norm
+from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.verification import systematic_miss
+from pinnsweep.solution.norms import norm
 
 log = logging.getLogger("pinnsweep")
 ROUNDING, _NOISY = 1e-12, 1e-8

@@ -19,8 +19,9 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.stationarity import stationarity
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
-from pinnsweep.reference.base import Reference, Unsuited, norm
+from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.posed import ansatz_on_walls, is_decided, onto_faces, thresholds
+from pinnsweep.solution.norms import norm
 
 MOST_MISS = 1e-2
 """How far off a condition may be, as a rounded value is. It counts as error."""

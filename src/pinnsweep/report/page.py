@@ -20,7 +20,7 @@ from pinnsweep.report.rendering import rendered
 from pinnsweep.report.statement import statement
 from pinnsweep.report.tables import Table, shown_tables
 from pinnsweep.report.terms import Glossary
-from pinnsweep.statistics.collect import AXES, has_reference
+from pinnsweep.statistics.runs import AXES, has_reference
 from pinnsweep.statistics.variants import by_variants
 from pinnsweep.store import STORE
 from pinnsweep.store.csv_file import read_table

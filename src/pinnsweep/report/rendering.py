@@ -7,8 +7,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from pinnsweep.verdict.estimates import with_error
-from pinnsweep.verdict.wording import METRIC_NAMES, counted, near, short, stated
+from pinnsweep.verdict.wording import METRIC_NAMES, counted, near, short, stated, with_error
 
 MOST_ROWS = 200
 """Of each table, so that the page stays quick. The CSV files are whole."""

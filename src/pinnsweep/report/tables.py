@@ -1,7 +1,7 @@
 """A study's tables as a reader sees them: the columns that matter, under headings in words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
-from pinnsweep.statistics.collect import AXES, has_fields, has_reference, scores
+from pinnsweep.statistics.runs import AXES, Tables, has_fields, has_reference, scores
 from pinnsweep.verdict.wording import METRIC_NAMES, interval, short
 
 _HEADINGS = {
@@ -63,7 +63,7 @@ class Table:
         return str(value)
 
 
-def shown_tables(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> list[Table]:
+def shown_tables(manifest: Manifest, tables: Tables) -> list[Table]:
     """Those that have rows. `tables` have the variants as their problems."""
     runs, factors, error = tables["runs"], manifest.factors, METRIC_NAMES[manifest.metric]
     judged = has_reference(runs)
@@ -136,7 +136,7 @@ def _by_cell(runs: pd.DataFrame, **columns: tuple[str, str]) -> pd.DataFrame:
     return runs.groupby(AXES, sort=False).agg(**sizes, **columns, train_seconds=("train_seconds", "mean")).reset_index()
 
 
-def _estimates(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def _estimates(tables: Tables) -> pd.DataFrame:
     if (rows := tables["estimates"]).empty:
         return rows
     groups = rows.groupby([*AXES, "unknown"], sort=False)

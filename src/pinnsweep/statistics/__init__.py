@@ -1,1 +1,1 @@
-"""From measurements to tables, tests and a verdict."""
+"""From measurements to a study's tables."""

@@ -3,20 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pinnsweep.config import vocabulary
+from pinnsweep.config.vocabulary import AXES
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.records.measurement import EQUATIONS_LOSS, UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.statistics.columns import QUANTITIES, REACH, RUNS
 from pinnsweep.store import STORE
 from pinnsweep.store.measured import read_measurement
 
-AXES = list(vocabulary.AXES)
-EQUATIONS_WEIGHT = 100
-"""Beside the data's. At 1, a network that bends the equations towards the noise would rank first."""
 _COLUMNS = {"run": RUNS, "quantities": QUANTITIES, "reach": REACH}
 
 
@@ -45,34 +40,3 @@ def collect(
 def _table(rows: list[dict[str, Any]], first: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(rows)
     return table.reindex(columns=[*first, *(name for name in table if name not in first)])
-
-
-def scores(runs: pd.DataFrame, column: str) -> pd.Series:
-    """A column of errors, with each failed network the worst there is, so that it stays in every statistic."""
-    return runs[column].where((runs["status"] == "ok") & runs[column].notna(), np.inf)
-
-
-def has_reference(runs: pd.DataFrame) -> pd.Series:
-    return runs["reference_kind"] != "none"
-
-
-def has_fields(runs: pd.DataFrame) -> pd.Series:
-    """Whether the reference has them, and not only curves."""
-    return runs.reindex(columns=["zero_solution"])["zero_solution"].notna()
-
-
-def badness(runs: pd.DataFrame) -> pd.Series:
-    """Of one problem's networks: their error or, without a reference, their loss on unseen points."""
-    if has_reference(runs).all():
-        return scores(runs, "error")
-    equations = runs.reindex(columns=[EQUATIONS_LOSS])[EQUATIONS_LOSS].fillna(0)
-    return scores(runs, UNSEEN_LOSS) + (EQUATIONS_WEIGHT - 1) * equations
-
-
-def best_first(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs.iloc[np.argsort(badness(runs).to_numpy(), kind="stable")]
-
-
-def others(factors: list[str], *excluded: str) -> list[str]:
-    """The columns that tell the combinations of the remaining axes apart."""
-    return [axis for axis in AXES if axis not in excluded and (axis == "problem" or axis in factors)]

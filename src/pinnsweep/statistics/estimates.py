@@ -9,8 +9,8 @@ import pandas as pd
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import AXES, best_first
 from pinnsweep.statistics.columns import ESTIMATES
+from pinnsweep.statistics.runs import AXES, best_first
 
 OF_A_FIT, OF_THE_TRUTH = 0.1, 3
 """Standard errors within which an estimate reaches the best fit to the same data, and a true value."""

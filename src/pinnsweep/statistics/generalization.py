@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import AXES
 from pinnsweep.statistics.columns import LEVELS, MARKOV
+from pinnsweep.statistics.runs import AXES
 
 MOMENTS = range(1, 6)
 _LEVEL_COLUMNS = [*LEVELS, "cell"]

@@ -10,8 +10,8 @@ from scipy import stats
 
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
-from pinnsweep.statistics.collect import AXES, has_reference, others, scores
 from pinnsweep.statistics.columns import TESTS
+from pinnsweep.statistics.runs import AXES, has_reference, others, scores
 
 SMALL_GROUP = 8
 """Below this size the large-sample p-values mislead where there are ties, so labels are permuted instead."""

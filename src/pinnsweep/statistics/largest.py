@@ -12,7 +12,7 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.solution.network import predictions
-from pinnsweep.statistics.collect import others
+from pinnsweep.statistics.runs import others
 
 
 def against_largest(manifest: Manifest, runs: pd.DataFrame, quantities: pd.DataFrame) -> pd.DataFrame:

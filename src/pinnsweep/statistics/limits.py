@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from pinnsweep.config.vocabulary import AXES, NETWORK_AXES
 from pinnsweep.records.fit import Fits
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.statistics.columns import FITS
+from pinnsweep.statistics.runs import alike, is_enough, own_runs
 
 WELL_UNDER = 10
 """The factor by which one error must be less than another to play no part in it."""
@@ -19,15 +19,6 @@ def fits_table(manifest: Manifest, fits: Mapping[str, Fits]) -> pd.DataFrame:
     """`fits` are by their sweep's key."""
     rows = [each.axes.columns() | vars(fit) for each in manifest.sweeps for fit in fits[each.key].widths]
     return pd.DataFrame(rows, columns=list(FITS))
-
-
-def alike(table: pd.DataFrame, row: pd.Series, axes: tuple[str, ...] = NETWORK_AXES) -> pd.DataFrame:
-    return table[np.all([table[axis] == row[axis] for axis in axes], axis=0)]
-
-
-def own_runs(runs: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
-    """Those behind a row of `sizes`."""
-    return alike(runs, row, tuple(axis for axis in AXES if axis != "width"))
 
 
 def with_limits(manifest: Manifest, sizes: pd.DataFrame, runs: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +52,7 @@ def _limit(manifest: Manifest, row: pd.Series, runs: pd.DataFrame, fits: pd.Data
 def is_within_doubt(manifest: Manifest, runs: pd.DataFrame) -> bool:
     """Whether the reference's own error is over the tolerance, or could be all that keeps a width from sufficing."""
     doubt, tolerance = runs["error_uncertainty"].max(), manifest.tolerance
-    near = (runs["error"] <= tolerance + doubt).groupby(runs["width"]).mean().max() >= manifest.share - 1e-9
+    near = is_enough((runs["error"] <= tolerance + doubt).groupby(runs["width"]).mean().max(), manifest.share)
     return bool(doubt > tolerance or (near and doubt * WELL_UNDER > tolerance))
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.special import betaincinv
 
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import AXES, has_reference, others, scores
 from pinnsweep.statistics.columns import SIZES
+from pinnsweep.statistics.runs import AXES, has_reference, is_enough, others, scores
 
 PLATEAU_FACTOR = 2
 USELESS = 0.5
@@ -15,8 +15,9 @@ USELESS = 0.5
 
 def share_interval(passed: int, count: int, confidence: float = 0.95) -> tuple[float, float]:
     """Clopper and Pearson's exact interval."""
-    low, high = binomtest(passed, count).proportion_ci(confidence, method="exact")
-    return float(low), float(high)
+    tail, failed = (1 - confidence) / 2, count - passed  # binomtest has it too, but takes most of a second to import.
+    low = betaincinv(passed, failed + 1, tail) if passed else 0
+    return float(low), float(betaincinv(passed + 1, failed, 1 - tail) if failed else 1)
 
 
 def plateau(medians: pd.Series, relative: pd.Series, tolerance: float) -> int | None:
@@ -49,7 +50,7 @@ def sizes(manifest: Manifest, runs: pd.DataFrame) -> pd.DataFrame:
         if search:
             smallest = next((each.width for each in search.winners if axes.items() <= each.columns().items()), None)
         else:
-            smallest = next(iter(pass_shares.index[pass_shares >= manifest.share - 1e-9]), None)
+            smallest = next(iter(pass_shares.index[is_enough(pass_shares, manifest.share)]), None)
         # Where no width suffices, the figures are those of the width that came closest.
         shown = smallest or min(pass_shares.index, key=lambda width: (-pass_shares[width], medians[width]))
         judged = sweep[sweep["width"] == shown]

@@ -10,8 +10,8 @@ from pinnsweep.measure.errors import gaps
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.problem.model import Problem
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.reference.base import relative_norms
 from pinnsweep.solution.network import predictions
+from pinnsweep.solution.norms import relative_norms
 
 POINTS = 4096
 MOST_SEEDS = 100

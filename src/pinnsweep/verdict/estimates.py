@@ -9,24 +9,14 @@ import pandas as pd
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import badness
-from pinnsweep.verdict.wording import levels, listed, parameters, prefixed, seeds, short
+from pinnsweep.statistics.runs import Tables, badness, is_enough
+from pinnsweep.verdict.wording import levels, listed, parameters, prefixed, seeds, short, with_error
 
 BEYOND_NOISE, UNFITTED = 1.5, 0.7
 """Misfits that are worth a warning: over the stated noise, and over the data's spread."""
 
 
-def with_error(value: float, error: float) -> str:
-    """To two digits of the error, and to at most ten in all."""
-    if not (math.isfinite(value) and value and 0 < error < math.inf):
-        return f"{value:.8g}"
-    digits = np.clip(math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2, 1, 10)
-    return f"{value:#.{digits}g}".replace(".e", "e").removesuffix(".") + f" \u00b1 {error:.2g}"
-
-
-def on_estimates(
-    manifest: Manifest, tables: Mapping[str, pd.DataFrame], references: Mapping[str, ReferenceRecord]
-) -> Iterator[str]:
+def on_estimates(manifest: Manifest, tables: Tables, references: Mapping[str, ReferenceRecord]) -> Iterator[str]:
     for problem, runs in tables["runs"].groupby("problem", sort=False):
         if not manifest.problems[problem].is_inverse:
             continue
@@ -43,9 +33,7 @@ def on_estimates(
             yield prefixed({"problem": problem}, ["problem"] if len(manifest.problems) > 1 else [], text)
 
 
-def worded_estimates(
-    tables: Mapping[str, pd.DataFrame], problem: str, reference: ReferenceRecord
-) -> dict[str, str | None]:
+def worded_estimates(tables: Tables, problem: str, reference: ReferenceRecord) -> dict[str, str | None]:
     """The verdict's figures alone, by unknown. None for one that is not decided."""
     runs, table = tables["runs"], tables["estimates"]
     shown = table[table["cell"] == _best_cell(runs[runs["problem"] == problem])].groupby("unknown", sort=False)
@@ -87,7 +75,9 @@ def _on_one(manifest: Manifest, rows: pd.DataFrame, best: int, truth: Estimate |
     known = "`exact` has" if truth.std_error == 0 else "The reference has"
     text += f" {known} {with_error(truth.value, truth.std_error)}"
     cells = rows.groupby("cell")
-    enough = rows[cells["reaches"].transform("mean") >= manifest.share - 1e-9].sort_values("parameters", kind="stable")
+    enough = rows[is_enough(cells["reaches"].transform("mean"), manifest.share)].sort_values(
+        "parameters", kind="stable"
+    )
     if enough.empty:
         return f"{text}, which no width reaches in enough seeds."
     row = enough.iloc[0]

@@ -1,19 +1,18 @@
 """Why no width suffices, and what to do next."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import pandas as pd
 
 from pinnsweep.config.vocabulary import AXES
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import has_fields
-from pinnsweep.statistics.limits import alike, is_within_doubt, outvote_their_file, own_runs
+from pinnsweep.statistics.limits import is_within_doubt, outvote_their_file
+from pinnsweep.statistics.runs import Tables, alike, has_fields, own_runs
 from pinnsweep.statistics.sizes import PLATEAU_FACTOR
 from pinnsweep.verdict.wording import METRIC_NAMES, levels, near, prefixed, settings_factors, short
 
 UNDECIDED = "whether the size or the training is the limit is open"
-Tables = Mapping[str, pd.DataFrame]
 
 
 def limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
@@ -28,7 +27,7 @@ def limits(manifest: Manifest, tables: Tables) -> Iterator[str]:
 
 def _limit(manifest: Manifest, tables: Tables, row: pd.Series) -> str | None:
     if row["limited_by"] == "size":
-        return _size(manifest, row, alike(tables["fits"], row).iloc[-1])
+        return _size(manifest, alike(tables["fits"], row).iloc[-1])
     if row["limited_by"] == "reference":
         return _reference(manifest, row, tables["runs"])
     beaten = _beaten(manifest, tables["runs"], row)
@@ -121,7 +120,7 @@ def _other_training(manifest: Manifest, tables: Tables, row: pd.Series) -> str:
     return "Try a wider network, which is easier to train."
 
 
-def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
+def _size(manifest: Manifest, fit: pd.Series) -> str:
     wider = f"`max_width: {2 * fit['width']}`" if manifest.search else f"width {2 * fit['width']} or more"
     close = (
         " That is close: a luckier start might just meet the tolerance."
@@ -139,18 +138,17 @@ def _size(manifest: Manifest, row: pd.Series, fit: pd.Series) -> str:
 def _reference(manifest: Manifest, row: pd.Series, runs: pd.DataFrame) -> str:
     own = own_runs(runs, row)
     if is_within_doubt(manifest, own):
-        cause = f"its own error is about {short(own['error_uncertainty'].max())}"
+        cause = f"its own error is about {short(doubt := own['error_uncertainty'].max())}"
+        if row["least_median_error"] > 3 * doubt + manifest.tolerance:
+            return (
+                f"the reference is one limit: {cause}. The networks are far worse than that, so their size or their "
+                f"training is another; a tolerance of {short(3 * doubt)} or more shows which."
+            )
     elif outvote_their_file(manifest, alike(runs, row)):
         cause = "the networks agree with the equations, and with each other, far better than with its file"
     else:
         cause = "its file is too noisy, or has too few points, to tell what a network can represent"
     finer = "a finer file" if own["reference_kind"].iloc[0] == "data" else "`exact`, or a file from a finer solver"
-    doubt = own["error_uncertainty"].max()
-    if is_within_doubt(manifest, own) and row["least_median_error"] > 3 * doubt + manifest.tolerance:
-        return (
-            f"the reference is one limit: {cause}. The networks are far worse than that, so their size or their "
-            f"training is another; a tolerance of {short(3 * doubt)} or more shows which."
-        )
     return f"the reference is the limit: {cause}. Give {finer}, or loosen the tolerance."
 
 

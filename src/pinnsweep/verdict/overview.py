@@ -10,15 +10,13 @@ from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.reference import ReferenceRecord
 from pinnsweep.records.summary import Overview
 from pinnsweep.records.trust import Trust
-from pinnsweep.statistics.collect import has_fields, has_reference, others
-from pinnsweep.statistics.limits import alike
+from pinnsweep.statistics.runs import Tables, alike, has_fields, has_reference, others
 from pinnsweep.verdict.estimates import worded_estimates
 from pinnsweep.verdict.recommendation import recommended_runs
 from pinnsweep.verdict.sentences import MOST_SENTENCES
 from pinnsweep.verdict.sizes import FEW_SEEDS
 from pinnsweep.verdict.wording import counted, listed, near, past, percent, prefixed, rounded_down, stated
 
-Tables = Mapping[str, pd.DataFrame]
 _VARIED = {
     "width": "size",
     "depth": "number of layers",

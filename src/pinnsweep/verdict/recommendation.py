@@ -1,6 +1,5 @@
 """The one network of a study to take away."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +9,12 @@ from pinnsweep.checkpoint.store import Checkpoint, read_result
 from pinnsweep.records.cell import Measures
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import Judged
-from pinnsweep.statistics.collect import best_first
+from pinnsweep.statistics.runs import Tables, best_first
 from pinnsweep.store.measured import read_measurement
 from pinnsweep.verdict.trust import trust_of
 
 
-def recommended_runs(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.Series]:
+def recommended_runs(tables: Tables) -> dict[str, pd.Series]:
     """Per problem: the best seed of the smallest sufficient cell or, if none suffices, the best network.
 
     Each is a row of `runs`, and `suffices` says which of the two it is.

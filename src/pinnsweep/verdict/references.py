@@ -7,8 +7,8 @@ import pandas as pd
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import has_reference, scores
 from pinnsweep.statistics.limits import WELL_UNDER
+from pinnsweep.statistics.runs import Tables, has_reference, scores
 from pinnsweep.verdict.wording import near, prefixed, seeds, short, stated
 
 CAVEATS = {
@@ -44,9 +44,7 @@ def quality(manifest: Manifest, reference: ReferenceRecord, runs: pd.DataFrame) 
         )
 
 
-def on_references(
-    manifest: Manifest, tables: Mapping[str, pd.DataFrame], references: Mapping[str, ReferenceRecord]
-) -> Iterator[str]:
+def on_references(manifest: Manifest, tables: Tables, references: Mapping[str, ReferenceRecord]) -> Iterator[str]:
     runs, sizes, said = tables["runs"], tables["sizes"], {}
     for problem, reference in references.items():
         sentences, doubt = caveats(reference), runs.loc[runs["problem"] == problem, "error_uncertainty"].max()

@@ -2,30 +2,21 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import pandas as pd
 
 from pinnsweep.records.manifest import Manifest
 from pinnsweep.records.measurement import UNSEEN_LOSS
 from pinnsweep.records.reference import ReferenceRecord
-from pinnsweep.statistics.collect import has_reference
+from pinnsweep.statistics.runs import Tables, has_reference
 from pinnsweep.verdict.estimates import on_estimates
 from pinnsweep.verdict.limits import limits
 from pinnsweep.verdict.references import on_references, without_reference
-from pinnsweep.verdict.sizes import FEW_SEEDS, on_sizes
-from pinnsweep.verdict.wording import (
-    faces,
-    past,
-    prefixed,
-    seeds,
-    stated,
-)
+from pinnsweep.verdict.sizes import FEW_SEEDS, Row, on_sizes
+from pinnsweep.verdict.wording import faces, past, prefixed, seeds, stated
 
 MOST_SENTENCES = 8
 """Of each kind. The tables hold the rest."""
-Row = Mapping[str, Any]
-Tables = Mapping[str, pd.DataFrame]
 
 
 def verdict(manifest: Manifest, tables: Tables, references: Mapping[str, ReferenceRecord]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pinnsweep.records.manifest import Manifest
-from pinnsweep.statistics.collect import has_fields, others, scores
+from pinnsweep.statistics.runs import Tables, has_fields, others, scores
 from pinnsweep.statistics.sizes import USELESS
 from pinnsweep.verdict.wording import (
     METRIC_NAMES,
@@ -24,7 +24,7 @@ FEW_SEEDS = 5
 Row = Mapping[str, Any]
 
 
-def on_sizes(manifest: Manifest, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+def on_sizes(manifest: Manifest, tables: Tables) -> Iterator[str]:
     metric = manifest.metric
     goal = stated(manifest.tolerance) + ("" if metric in ("rel_l2", "rel_l2_centred") else f" ({METRIC_NAMES[metric]})")
     sweeps = tables["runs"].groupby(axes := others(manifest.factors, "width"))

@@ -37,6 +37,14 @@ def near(error: float, tolerance: float) -> str:
     return next(text for text in texts if (float(text) <= tolerance) == (error <= tolerance))
 
 
+def with_error(value: float, error: float) -> str:
+    """To two digits of the error, and to at most ten in all."""
+    if not (math.isfinite(value) and value and 0 < error < math.inf):
+        return f"{value:.8g}"
+    digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2, 1), 10)
+    return f"{value:#.{digits}g}".replace(".e", "e").removesuffix(".") + f" \u00b1 {error:.2g}"
+
+
 def percent(share: float, worded: Callable[[float], str] = short) -> str:
     """With the digits that `worded` gives it. A tiny one is in parts of a million, or of more."""
     if not math.isfinite(share):

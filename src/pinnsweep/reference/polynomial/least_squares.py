@@ -21,13 +21,14 @@ from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import OUTPUT, plain_jet
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL
-from pinnsweep.reference.base import Unsuited, norm, packed
+from pinnsweep.reference.base import Unsuited, packed
 from pinnsweep.reference.network import first_guess
 from pinnsweep.reference.polynomial.basis import Basis, Polynomial
 from pinnsweep.reference.polynomial.gauss_newton import Fit, Fitter, Scaled
 from pinnsweep.reference.polynomial.walls import require_conditions_on_walls
 from pinnsweep.reference.refinement import Budget, Exhausted, Refined
 from pinnsweep.solution.network import Network
+from pinnsweep.solution.norms import norm
 
 log = logging.getLogger("pinnsweep")
 MOST_DEGREE, MOST_UNKNOWNS = 400, 3200
