@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_study import study
+from made_up_study import made_up, study
 from scipy import stats
 
+from pinnsweep.records.manifest import Variant
+from pinnsweep.statistics import hypotheses
 from pinnsweep.statistics.hypotheses import holm, kruskal, mann_whitney
 from pinnsweep.statistics.sizes import plateau, share_interval
+from pinnsweep.statistics.variants import by_constants, by_variants
+from pinnsweep.store.csv_file import read_table, write_table
 
 
 def test_the_level_is_the_least_reach_and_markov_bounds_hold():
@@ -40,6 +46,29 @@ def test_a_factor_is_tested_within_each_combination_of_the_others():
     assert table.loc[table["groups"] == "2 | 8", "effect_size"].iloc[0] == -1
 
 
+def test_a_constant_is_tested_within_each_combination_of_the_others(tmp_path):
+    """Only `nu` matters, and only at width 2. `cell` is a name that the code has a use for."""
+    random, parts = np.random.default_rng(0), {}
+    variants = {f"v{nu}{c}": Variant("p", {"nu": nu, "cell": c}) for nu in (0.1, 1e-5) for c in (1.0, 2.0)}
+    for name, variant in variants.items():
+        errors = {("lm", 2): random.random(10) + (variant.constants["nu"] < 0.1), ("lm", 4): random.random(10)}
+        manifest, tables, _ = made_up(errors)
+        parts[name] = tables["runs"].assign(problem=name)
+    manifest = replace(manifest, variants=variants, factors=["problem", "width"])
+    found = hypotheses.tests(manifest, pd.concat(parts.values(), ignore_index=True), tables["reach"])
+    write_table(tmp_path / "tests.csv", by_constants(found, manifest))
+    table = read_table(tmp_path / "tests.csv")
+    overall = table[table["test"] == "kruskal"]
+    assert overall["factor"].value_counts().to_dict() == {"width": 4, "nu": 4, "constants.cell": 4}
+    own = overall[overall["significant"] & (overall["factor"] != "width")]
+    assert own[["problem", "width", "constants.cell", "groups", "variant"]].to_numpy().tolist() == [
+        ["p", 2, c, "0.1 | 1e-05", f"p, any nu, cell = {c}"] for c in (1, 2)
+    ]
+    samples = [parts[name]["error"][:10] for name in ("v0.11.0", "v1e-051.0")]
+    assert own["nu"].isna().all() and own["p_value"].iloc[0] == pytest.approx(stats.kruskal(*samples).pvalue)
+    assert by_variants(table, manifest)["problem"].tolist() == found["problem"].tolist()
+
+
 @pytest.mark.parametrize("samples", [[[0, 0, 0], [0, 0]], [[1], [2, 3]], [[np.nan, np.nan], [1, 2]]])
 def test_what_cannot_be_tested_says_so(samples):
     samples = [np.array(each, float) for each in samples]
@@ -59,7 +88,8 @@ def test_holm():
 @pytest.mark.parametrize("count", [5, 20, 100])
 def test_intervals_cover_at_their_stated_rate(count):
     intervals, random = (np.array([share_interval(k, count) for k in range(count + 1)]), np.random.default_rng(0))
-    np.testing.assert_allclose(intervals[count - 1], stats.binomtest(count - 1, count).proportion_ci(), atol=1e-9)
+    for k in (0, count - 1, count):
+        np.testing.assert_allclose(intervals[k], stats.binomtest(k, count).proportion_ci(), atol=1e-9)
     for share in (0.1, 0.5, 0.9, 0.97):
         low, high = intervals[random.binomial(count, share, 20_000)].T
         assert ((low <= share) & (share <= high)).mean() >= 0.945

@@ -39,15 +39,17 @@ def train(problem: str | Mapping[str, object], seed: int | None = None, **study:
         raise InputError("seed: give `seed` or `seeds`, not both")
     config = given(problem, **{"seeds": [0 if seed is None else seed]} | study)
     _require_one_network(keys := config.studies[GIVEN])
-    with in_callers_terms(), own_threads():
-        grid = checked_grids(config, None)[GIVEN]
-        grid.require_libraries()
-        (cell,) = grid.cells
-        judge = Judge(cell, keys.metric, keys.tolerance)
+    with in_callers_terms():
+        with own_threads():
+            grid = checked_grids(config, None)[GIVEN]
+            grid.require_libraries()
+            (cell,) = grid.cells
+            judge = Judge(cell, keys.metric, keys.tolerance)
         is_judged = cell.facts.reference_kind in AT_HAND or bool(JUDGING & study.keys())
         if is_judged:  # A reference that cannot be had is refused before any training.
             judge.truth()
-        checkpoint = replace(_trained(judge.problem, cell, keys.seeds[0], judge.truth), problem=cell.problem)
+        with own_threads(cell.settings.engine == "torch"):
+            checkpoint = replace(_trained(judge.problem, cell, keys.seeds[0], judge.truth), problem=cell.problem)
     if checkpoint.stop_reason == "diverged":
         warnings.warn("training diverged; try another seed or optimizer", RuntimeWarning, stacklevel=2)
     return Model(judge.measured(checkpoint) if is_judged else checkpoint, judge.truth, judge.measured)
@@ -71,7 +73,7 @@ def _trained(problem: Problem, cell: Cell, seed: int, truth: Callable[[], Truth]
     settings = cell.settings
     seconds = [train_seconds(replace(settings, stages=(stage,)), cell.facts) for stage in settings.stages]
     loss = Loss.of(problem, settings, lambda *arguments: truth().reference.jet(*arguments))
-    with own_threads(settings.engine == "torch"), deferred_interrupt() as allow:
+    with deferred_interrupt() as allow:
         run = training(problem, loss, settings, [seed])
         run.warm_up()
         with progress_bar("Training") as show:

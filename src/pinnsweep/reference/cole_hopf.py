@@ -13,6 +13,7 @@ from pinnsweep.problem.symbols import Jet, jets_in
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.substitution import require_solution
+from pinnsweep.solution.chunks import chunks
 
 LEAST_VISCOSITY = 1e-3
 
@@ -21,8 +22,7 @@ def cole_hopf(x: np.ndarray, t: np.ndarray, nu: float) -> np.ndarray:
     """A ratio of two convolutions with the heat kernel, for which the trapezoid rule is spectral."""
     reach, step = np.sqrt(1 / (np.pi * nu) + 40), 0.7 / np.sqrt(2 + 2 * np.pi * t.max())
     z, result = np.arange(-np.ceil(reach / step), np.ceil(reach / step) + 1) * step, np.empty(len(x))
-    for start in range(0, len(x), 1024):
-        chunk = slice(start, start + 1024)
+    for chunk in chunks(len(x), 1024):
         angle = np.pi * (x[chunk, None] - np.sqrt(4 * nu * t[chunk, None]) * z)
         exponent = -np.cos(angle) / (2 * np.pi * nu) - z**2
         weights = np.exp(exponent - exponent.max(axis=1, keepdims=True))

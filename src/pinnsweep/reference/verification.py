@@ -4,6 +4,7 @@ Refinement shows that a solver converges, and not that it solved this problem. W
 a condition too many, leaves a residual that stays as the grid is refined.
 """
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -18,7 +19,7 @@ from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.statement import Statement, Surface
 from pinnsweep.problem.stationarity import stationarity
-from pinnsweep.problem.symbols import axes_in, coordinate, jets_in
+from pinnsweep.problem.symbols import Jet, axes_in, coordinate, jets_in
 from pinnsweep.reference.base import Reference, Unsuited
 from pinnsweep.reference.posed import ansatz_on_walls, is_decided, onto_faces, thresholds
 from pinnsweep.solution.norms import norm
@@ -121,12 +122,16 @@ def _miss(
         return 0.0
     inside, shares = problem.pieces_of(problem.domain, load).survey(1024)
     plain = [problem.field(jet.component, jet.orders).symbol for jet in jets]
-    values, fields = solution.evaluate(plain, inside, load), solution.fields(inside, load)
-    # A derivative that is zero throughout is still no smaller than its field's range over the domain.
-    ranges = np.maximum(np.ptp(fields, axis=1), 1e-4 * field_scales(problem).sizes)
-    least = [ranges[jet.component] / np.prod(problem.domain.lengths**jet.orders) for jet in jets]
+    values, least = solution.evaluate(plain, inside, load), least_sizes(solution, jets, inside, load)
     sizes = np.maximum([any(jet.orders) for jet in jets] * norm(values, shares, 1), least)
     if not stays:  # The points are where the terms are at their sharpest, and not of their usual size.
         everywhere = np.abs(solution.evaluate([partial(expression, jet.symbol) for jet in jets], inside, load))
         responses = np.median(everywhere, axis=1).tolist()
     return float(miss / (responses @ sizes))
+
+
+def least_sizes(solution: Reference, jets: Sequence[Jet], points: np.ndarray, load: float) -> np.ndarray:
+    """Even a derivative that is zero throughout counts as its field's range, over the domain's lengths."""
+    problem = solution.problem
+    ranges = np.maximum(np.ptp(solution.fields(points, load), axis=1), 1e-4 * field_scales(problem).sizes)
+    return np.array([ranges[jet.component] / np.prod(problem.domain.lengths**jet.orders) for jet in jets])

@@ -97,6 +97,10 @@ class Query:
             values[some] = evaluate([self._expression], stacked(self.columns, some), self.load)[0]
 
         # An integral's nodes take too much memory to hold them for many chunks at once.
-        with on_threads(allowed_threads() if threaded and len(parts) > 1 and not integrals_in(self._expression) else 1):
-            spread(fill, parts)
+        if threaded and len(parts) > 1 and not integrals_in(self._expression):
+            with on_threads(allowed_threads()):
+                spread(fill, parts)
+        else:
+            for some in parts:
+                fill(some)
         return values.reshape(self._shape)

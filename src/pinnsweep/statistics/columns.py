@@ -40,8 +40,8 @@ TESTS = (
 
 
 def constant_column(name: str, others: Collection[str]) -> str:
-    """A constant's own name, unless the table has that already."""
-    return f"constants.{name}" if name in (*others, VARIANT) else name
+    """A constant's own name, unless the table has that already. A column `cell` is never written."""
+    return f"constants.{name}" if name in (*others, VARIANT, "cell") else name
 
 
 def columns(table: str, study: StudyConfig, facts: Sequence[Facts]) -> list[str]:

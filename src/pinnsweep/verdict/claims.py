@@ -8,7 +8,6 @@ import pandas as pd
 
 from pinnsweep.config.schema import Claim, Measure
 from pinnsweep.records.measurement import OUTSIDE
-from pinnsweep.verdict.criteria import holds
 from pinnsweep.verdict.wording import short
 
 
@@ -16,6 +15,8 @@ def judged(claims: Sequence[Claim], read: Callable[[str, str], pd.DataFrame]) ->
     """`read` gives a study's table."""
     rows = []
     for claim in claims:
+        from pinnsweep.verdict.criteria import holds  # A report without claims is spared SymPy.
+
         figures, texts = {}, []
         for name, measure in claim.measure.items():
             figures[name], spread = _measured(measure, read(measure.study, measure.table))

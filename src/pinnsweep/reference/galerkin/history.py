@@ -1,8 +1,8 @@
 """Values at an integrator's own steps, and local polynomials between them. A time that repeats is a breakpoint."""
 
-from math import factorial
-
 import numpy as np
+
+from pinnsweep.reference.lagrange import lagrange_weights
 
 WINDOW = 8
 """The steps that one polynomial passes through."""
@@ -14,16 +14,7 @@ def windows(times: np.ndarray, at: np.ndarray, order: int = 0) -> tuple[np.ndarr
     before = np.clip(np.searchsorted(times, at) - 1, 0, len(times) - 2)
     piece = np.searchsorted(bounds, before, "right") - 1
     first = np.clip(before - (WINDOW // 2 - 1), bounds[piece], bounds[piece + 1] - WINDOW)
-    nodes = times[first[:, None] + np.arange(WINDOW)]
-    # Lagrange's polynomials, factor by factor, as Taylor series about each point.
-    series = np.zeros((order + 1, *nodes.shape))
-    series[0] = 1
-    for k in range(WINDOW):
-        others, node = np.arange(WINDOW) != k, nodes[:, k : k + 1]
-        grown = series[..., others] * (at[:, None] - node)
-        grown[1:] += series[:-1, :, others]
-        series[..., others] = grown / (nodes[:, others] - node)
-    return first, factorial(order) * series[order]
+    return first, lagrange_weights(times, first, WINDOW, at, order)
 
 
 def thinned(steps: np.ndarray, values: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from pinnsweep.problem.symbols import Index, Jet
 from pinnsweep.reference.galerkin.history import WINDOW, windows
 from pinnsweep.reference.galerkin.unknowns import Unknowns
 from pinnsweep.reference.refinement import Budget, Refined
+from pinnsweep.solution.chunks import chunks
 
 if TYPE_CHECKING:
     from pinnsweep.reference.galerkin.levels import Grid
@@ -62,7 +63,7 @@ class Galerkin(Refined):
         order, count = np.arange(len(points)), max(1, _CHUNK // self.modes_per_element)
         if unknowns.evolution:
             order = np.argsort(points[:, unknowns.evolution.axis])
-        for chosen in (order[start : start + count] for start in range(0, len(order), count)):
+        for chosen in (order[some] for some in chunks(len(order), count)):
             design = self.design(points[chosen], unknowns.in_space(jet))
             if not unknowns.evolution:
                 values[chosen] = design @ modes[:, 0]

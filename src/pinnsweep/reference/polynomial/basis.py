@@ -11,6 +11,7 @@ from pinnsweep.problem.calculus import differentiate
 from pinnsweep.problem.evaluate import on_points, points_at
 from pinnsweep.problem.symbols import Index, Jet, jets_in
 from pinnsweep.reference.base import Reference
+from pinnsweep.solution.chunks import chunks
 
 _CHUNK = 4096
 
@@ -75,7 +76,7 @@ class Polynomial(Reference):
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         if len(points) > _CHUNK:
-            return np.concatenate([self.jet(jet, points[i : i + _CHUNK], load) for i in range(0, len(points), _CHUNK)])
+            return np.concatenate([self.jet(jet, points[some], load) for some in chunks(len(points), _CHUNK)])
         coefficients = self.arrays["coefficients"][self.problem.loads.index(load)]
         formula = differentiate(self.problem.ansatz[jet.component], jet.orders)
         outputs = {

@@ -19,6 +19,7 @@ from pinnsweep.problem.symbols import jets_in
 from pinnsweep.problem.unknowns import in_weights, unknowns_in
 from pinnsweep.reference.polynomial.basis import Basis
 from pinnsweep.reference.refinement import Budget
+from pinnsweep.solution.chunks import chunks
 
 FIRMNESS = 100
 """On the conditions' squares. Their residual passes straight into the error, where an equation's is smoothed."""
@@ -117,12 +118,12 @@ class Fitter:
         if term.role == "constraint":
             yield _Rows(term.expression, rule, self.basis, loss.load, loss.weights[index] ** 0.5)
             return
-        for part in (slice(i, i + _CHUNK) for i in range(0, len(weights), _CHUNK)):
+        for part in chunks(len(weights), _CHUNK):
             yield _Rows(term.expression, Rule(rule.points[part], weights[part]), self.basis, loss.load)
 
-    def _size(self, chunks: Iterable[_Rows], coefficients: np.ndarray) -> float:
+    def _size(self, parts: Iterable[_Rows], coefficients: np.ndarray) -> float:
         with np.errstate(all="ignore"):
-            squares = (np.sum(rows.values(coefficients, self.loss.problem.outputs) ** 2) for rows in chunks)
+            squares = (np.sum(rows.values(coefficients, self.loss.problem.outputs) ** 2) for rows in parts)
             return float(np.sqrt(sum(squares)))
 
     def residual(self, coefficients: np.ndarray) -> float:

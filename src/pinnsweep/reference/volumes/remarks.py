@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from pinnsweep.objective.balance import field_scales
 from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.statement import Statement
 from pinnsweep.problem.symbols import jets_in
 from pinnsweep.reference.base import Reference, Unsuited
+from pinnsweep.reference.verification import least_sizes
 from pinnsweep.reference.volumes.faces import Face
 from pinnsweep.reference.volumes.law import Law
 from pinnsweep.reference.volumes.scheme import THINNEST
@@ -68,10 +68,7 @@ def _misses(solution: Reference, condition: Statement, points: np.ndarray, load:
     problem, jets = solution.problem, jets_in(condition.expression)
     formulas = [condition.expression, *(partial(condition.expression, jet.symbol) for jet in jets)]
     residual, *slopes = np.abs(solution.evaluate(formulas, points, load))
-    inside = solution.fields(problem.domain.survey(_POINTS).points, load)
-    ranges = np.maximum(np.ptp(inside, axis=1), 1e-4 * field_scales(problem).sizes)
-    sizes = [ranges[jet.component] / np.prod(problem.domain.lengths**jet.orders) for jet in jets]
-    return residual / (np.array(sizes) @ slopes)
+    return residual / (least_sizes(solution, jets, problem.domain.survey(_POINTS).points, load) @ slopes)
 
 
 def require_sources_seen(solution: Reference, law: Law, cells: int) -> None:
