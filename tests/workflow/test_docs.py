@@ -22,8 +22,9 @@ from pinnsweep import cli
 from pinnsweep.commands.run import _parsed
 from pinnsweep.config import schema
 from pinnsweep.config.types import listed
-from pinnsweep.config.vocabulary import PRESET_NAMES
+from pinnsweep.config.vocabulary import AXES, PRESET_NAMES
 from pinnsweep.config.yaml_file import read_yaml
+from pinnsweep.statistics import columns as known
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 RELEASED = ROOT / "tests/data/manual-0.1.0.md"
@@ -60,7 +61,7 @@ def config_in(folder, text):
 
 def test_no_block_is_of_a_kind_that_no_test_takes():
     languages = {language for page in PAGES for language, _ in FENCED.findall(page.read_text())}
-    assert languages <= {"yaml", "python", "sh", "snakemake", "c", "math"}
+    assert languages <= {"yaml", "python", "sh", "snakemake", "c"}
 
 
 @each_config([*PAGES, RELEASED])
@@ -192,5 +193,13 @@ def test_every_key_is_described():
         schema.StudyConfig,
         schema.StageConfig,
         schema.ResourcesConfig,
+        schema.Measure,
     ):
         assert [key for key in model.model_fields if not re.search(rf"[`{{]{key}[`:]", text)] == []
+
+
+def test_every_column_is_described():
+    text = (ROOT / "docs/results.md").read_text()
+    tables = [AXES, known.RUNS, known.QUANTITIES, known.ESTIMATES, known.REACH, known.SIZES, known.LIMITS, known.FITS]
+    tables += [known.LEVELS, known.MARKOV, known.TESTS]
+    assert [column for table in tables for column in table if f"`{column}`" not in text] == []

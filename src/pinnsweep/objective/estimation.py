@@ -1,4 +1,4 @@
-"""The statistics of a least-squares fit, for networks and classical solvers. docs/inverse.md has the formulas."""
+"""The statistics of a least-squares fit, for networks and classical solvers. docs/method.md has the formulas."""
 
 import math
 from collections.abc import Mapping, Sequence
