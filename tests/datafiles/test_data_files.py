@@ -352,12 +352,13 @@ def test_distinct_rows_are_numpys():
         assert np.array_equal(rows[:, distinct_rows(rows)], np.unique(rows, axis=1))
 
 
-@pytest.mark.parametrize("kind", ["grid", "scattered", "mesh at many times"])
+@pytest.mark.parametrize("kind", ["grid", "scattered", "few scattered", "mesh at many times"])
 def test_interpolation_in_any_units(kind):
     random, axis = np.random.default_rng(0), np.linspace(0, 1, 12)
     points = {
         "grid": [(x, y, t) for x in axis for y in axis for t in axis],
         "scattered": random.random((2000, 3)),
+        "few scattered": random.random((300, 3)),
         "mesh at many times": [(*place, t) for place in random.random((100, 2)) for t in np.linspace(0, 1, 500)],
     }[kind]
     points, at, units = np.unique(points, axis=0), random.uniform(0.2, 0.8, (50, 3)), [1e-6, 1, 1e6]

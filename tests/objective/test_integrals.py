@@ -102,6 +102,7 @@ def test_a_drum():
         ({"equations": "-u'' = k*integral(u, x, 0)"}, {}, "equations[0]: write integral(f)"),
         ({"equations": "-u'' = k*integral(u, x, 0, 2*x)"}, {}, "limits are numbers"),
         ({"equations": "-u'' = k*integral(u - u(0))"}, {}, "same arguments"),
+        ({"equations": "-u'' = k*u*(1 if x < integral(u) else 2)"}, {}, "an integral decides where it switches"),
         ({"reference": "scipy"}, {}, "scipy cannot solve this problem: it takes no integrals"),
         ({}, {"train_on": {"x": [0, 0.5]}}, "train_on: an integral"),
         ({}, {"windows": 2}, "cannot be trained in time windows"),

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import HEAT, Bench, csv, grid_of, ode, problem_of, refusal
+from helpers import HEAT, Bench, csv, grid_of, ode, problem_of, reference_of, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
@@ -10,9 +10,11 @@ from scipy.interpolate import CubicSpline
 import pinnsweep
 from pinnsweep.checkpoint.store import write_checkpoint
 from pinnsweep.errors import InputError
+from pinnsweep.objective.features import features
 from pinnsweep.problem.evaluate import on_points
 
 KNOTS, VALUES = [0, 0.2, 0.5, 0.7, 1], [1, 3, 0, 2, 2]
+ALONE = {"reference": "none"}
 
 
 def forced(**table):
@@ -80,6 +82,33 @@ def test_a_stepped_coefficient_is_an_interface():
     exact = "1.6*x if x < 0.5 else 0.6 + 0.4*x"
     source = ode("diff(k*u_x, x) = 0", "u(0) = 0", "u(1) = 1", tables={"k": table}, exact=exact)
     assert Bench(source).runs(width=4)[0]["error"] < 1e-6
+
+
+def test_a_table_with_no_slope_may_stand_wherever_nothing_differentiates_it():
+    knots = np.linspace(0, 1, 101)
+    steps = forced(values={"x": knots.tolist(), "f": knots.tolist()}, interpolation="step")
+    steps |= {"equations": "u' = exp(-f)"}
+    assert reference_of(steps).fields(np.ones((1, 1)), 0).item() == pytest.approx(np.exp(-knots[:-1]).mean())
+    assert grid_of(steps)
+    assert "equations[0]: it differentiates the table f" in refusal(steps | {"equations": "diff((1 + f)*u, x) = 1"})
+    x, t = np.vstack([[[0, 0], [0, 2], [1, 0], [1, 2]], np.random.default_rng(0).random((9, 2))]).T
+    scattered = {"tables": {"f": {"values": {"x": x.tolist(), "t": t.tolist(), "f": (x * t).tolist()}}}}
+    conditions = ["u(x, 0) = f", *HEAT["conditions"][1:]]
+    assert grid_of(HEAT | scattered | {"equations": "u_t = u_xx + f", "conditions": conditions, "exact": {}, **ALONE})
+
+
+@pytest.mark.parametrize("kind", ["cubic", "linear"])
+def test_a_table_may_give_an_interfaces_place(kind):
+    x, y = (each.ravel() for each in np.meshgrid(*[np.linspace(0, 1, 5)] * 2))
+    table = {"values": {"x": x.tolist(), "y": y.tolist(), "f": (x + y**2).tolist()}, "interpolation": kind}
+    source = {"domain": {"x": [0, 1], "y": [0, 1]}, "fields": "u", "tables": {"f": table}, **ALONE}
+    source |= {"definitions": {"k": "3 if f < 0.7 else 1"}, "conditions": "u = x on boundary"}
+    problem = problem_of(source | {"equations": "diff(k*u_x, x) + diff(k*u_y, y) = 0"})
+    (balance,) = problem.interfaces[0].needed
+    points = balance.region(problem.domain, 0).probes()
+    assert len(points) > 100
+    np.testing.assert_allclose(on_points([problem.formula("f")], points), 0.7)
+    assert not features(problem, problem.domain, "auto").formulas  # No checkpoint could hold them.
 
 
 def test_a_short_table_is_refused_unless_an_if_passes_it_by():

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 Interpolant = Callable[[np.ndarray], np.ndarray]
 """From points [n, coordinates] to values [n, columns]."""
 
-NEIGHBOURS = 40
+NEIGHBOURS, MOST_AT_ONCE = 40, 500
+"""Few scattered points get one fit, which is smooth and far quicker than one for each place's neighbours."""
 
 
 def distinct_rows(columns: Iterable[np.ndarray]) -> np.ndarray:
@@ -83,10 +84,11 @@ def _scattered(points: np.ndarray, values: np.ndarray) -> Interpolant:
     from scipy.interpolate import RBFInterpolator
     from scipy.spatial import KDTree
 
-    tree, count = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False), min(len(points), NEIGHBOURS)
+    tree = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False)
+    count = NEIGHBOURS if len(points) > MOST_AT_ONCE else None
 
     def interpolate(at: np.ndarray) -> np.ndarray:
-        near = np.unique(tree.query(at, count)[1])
+        near = np.unique(tree.query(at, count)[1]) if count else slice(None)
         through = partial(RBFInterpolator, points[near], values[near], neighbors=count, smoothing=1e-12)
         try:
             return through(kernel="cubic")(at)

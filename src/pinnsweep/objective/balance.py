@@ -25,13 +25,13 @@ from pinnsweep.objective.integrals import DEFINING
 from pinnsweep.objective.probe import Probe
 from pinnsweep.objective.scaling import Scaling
 from pinnsweep.objective.terms import ReferenceValues, Term, loss_terms
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.calculus import partial, slope_along
 from pinnsweep.problem.conditions import all_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.measurements import Series
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.structure import Time
-from pinnsweep.problem.symbols import OUTPUT, coordinate, plain_jet
+from pinnsweep.problem.symbols import OUTPUT, plain_jet
 from pinnsweep.problem.unknowns import in_weights, unknowns_in
 
 PENALTY = 1e4
@@ -197,7 +197,7 @@ def _wavenumbers(
             wavenumbers = np.maximum(wavenumbers, _measured_wavenumbers(each.term.on))
         for axis in each.axes:
             expression = each.term.expression
-            value, slope = each.drives([expression, partial(expression, coordinate(axis))], shift)
+            value, slope = each.drives([expression, slope_along(expression, axis)], shift)
             if value > 0:
                 wavenumbers[axis] = max(wavenumbers[axis], slope / value)
     for axis in range(len(radius)):  # and as fast as the equation makes it.

@@ -14,16 +14,16 @@ from pinnsweep.objective.fronts import fronts
 from pinnsweep.objective.segments import side_potentials
 from pinnsweep.objective.singularities import elliptic_axes, singularities
 from pinnsweep.objective.wedges import wedge_modes
-from pinnsweep.problem.breakpoints import cut, switch_tests
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.breakpoints import cut
+from pinnsweep.problem.calculus import slope_along
 from pinnsweep.problem.evaluate import on_points
-from pinnsweep.problem.functions import ELEMENTARY, Atan2, Select, number
+from pinnsweep.problem.functions import ELEMENTARY, Atan2, Positional, Select, number
 from pinnsweep.problem.interfaces import Interface
 from pinnsweep.problem.jumps import switch_points
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.periodicity import is_periodic, repeats
 from pinnsweep.problem.solids import squared_distance
-from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on
+from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on, nodes
 from pinnsweep.problem.unknowns import at_starts
 
 MOST_OF_A_KIND = 8
@@ -116,8 +116,8 @@ def _kinks(interface: Interface, region: Region, loads: tuple[float, ...]) -> li
     (axis, *more), load = axes_in(test), max(loads, key=abs)
     if not more and not moving:
         levels = [coordinate(axis) - number(at) for at in np.unique(places[0][axis][:, axis])]
-    elif switch_tests([test]):  # It has kinks of its own, which no condition would hold in check.
-        return []
+    elif any(isinstance(node, Select | Atan2 | Positional) for node in nodes([test])):
+        return []  # No condition would hold its own kinks in check, and a checkpoint's features hold no table.
     else:
         levels = [_without_root(test)]
     found = []
@@ -126,7 +126,7 @@ def _kinks(interface: Interface, region: Region, loads: tuple[float, ...]) -> li
         values = on_points([level], points, load)[0]
         side = 1 if (values > 0) @ weights <= 0.5 else -1  # The smaller one, on which it stays local.
         scaled = side * level / number(float(f"{max(side * values) if max(side * values) > 0 else 1:.3g}"))
-        if any(axes_in(partial(level, coordinate(each))) for each in axes_in(level)):
+        if any(axes_in(slope_along(level, each)) for each in axes_in(level)):
             # Outside, as round a hole. An input that is zero there would let the network hide a sink at the centre.
             found.append(Select(side * level, 0, ELEMENTARY["log"](1 + Select(side * level, 0, -scaled)) ** order))
             found.append(ELEMENTARY["asinh"](1 - scaled))

@@ -11,7 +11,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.geometry.shapes import Ball
 from pinnsweep.geometry.sites import face
 from pinnsweep.objective.balance import field_balance, field_scales
-from pinnsweep.problem.calculus import differentiate, partial, unplaced, with_fields
+from pinnsweep.problem.calculus import partial, slope_along, unplaced, with_fields
 from pinnsweep.problem.conditions import given_at_start, side_conditions
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import ELEMENTARY, absolute, number
@@ -87,8 +87,7 @@ def _repeated(front: Front, region: Region, periodic: tuple[int, ...]) -> Front:
 
 
 def _in_the_data(problem: Problem, at_start: Region, formula: sp.Expr, axis: int) -> Iterator[Front]:
-    for order in (0, 1):
-        changing = differentiate(formula, along(axis, problem.dimensions, order))
+    for order, changing in enumerate((formula, slope_along(formula, axis))):
         for _, points in jumps(changing, axis, at_start, problem.loads[-1:]):
             places = np.array([float(f"{each:.14g}") for each in points[:, axis]])
             for place in np.unique(places) if len(np.unique(places)) <= MOST_PLANES else ():
@@ -98,9 +97,8 @@ def _in_the_data(problem: Problem, at_start: Region, formula: sp.Expr, axis: int
 def _on_the_seam(problem: Problem, at_start: Region, formula: sp.Expr, axis: int) -> Iterator[Front]:
     inside, ends = at_start.survey().points, at_start.interval(axis)
     sides = [np.where(np.arange(problem.dimensions) == axis, end, inside) for end in ends]
-    for order in (0, 1):
-        changing = [differentiate(formula, along(axis, problem.dimensions, order))]
-        anywhere, low, high = (on_points(changing, points, problem.loads[-1])[0] for points in (inside, *sides))
+    for order, changing in enumerate((formula, slope_along(formula, axis))):
+        anywhere, low, high = (on_points([changing], points, problem.loads[-1])[0] for points in (inside, *sides))
         if (np.abs(high - low) > MISMATCH * np.abs(anywhere).max()).any():
             yield Front(coordinate(axis) - number(ends[0]), sides[0], axis, order)
 

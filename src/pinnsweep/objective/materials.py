@@ -5,11 +5,11 @@ from functools import lru_cache
 import sympy as sp
 
 from pinnsweep.problem.breakpoints import cut, switch_tests
-from pinnsweep.problem.calculus import at_site, partial, shifted
+from pinnsweep.problem.calculus import at_site, partial, shifted, slope_along
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select, absolute, number
 from pinnsweep.problem.model import Problem
-from pinnsweep.problem.symbols import Jet, axes_in, coordinate, jets_in
+from pinnsweep.problem.symbols import Jet, axes_in, jets_in
 
 MOST_FLATTENING = 1000
 """Beyond it the terms' weights would lie too far apart for the optimizers."""
@@ -44,4 +44,4 @@ def _coefficient(problem: Problem, component: int, load: float) -> tuple[sp.Expr
 def _is_constant_in_pieces(factor: sp.Expr) -> bool:
     if jets_in(factor) or not switch_tests([factor]):
         return False
-    return all(partial(factor, coordinate(axis)) == 0 for axis in axes_in(factor))
+    return all(slope_along(factor, axis) == 0 for axis in axes_in(factor))

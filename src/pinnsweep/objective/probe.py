@@ -84,7 +84,7 @@ class Probe:
     def resting_values(self, output: int, shift: np.ndarray) -> np.ndarray:
         """The constants at which the output would meet this residual, at each point where it has a say."""
         slope = sp.Add(*(s for j, s in zip(self.jets, self.slopes) if j.component == output and not any(j.orders)))
-        if jets_in(slope) or derivative(slope, lambda symbol: 0 if symbol == LOAD else sp.Symbol(f"d{symbol}")) != 0:
+        if jets_in(slope) or derivative(slope, lambda s: 0 if s == LOAD else sp.Symbol(f"d{s}"), strict=False) != 0:
             return np.zeros(0)
         offset, slope = self.at([self.term.expression, slope], shift)
         with np.errstate(all="ignore"):

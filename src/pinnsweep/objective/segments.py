@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import sympy as sp
 
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.calculus import slope_along
 from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.functions import ELEMENTARY, Atan2, number
 from pinnsweep.problem.interfaces import Interface
@@ -48,7 +48,7 @@ def side_potentials(problem: Problem, interface: Interface, axes: list[int]) -> 
 @lru_cache(maxsize=256)
 def line_of(problem: Problem, test: sp.Expr, *axes: int) -> tuple[np.ndarray, np.ndarray] | None:
     """Its point nearest the domain's centre, and its unit normal."""
-    slopes = [partial(test, coordinate(axis)) for axis in axes]
+    slopes = [slope_along(test, axis) for axis in axes]
     if test.free_symbols != set(map(coordinate, axes_in(test))) or not set(axes_in(test)) <= set(axes):
         return None
     if not all(slope.is_Number for slope in slopes) or not any(slopes):

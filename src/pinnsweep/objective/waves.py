@@ -7,7 +7,7 @@ import sympy as sp
 
 from pinnsweep.geometry.region import Region
 from pinnsweep.objective.balance import field_scales
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.calculus import slope_along
 from pinnsweep.problem.functions import ELEMENTARY, number
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import axes_in, coordinate, jets_in, nodes
@@ -56,7 +56,7 @@ def in_the_data(problem: Problem, region: Region) -> list[Wave]:
     found = []
     for node in nodes([*stated, *problem.ansatz.values()]):
         if type(node) in (ELEMENTARY["sin"], ELEMENTARY["cos"]) and axes_in(node) and not jets_in(node):
-            slopes = [partial(node.args[0], coordinate(axis)) for axis in range(problem.dimensions)]
+            slopes = [slope_along(node.args[0], axis) for axis in range(problem.dimensions)]
             if all(each.is_Number for each in slopes) and any(wave := np.array(slopes, float)):
                 found.append(tuple((wave * np.sign(wave[wave != 0][0]) + 0.0).tolist()))
     turns = {wave: np.abs(wave) @ region.lengths / (2 * math.pi) for wave in distinct(found)}

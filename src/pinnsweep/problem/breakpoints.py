@@ -14,7 +14,7 @@ import sympy as sp
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.cuts import NO_CUTS, Curve, Cuts
 from pinnsweep.geometry.region import Region
-from pinnsweep.problem import calculus
+from pinnsweep.problem.calculus import slope_along, substitute
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Atan2, Elementary, Positional, Power, Select, number
 from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, jet_of, nodes
@@ -63,12 +63,12 @@ def roots(test: sp.Expr, axis: int, lines: np.ndarray, load: float, grid: np.nda
         points[:, axis] = at
         return on_points(expressions, points, load)
 
-    slope = _slope(test, axis)
+    slope = slope_along(test, axis)
     if _is_quadratic(test, axis):
         # About its extreme, where a small disc's roots would otherwise be lost in rounding.
-        offset, rise, bend = values([test, slope, _slope(slope, axis)], slice(None), 0.0)
+        offset, rise, bend = values([test, slope, slope_along(slope, axis)], slice(None), 0.0)
         with np.errstate(all="ignore"):
-            if _slope(slope, axis) == 0:
+            if slope_along(slope, axis) == 0:
                 found = (-offset / rise)[:, None]
             else:
                 half = np.sqrt(-2 * values([test], slice(None), -rise / bend)[0] / bend)
@@ -80,7 +80,7 @@ def roots(test: sp.Expr, axis: int, lines: np.ndarray, load: float, grid: np.nda
 @lru_cache(maxsize=4096)
 def _is_quadratic(test: sp.Expr, axis: int) -> bool:
     """Along the axis, or linear there."""
-    bend = _slope(_slope(test, axis), axis)
+    bend = slope_along(slope_along(test, axis), axis)
     return axis not in axes_in(bend) and (bend == 0 or bend.is_Number) and not switch_tests([test])
 
 
@@ -94,7 +94,7 @@ def crossings(
         np.linspace(*interval, (max(_SCAN // len(lines), 256) if fine else _CURVE_SCAN) + 1), (len(lines), 1)
     )
     inner = [_argument(part) for part in _watched((test,))[0] if axis in axes_in(_argument(part))]
-    for each in dict.fromkeys([*inner, _slope(test, axis)]):
+    for each in dict.fromkeys([*inner, slope_along(test, axis)]):
         found = np.nan_to_num(roots(each, axis, lines, load, grid), nan=interval[1])
         grid = np.sort(np.hstack([grid, found, _beside(grid, found)]), axis=1)
     return roots(test, axis, lines, load, grid)
@@ -104,11 +104,6 @@ def _beside(grid: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Just to either side of each root, since an outer test may hold only between two of them."""
     step = np.maximum(1e-13 * (grid[:, -1:] - grid[:, :1]), 4 * np.spacing(np.abs(found)))
     return np.clip(np.hstack([found - step, found + step]), grid[:, :1], grid[:, -1:])
-
-
-@lru_cache(maxsize=4096)
-def _slope(test: sp.Expr, axis: int) -> sp.Expr:
-    return calculus.partial(test, coordinate(axis))
 
 
 def _argument(part: sp.Expr) -> sp.Expr:
@@ -154,7 +149,9 @@ def _cuts(parts: tuple[sp.Expr, ...], frame: Region, load: float) -> Cuts:
             own[axis] = _joined([own[axis], extreme[:, axis]])
         for axis in axes:
             grid = np.linspace(*frame.interval(axis), _SCAN + 1 if len(axes) == 1 else 257)
-            turns = roots(_slope(argument, axis), axis, _lines(own, axis, frame), load, np.union1d(grid, own[axis]))
+            turns = roots(
+                slope_along(argument, axis), axis, _lines(own, axis, frame), load, np.union1d(grid, own[axis])
+            )
             own[axis] = _joined([own[axis], turns])
         marks[part] = {}
         for axis in axes:
@@ -177,12 +174,12 @@ def _cuts(parts: tuple[sp.Expr, ...], frame: Region, load: float) -> Cuts:
 def _tilted_extreme(formula: sp.Expr, axes: list[int], frame: Region, load: float) -> tuple[np.ndarray, np.ndarray]:
     """Where Newton's method finds one that no search along the axes would; and how far from it the formula is zero."""
     none = np.zeros((0, len(frame.lengths)))
-    bends = [_slope(_slope(formula, a), b) for a in axes for b in axes]
+    bends = [slope_along(slope_along(formula, a), b) for a in axes for b in axes]
     if all(bend == 0 for i, bend in enumerate(bends) if i % (len(axes) + 1)):
         return none, none
     point, scales = frame.centre[None] + 0.01 * frame.lengths, frame.lengths[axes]
     for _ in range(20):
-        value, *rest = on_points([formula, *(_slope(formula, axis) for axis in axes), *bends], point, load)[:, 0]
+        value, *rest = on_points([formula, *(slope_along(formula, axis) for axis in axes), *bends], point, load)[:, 0]
         hessian = np.reshape(rest[len(axes) :], (len(axes), -1)) * np.outer(scales, scales)
         if not np.isfinite(rest).all() or np.linalg.cond(hessian) > 1e12:
             return none, none
@@ -200,7 +197,7 @@ def _curves(test: sp.Expr, axes: list[int], marks: Marks, frame: Region, load: f
     """A test's own and, in three coordinates, its outline as seen along the last: on faces, and where it turns back."""
     found = {test: _curve(test, axes, frame, load)}
     for at in (*frame.interval(axes[-1]), *marks[axes[-1]][:2]) if len(axes) == 3 else ():
-        outline = calculus.substitute(test, {coordinate(axes[-1]): number(at)})
+        outline = substitute(test, {coordinate(axes[-1]): number(at)})
         found[outline] = _curve(outline, axes[:-1], frame, load)
     return found
 

@@ -23,7 +23,7 @@ LONG_PRODUCT = 4
 """With more factors that vary, the product rule goes by halves. One by one, its terms would number n^order."""
 
 
-def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | int]) -> sp.Expr:
+def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | int], strict: bool = True) -> sp.Expr:
     """The chain rule, given the derivative of each symbol."""
     known: dict[sp.Expr, sp.Expr] = {}
     for node in nodes([expression]):
@@ -33,6 +33,9 @@ def derivative(expression: sp.Expr, of_symbol: Callable[[sp.Symbol], sp.Expr | i
         elif all(slope is sp.S.Zero for slope in slopes):
             known[node] = sp.S.Zero
         else:
+            if strict and isinstance(node, Positional):
+                for argument in (i for i, slope in enumerate(slopes) if slope != 0):
+                    node.require_slope(argument)
             known[node] = _chain(node, slopes)
     return known[expression]
 
@@ -69,6 +72,12 @@ def _product_rule(factors: Sequence[sp.Expr], slopes: Sequence[sp.Expr]) -> sp.E
 @lru_cache(maxsize=4096)
 def partial(expression: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     return derivative(expression, lambda other: int(other == symbol))
+
+
+@lru_cache(maxsize=4096)
+def slope_along(expression: sp.Expr, axis: int) -> sp.Expr:
+    """For a look at a formula, with its fields held. Unlike a derivative, it takes a table that has none."""
+    return derivative(expression, lambda symbol: int(symbol == coordinate(axis)), strict=False)
 
 
 def total_derivative(expression: sp.Expr, axis: int) -> sp.Expr:

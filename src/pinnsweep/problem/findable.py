@@ -38,9 +38,9 @@ def require_findable(problem: Problem) -> None:
 
 def _require_fixed_switches(problem: Problem, statement: Statement) -> None:
     for test in switch_tests(with_integrands(statement.expression)):
-        if axes_in(test) and not jets_in(test) and (found := unknowns_in(test)):
-            name = list(problem.unknowns)[found[0].place]
-            raise InputError(f"the unknown {name} decides where it switches; smooth the step, as with tanh")
+        if axes_in(test) and not jets_in(test) and ((found := unknowns_in(test)) or integrals_in(test)):
+            what = f"the unknown {list(problem.unknowns)[found[0].place]}" if found else "an integral"
+            raise InputError(f"{what} decides where it switches; smooth the step, as with tanh")
 
 
 def _require_straight_paths(problem: Problem, statement: Statement) -> None:

@@ -82,7 +82,11 @@ class Positional(sp.Function):
     """Per argument, where it kinks or jumps."""
 
     def slope(self, argument: int) -> sp.Expr:
+        """Between the knots; 0 where none is known."""
         return sp.S.Zero
+
+    def require_slope(self, argument: int) -> None:
+        """Refuses where `slope` is not the whole derivative."""
 
     @classmethod
     def eval(cls, *point: sp.Expr) -> sp.Expr | None:

@@ -16,7 +16,7 @@ import sympy as sp
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import partial, shifted
+from pinnsweep.problem.calculus import partial, shifted, slope_along
 from pinnsweep.problem.clauses import clauses
 from pinnsweep.problem.functions import number
 from pinnsweep.problem.jumps import hidden_jumps, jumps, jumps_at, jumps_with_a_field, loads_for, switch_points
@@ -107,7 +107,7 @@ def _require_known_deltas(problem: "Problem", equations: list[tuple[Sheet, ...]]
 
 def _is_surface(test: sp.Expr) -> bool:
     """Not a truth value, which switches only where the tests inside it do."""
-    return any(partial(test, coordinate(axis)) != 0 for axis in axes_in(test))
+    return any(slope_along(test, axis) != 0 for axis in axes_in(test))
 
 
 class Across:
@@ -131,7 +131,7 @@ class Across:
         """A normal, and the short step along it. Each coordinate counts in lengths of the domain."""
         domain = self.problem.domain
         lengths = {axis: number(domain.lengths[axis]) for axis in self.axes}
-        slopes = {axis: partial(self.test, coordinate(axis)) if len(self.axes) > 1 else sp.S.One for axis in self.axes}
+        slopes = {axis: slope_along(self.test, axis) if len(self.axes) > 1 else sp.S.One for axis in self.axes}
         size = sp.Add(*((slopes[axis] * lengths[axis]) ** 2 for axis in self.axes)) ** sp.S.Half
         normal = {axis: slopes[axis] / size if len(self.axes) > 1 else sp.S.One for axis in self.axes}
         share = max(ASIDE, *(16 * np.spacing(np.abs(domain.interval(a)).max()) / domain.lengths[a] for a in self.axes))

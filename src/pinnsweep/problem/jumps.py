@@ -7,11 +7,11 @@ import sympy as sp
 
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import crossings, cut, flips, switch_tests
-from pinnsweep.problem.calculus import partial
+from pinnsweep.problem.calculus import slope_along
 from pinnsweep.problem.evaluate import arbitrary, on_points
 from pinnsweep.problem.functions import Select
 from pinnsweep.problem.rounding import Rounded, rounded_on_points
-from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on, jets_in, nodes
+from pinnsweep.problem.symbols import LOAD, axes_in, depends_on, jets_in, nodes
 
 TYPED_DIGITS = 1e-6
 """A smaller jump, as a share of the values around it, is put down to constants that were typed to a few digits."""
@@ -102,7 +102,7 @@ def hidden_jumps(expression: sp.Expr, axis: int, region: Region, load: float) ->
     if not any(axis in axes_in(node) and not jets_in(node) for node in branched):
         return np.zeros((0, len(region.lengths)))
     frame, state = region.frame, arbitrary(jets_in(expression))
-    formulas = [expression, partial(expression, coordinate(axis))]
+    formulas = [expression, slope_along(expression, axis)]
     lines = frame.survey().points[: 1 if frame.dimensions == 1 else 12]
 
     def defects(at: np.ndarray) -> np.ndarray:

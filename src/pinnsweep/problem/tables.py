@@ -96,15 +96,19 @@ def _functions(name: str, content: bytes, dimensions: int, degree: int) -> Calla
                 found[inside] = (spline(at, nu=orders) if spline else scattered((at - low) / (high - low))).ravel()
             return found.reshape(arrays[0].shape)
 
-        def slope(node: Positional, argument: int) -> sp.Expr:
+        def require_slope(node: Positional, argument: int) -> None:
             if not spline or (degree < 3 and orders[argument] >= degree):
                 raise InputError(
                     f"it differentiates the table {name} further than its interpolation allows; "
                     "give it on a grid, with `interpolation: cubic`"
                 )
+
+        def slope(node: Positional, argument: int) -> sp.Expr:
+            if not spline or not degree:
+                return sp.S.Zero
             return function(tuple(n + (i == argument) for i, n in enumerate(orders)))(*node.args)
 
-        parts = {"values": staticmethod(values), "slope": slope, "knots": knots}
+        parts = {"values": staticmethod(values), "slope": slope, "require_slope": require_slope, "knots": knots}
         return type(f"Table{identity}{orders}", (Positional,), parts)
 
     return function

@@ -6,10 +6,10 @@ import sympy as sp
 from pinnsweep.errors import InputError
 from pinnsweep.geometry.region import Region
 from pinnsweep.problem.breakpoints import switch_tests
-from pinnsweep.problem.calculus import partial, rebuilt
+from pinnsweep.problem.calculus import partial, rebuilt, slope_along
 from pinnsweep.problem.evaluate import on_points
 from pinnsweep.problem.functions import Select, number
-from pinnsweep.problem.symbols import LOAD, axes_in, coordinate, depends_on, jets_in
+from pinnsweep.problem.symbols import LOAD, axes_in, depends_on, jets_in
 
 _ON_THE_WALL = 1e-9
 """As a share of a test's change over the domain."""
@@ -20,7 +20,7 @@ def from_inside(expression: sp.Expr, wall: Region, is_condition: bool) -> sp.Exp
     coefficients = switch_tests([partial(expression, jet.symbol) for jet in jets_in(expression)])
     offsets = {}
     for test in switch_tests([expression]):
-        slopes = [partial(test, coordinate(axis)) for axis in range(len(wall.lengths))]
+        slopes = [slope_along(test, axis) for axis in range(len(wall.lengths))]
         is_data = is_condition and test not in coefficients and not any(map(axes_in, slopes))
         if not (is_data or jets_in(test) or depends_on([test], LOAD)) and any(slope != 0 for slope in slopes):
             offsets[test] = _offset(test, slopes, wall)
