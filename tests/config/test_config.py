@@ -125,6 +125,12 @@ def test_typed_forms_give_the_clean_files_networks(tmp_path):
     assert load_config(tmp_path / "typed.yaml").model_dump() == load_config(tmp_path / "clean.yaml").model_dump()
 
 
+def test_a_comma_in_a_call_does_not_split_a_list():
+    study = {"problem": "p", "constants": {"kappa": "max(1, 2), 3"}}
+    config = validated({"problems": {"p": HEAT}, "studies": {"s": study}})
+    assert config.studies["s"].constants == {"kappa": ["max(1, 2)", "3"]}
+
+
 def test_a_checkpoints_name_follows_what_determines_it():
     def key(problem=HEAT, **study):
         return grid_of(problem, **study).cells[0].key

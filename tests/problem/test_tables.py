@@ -91,6 +91,8 @@ def test_a_table_with_no_slope_may_stand_wherever_nothing_differentiates_it():
     assert reference_of(steps).fields(np.ones((1, 1)), 0).item() == pytest.approx(np.exp(-knots[:-1]).mean())
     assert grid_of(steps)
     assert "equations[0]: it differentiates the table f" in refusal(steps | {"equations": "diff((1 + f)*u, x) = 1"})
+    carried = {"equations": "u_t + (1 + f)*u_x = 0", "conditions": HEAT["conditions"][:2], "exact": {}}
+    assert grid_of(HEAT | carried | {"tables": steps["tables"]})  # Finite volumes would differentiate it.
     x, t = np.vstack([[[0, 0], [0, 2], [1, 0], [1, 2]], np.random.default_rng(0).random((9, 2))]).T
     scattered = {"tables": {"f": {"values": {"x": x.tolist(), "t": t.tolist(), "f": (x * t).tolist()}}}}
     conditions = ["u(x, 0) = f", *HEAT["conditions"][1:]]

@@ -23,6 +23,10 @@ MOST_KNOTS = 1000
 """Along an axis, that count as breakpoints."""
 
 
+class NoSlope(InputError):
+    """A table is differentiated further than it can be."""
+
+
 class Tabulated(NamedTuple):
     name: str
     expression: sp.Expr
@@ -98,7 +102,7 @@ def _functions(name: str, content: bytes, dimensions: int, degree: int) -> Calla
 
         def require_slope(node: Positional, argument: int) -> None:
             if not spline or (degree < 3 and orders[argument] >= degree):
-                raise InputError(
+                raise NoSlope(
                     f"it differentiates the table {name} further than its interpolation allows; "
                     "give it on a grid, with `interpolation: cubic`"
                 )

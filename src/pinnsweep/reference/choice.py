@@ -12,6 +12,7 @@ from pinnsweep.problem.calculus import partial
 from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import axes_in, jets_in, typical_value
+from pinnsweep.problem.tables import NoSlope
 from pinnsweep.problem.unknowns import unknowns_in
 from pinnsweep.records.estimate import Estimate
 from pinnsweep.records.reference import DEFAULT_GOAL
@@ -36,7 +37,7 @@ def _suited(problem: Problem, refusals: list[str]) -> Iterator[str]:
     for kind in _by_structure(problem):
         try:
             reference_class(kind).check(problem, [problem.domain])
-        except Unsuited as error:
+        except (Unsuited, NoSlope) as error:
             refusals.append(f"{kind}: {error}")
         else:
             yield kind
@@ -129,7 +130,7 @@ def _solved(problem: Problem, goal: float, or_network: bool) -> tuple[str, Refer
     for kind in _suited(problem, refusals):
         try:
             solved[kind] = reference_class(kind).solve(problem, goal)
-        except Unsuited as error:
+        except (Unsuited, NoSlope) as error:
             log.info("%s: %s", kind, error)
             causes.append(f"{kind}: {error}")
             continue

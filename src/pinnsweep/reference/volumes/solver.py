@@ -12,6 +12,7 @@ from pinnsweep.problem.calculus import differentiate
 from pinnsweep.problem.conditions import side_conditions
 from pinnsweep.problem.model import Problem
 from pinnsweep.problem.symbols import Jet, jets_in
+from pinnsweep.problem.tables import NoSlope
 from pinnsweep.records.reference import DEFAULT_GOAL
 from pinnsweep.reference.base import Unsuited
 from pinnsweep.reference.refinement import Budget, Refined
@@ -42,7 +43,7 @@ class Volumes(Refined):
         """Whether it passes `check`, and its waves' speeds depend on the fields or its data switches."""
         try:
             cls.check(problem, ())
-        except Unsuited:
+        except (Unsuited, NoSlope):
             return False
         law = law_of(problem)
         data = [*law.initial, *(each.expression for each in side_conditions(problem))]
