@@ -26,7 +26,29 @@ FLOW = {
         "u_x + v_y = 0",
     ],
 }
+KNOTS = np.array([-1, -0.3, 0.4, 1])
+X, Y = (each.ravel() for each in np.meshgrid(KNOTS, KNOTS))
+TABLES = {
+    "f": {"values": {"x": KNOTS.tolist(), "f": (KNOTS**3).tolist()}},
+    "g": {"values": {"x": X.tolist(), "y": Y.tolist(), "g": (6 * X + 12 * X * Y**2).tolist()}},
+}
+"""Of cubics, which their splines are too."""
 CLOSED_FORMS = {
+    "tables in a source and on a wall": DISC
+    | {
+        "tables": TABLES,
+        "equations": "u_xx + u_yy = g(x, y)",
+        "conditions": "u = f(x) + x*y^4 on rim",
+        "exact": "x^3 + x*y^4",
+    },
+    "a table of time": DISC
+    | {
+        "domain": DISC["domain"] | {"t": [-1, 1]},
+        "tables": {"h": {"values": {"t": KNOTS.tolist(), "h": (KNOTS**3).tolist()}}},
+        "equations": "u_t = u_xx + u_yy + h(t)",
+        "conditions": ["u(x, y, -1) = 1", "dn(u) = 0 on rim"],
+        "exact": "(3 + t^4)/4",
+    },
     "tractions": SHAPES["kirsch"],
     "an ansatz on a curve": DISC
     | {"equations": "u_xx + u_yy = -4", "ansatz": "x + (1 - x^2 - y^2)*N", "exact": "x + 1 - x^2 - y^2"},

@@ -77,8 +77,11 @@ class _Fit:
     def fits_at(self, variables: np.ndarray) -> bool:
         return bool(self.mean_squares(self._misfits(*variables.tolist())).mean() <= DOUBTFUL)
 
-    def minimum(self, guess: np.ndarray, start_sizes: list[float]) -> _Minimum | None:
-        """The nearest, if the problem has a solution at `guess`."""
+    def minimum(self, guess: np.ndarray, start_sizes: list[float], method: str = "dogbox") -> _Minimum | None:
+        """The nearest, if the problem has a solution at `guess`.
+
+        Nearby, `dogbox` is quicker, and takes constants that have no effect. From afar it creeps, unlike `trf`.
+        """
         from scipy.optimize import least_squares
 
         own = [max(abs(value), 1e-3 * abs(each.start)) for value, each in zip(guess, self.unknowns)]
@@ -106,8 +109,9 @@ class _Fit:
         factors = emphases(series, self.mean_squares(self._misfits(*guess.tolist())))
         for _ in range(MOST_ROUNDS):
             roots = np.sqrt(np.repeat(factors, self.counts))
-            result = least_squares(misfits, x, slopes, limits, "trf", 1e-10, LAST_STEP, None, max_nfev=MOST_STEPS)
-            x, squares, before = result.x, self.mean_squares(result.fun / roots), factors
+            with np.errstate(all="ignore"):
+                result = least_squares(misfits, x, slopes, limits, method, 1e-10, LAST_STEP, None, max_nfev=MOST_STEPS)
+            x, squares, before, method = result.x, self.mean_squares(result.fun / roots), factors, "dogbox"
             is_weighted = np.allclose(factors := emphases(series, squares), before, rtol=1e-3) or squares.max() < 1e-14
             if is_weighted and (result.success or squares.mean() > DOUBTFUL):  # A good fit is followed to its end.
                 break
@@ -133,7 +137,7 @@ def _best_minimum(fit: _Fit) -> _Minimum:
     guess, sizes = _guessed(fit)
     best = fit.minimum(guess, sizes)
     if not best or not best.confirms(guess, FAR):
-        other = fit.minimum(np.array([*(each.start for each in fit.unknowns), *guess[len(fit.names) :]]), sizes)
+        other = fit.minimum(np.array([*(each.start for each in fit.unknowns), *guess[len(fit.names) :]]), sizes, "trf")
         best = other if not best or (other and BETTER * other.squares.mean() < best.squares.mean()) else best
     if not best:
         raise Unsuited("at the first guess of the unknowns, it has no solution")

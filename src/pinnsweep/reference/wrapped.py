@@ -1,9 +1,13 @@
 """References that stand on another one."""
 
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from pinnsweep.geometry.integration import Integral
+from pinnsweep.geometry.region import Region
 from pinnsweep.problem.symbols import Jet
 from pinnsweep.records.reference import Accuracy
 from pinnsweep.reference.base import Reference
@@ -18,6 +22,18 @@ class Wrapped(Reference):
     @cached_property
     def inner(self) -> Reference:
         raise NotImplementedError
+
+    @cached_property
+    def cruder(self) -> Self | None:
+        if not self.inner.cruder:
+            return None
+        new = copy(self)
+        new.inner = self.inner.cruder
+        return new
+
+    def integrals(self, training: Region) -> dict[str, Integral]:
+        known = self.inner.known_quantities(self.problem)
+        return {name: each for name, each in super().integrals(training).items() if name in known}
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
         return self.sign * self.inner.jet(jet, points, load)

@@ -12,8 +12,8 @@ from scipy import sparse
 
 from pinnsweep.problem.calculus import partial, rebuilt, substitute
 from pinnsweep.problem.evaluate import evaluate, on_points
-from pinnsweep.problem.functions import Select
-from pinnsweep.problem.symbols import LOAD, Index, Jet, coordinate, jets_in, nodes, normal
+from pinnsweep.problem.functions import Positional, Select
+from pinnsweep.problem.symbols import LOAD, Index, Jet, axes_in, coordinate, jets_in, nodes, normal
 from pinnsweep.reference.elements.plates import MEAN
 from pinnsweep.reference.elements.walls import SPACING
 from pinnsweep.reference.galerkin.system import Block, Coefficients
@@ -51,6 +51,8 @@ class MeshForm:
         self.pieces = [each for each in pieces if not isinstance(each.where, tuple)]
         self.at_points = [each for each in pieces if isinstance(each.where, tuple)]
         jets, self.time = jets_in(*(each.expression for each in self.pieces)), ng.Parameter(0)
+        self._of_time: dict[sp.Expr, Any] = {}
+        """Tables of time alone, whose values are set with it."""
         self.functions = {block: ng.GridFunction(grid.spaces[block[0]]) for block in map(self._block, jets)}
         outward = [each / unit for each, unit in zip(ng.specialcf.normal(len(outline.units)), outline.units)]
         self.stretch = ng.sqrt(sum(each * each for each in outward))
@@ -79,9 +81,19 @@ class MeshForm:
         steps = {coordinate(a): coordinate(a) + side * normal(a) * SPACING / 10 for a in self.grid.unknowns.space}
 
         def renamed(node: sp.Expr, args: tuple[sp.Expr, ...]) -> sp.Expr | None:
+            if isinstance(node, Positional):
+                return self._table(node)
             return IfPos(substitute(args[0], steps), *args[1:]) if isinstance(node, Select) else None
 
         return ng.CF(evaluate([rebuilt(expression, renamed)], self.known, _library)[0]).Compile()
+
+    def _table(self, table: sp.Expr) -> sp.Symbol:
+        symbol, evolution = sp.Dummy(), self.grid.unknowns.evolution
+        if evolution and axes_in(table) == [evolution.axis] and not jets_in(table):
+            self.known[symbol] = self._of_time.setdefault(table, ng.Parameter(0))
+        else:
+            self.known[symbol] = self.grid.sampled(table, self.load)
+        return symbol
 
     def _integral(self, piece: Piece, jet: Jet | None = None) -> tuple[Any, float]:
         """Of the piece, or of its slope by a jet; and the work of evaluating the integrand."""
@@ -130,6 +142,8 @@ class MeshForm:
     def _set(self, coefficients: Coefficients, time: float, seconds: float) -> None:
         self.grid.budget.spend(seconds)
         self.time.Set(time)
+        for table, value in self._of_time.items():
+            value.Set(on_points([table], np.full((1, self.grid.unknowns.problem.dimensions), time), self.load).item())
         for block, function in self.functions.items():
             function.vec.FV().NumPy()[:] = coefficients[block]
 

@@ -19,6 +19,7 @@ from pinnsweep.reference.elements.outline import Outline
 from pinnsweep.reference.elements.polynomials import Simplices, monomials
 from pinnsweep.reference.elements.statement import Point, RegionStatement, Spot
 from pinnsweep.reference.elements.switches import curved_tests
+from pinnsweep.reference.elements.tables import sampled
 from pinnsweep.reference.galerkin.levels import Function
 from pinnsweep.reference.galerkin.linear import MOST_ENTRIES, Factors
 from pinnsweep.reference.galerkin.system import System
@@ -55,6 +56,7 @@ class MeshGrid:
         self.notes: tuple[str, ...] = ()
         self.replaced = frozenset[str]()
         self.at_point, self._to_points = cache(self._at_point), cache(self._evaluation)
+        self.sampled = cache(partial(sampled, outline, self.points, budget))
         self._vertices, self._elements = meshing.simplices(mesh)
         self._tails = np.zeros((2, 0))
         """Per element, for the worst field: the share of its highest modes, and of the modes below those."""

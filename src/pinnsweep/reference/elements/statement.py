@@ -10,7 +10,6 @@ import sympy as sp
 
 from pinnsweep.geometry.sites import free_axes
 from pinnsweep.problem.calculus import partial, rebuilt, unplaced, with_fields
-from pinnsweep.problem.functions import Positional
 from pinnsweep.problem.statement import Statement, outward_normal
 from pinnsweep.problem.symbols import along, jets_in, normal
 from pinnsweep.reference.base import Unsuited
@@ -74,7 +73,7 @@ class RegionStatement:
         }
         expression = rebuilt(
             unplaced(statement.expression),
-            lambda node, _: normals[type(node).__name__] if isinstance(node, Positional) else None,
+            lambda node, _: normals.get(type(node).__name__),
         )
         return statement.saying(with_fields(expression, self.unknowns.defined))
 
