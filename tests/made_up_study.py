@@ -55,7 +55,13 @@ def made_up(
     )
     runs, reach = [], []
     for cell, ((optimizer, width), values) in enumerate(errors.items()):
-        axes = dict.fromkeys(AXES, "p") | {"width": width, "depth": 2, "optimizer": optimizer, "windows": "1"}
+        axes = dict.fromkeys(AXES, "p") | {
+            "points": 8,
+            "width": width,
+            "depth": 2,
+            "optimizer": optimizer,
+            "windows": "1",
+        }
         settings = Settings(Architecture(1, 1, width, 2), ((0, 1),), (Stage(optimizer, 1),), 1, "grid")
         manifest.cells.append(ManifestCell(Axes(**axes), "", "", Path(), settings, 0.5, ((0, 3),), []))
         for seed, error in enumerate(values):

@@ -79,7 +79,7 @@ def _one_factor(samples: Mapping[Any, np.ndarray]) -> Iterator[dict[str, Any]]:
     pairs = list(combinations(samples, 2) if len(samples) <= ALL_PAIRS_UP_TO else pairwise(samples))
     results = [mann_whitney(samples[first], samples[second]) for first, second in pairs]
     for (first, second), result, adjusted in zip(pairs, results, holm([result["p_value"] for result in results])):
-        names = {"test": "mannwhitney", "groups": f"{first} | {second}", "first": first, "second": second}
+        names = {"test": "mannwhitney", "groups": f"{first} | {second}", "first": str(first), "second": str(second)}
         yield names | result | {"p_adjusted": adjusted}
 
 
@@ -97,6 +97,7 @@ def tests(manifest: Manifest, runs: pd.DataFrame, reach: pd.DataFrame) -> pd.Dat
         rows += _families(across(table, manifest, name), others(axes), outcome, constant_column(name, [*AXES, *TESTS]))
     table = pd.DataFrame(rows, columns=[*AXES, *TESTS], dtype=object)
     table = table.astype(dict.fromkeys(("epsilon", "statistic", "p_value", "p_adjusted", "effect_size"), float))
+    table = table.astype(dict.fromkeys(("width", "depth", "points"), "Int64"))
     return table.assign(significant=table["p_adjusted"] < manifest.significance)
 
 
