@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -117,6 +118,13 @@ class Bench:
 
     def runs(self, seeds=(0,), **study):
         return [each["run"] for each in self.measured(seeds, **study)]
+
+
+def gradients_of(engine, weights):
+    """Each network's loss and gradient, on either engine."""
+    if hasattr(engine, "device_gradient"):
+        return [each.cpu().numpy() for each in engine.device_gradient(engine.tensor(weights))]
+    return [*map(np.array, zip(*(engine.loss_and_gradient(i, own) for i, own in enumerate(weights))))]
 
 
 def ode(equation, *conditions, span=(0, 1), **more):

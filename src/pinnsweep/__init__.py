@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pinnsweep.api.training import train
     from pinnsweep.api.truth import Truth, solve_reference
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CheckpointError", "ExtrapolationWarning", "InputError", "Model", "Results", "RunError", "Truth",
     "load", "run", "solve_reference", "train",

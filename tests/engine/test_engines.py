@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from gpu import CUDA
-from helpers import plain_loss, problem_of
+from helpers import gradients_of, plain_loss, problem_of
 
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine import pytorch
@@ -126,7 +126,7 @@ def check(source, net, count, kind):
         total = residuals.square().sum()
     for precision, tolerance in (("float32", 2e-4), ("float64", 1e-10)):
         engine = make(kind, net, loss.forms, samples, precision)
-        losses, gradients = engine.gradient(stack)
+        losses, gradients = gradients_of(engine, stack)
         close([losses[1], engine.loss(1, stack[1])], [total.item()] * 2, tolerance)
         close(gradients[1], gradient_of(total, weights), tolerance)
         close(
@@ -182,7 +182,7 @@ def test_features_against_autograd(text, omitted, kind):
     weights = torch.tensor(stack[0], requires_grad=True)
     residuals = oracle(source, net, weights, points, text, formulas)
     close(engine.values(0, stack[0])[0], residuals.detach().numpy())
-    close(engine.gradient(stack)[1][0], gradient_of(residuals.square().sum(), weights))
+    close(gradients_of(engine, stack)[1][0], gradient_of(residuals.square().sum(), weights))
     (tile,) = engine.tiles(0, stack[0])
     close(tile.left[:, :11].T, np.array([gradient_of(residual, weights) for residual in residuals]))
 
@@ -206,7 +206,7 @@ def test_conditions_and_many_tiles(kind, monkeypatch):
     assert (left[0] == 0).all() and (right[0] == 1).all() and (left[1] == right[1]).all()
     residuals, engine = (torch.cat([part / len(part) ** 0.5 for part in parts]), make(kind, net, loss.forms, [sample]))
     jacobian = np.array([gradient_of(residual, weights) for residual in residuals])
-    close(engine.gradient(stack)[1][0], gradient_of(residuals.square().sum(), weights))
+    close(gradients_of(engine, stack)[1][0], gradient_of(residuals.square().sum(), weights))
     products = [tile.left @ tile.right.T for tile in engine.tiles(0, stack[0])]
     assert len(products) > 3
     close(sum(products), jacobian.T @ jacobian)

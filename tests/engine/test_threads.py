@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import grid_of, problem_of
+from helpers import gradients_of, grid_of, problem_of
 
 from pinnsweep.engine import make_engine
 from pinnsweep.engine.kernel import parted
@@ -55,12 +55,12 @@ def test_the_parts_of_a_loss_add_up_to_it(monkeypatch):
     whole = KernelEngine(settings.architecture, loss.forms, [sample], "float64")
     split = make_engine(settings, loss.forms, [sample])
     assert len(split.parts) == 8 and split.rows == whole.rows
-    for own, expected in zip(split.gradient(weights[None]), whole.gradient(weights[None])):
+    for own, expected in zip(gradients_of(split, weights[None]), gradients_of(whole, weights[None])):
         assert own == pytest.approx(expected, rel=1e-11)
     for form in range(len(loss.forms)):
         assert np.array_equal(split.values(0, weights, form), whole.values(0, weights, form))
     tiles = [(left @ values, values) for left, _, values in split.tiles(0, weights)]
-    assert 2 * sum(each for each, _ in tiles) == pytest.approx(whole.gradient(weights[None])[1][0], rel=1e-10)
+    assert 2 * sum(each for each, _ in tiles) == pytest.approx(gradients_of(whole, weights[None])[1][0], rel=1e-10)
     assert np.array_equal(np.concatenate([values for _, values in tiles]), split.tile_values(0, weights))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import Bench, example, grid_of, ode, problem_of, reference_of, refusal
+from helpers import Bench, example, gradients_of, grid_of, ode, problem_of, reference_of, refusal
 from scipy.special import jn_zeros
 
 from pinnsweep.config.settings import Architecture, Settings
@@ -68,7 +68,7 @@ def test_both_engines_give_the_slopes_of_constants_and_of_pooled_rows(precision,
     )
     for engine in engines:
         tiles = [np.asarray(tile.left @ tile.values) for tile in engine.tiles(0, weights)]
-        for found in (engine.gradient(weights[None])[1][0], 2 * sum(tiles)):
+        for found in (gradients_of(engine, weights[None])[1][0], 2 * sum(tiles)):
             np.testing.assert_allclose(found, slopes, atol=rtol * np.abs(slopes).max())
         assert np.square(np.asarray(engine.tile_values(0, weights))).sum() == pytest.approx(
             exact.loss(0, weights), rel=rtol

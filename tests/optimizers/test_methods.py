@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from gpu import DEVICES
-from helpers import DECAY, Bench, plain_loss
+from helpers import DECAY, Bench, gradients_of, plain_loss
 
 from pinnsweep.engine import make_engine
 from pinnsweep.optimizers import anderson, line_search, optimizer, ssbroyden
@@ -23,15 +23,16 @@ def decay():
     return Bench(DECAY)
 
 
-def test_adam_is_pytorchs(decay):
-    settings = decay.settings([ADAM._replace(steps=50, lr=1e-2, final_lr=1e-2)])
+@pytest.mark.parametrize("betas", [{}, {"beta1": 0.99, "beta2": 0.95}])
+def test_adam_is_pytorchs(decay, betas):
+    settings = decay.settings([ADAM._replace(steps=50, lr=1e-2, final_lr=1e-2, **betas)])
     run = decay.run(settings)
     engine, weights = run.points.judge(0), torch.tensor(run.state["weights"])
     state = optimizer("adam").start(settings.stages[0], run.state["weights"])
     optimizer("adam").advance(engine, settings.stages[0], state, 50)
-    theirs = torch.optim.Adam([weights], lr=1e-2)
+    theirs = torch.optim.Adam([weights], lr=1e-2, **({"betas": tuple(betas.values())} if betas else {}))
     for _ in range(50):
-        weights.grad = torch.tensor(engine.gradient(weights.numpy())[1])
+        weights.grad = torch.tensor(gradients_of(engine, weights.numpy())[1])
         theirs.step()
     np.testing.assert_allclose(state["weights"], weights, atol=1e-12)
 
@@ -55,7 +56,7 @@ def test_adams_step_never_reads_the_device():
     engine = make_engine(settings, loss.forms, [loss.sample("shifted", 20, 0.1, np.random.default_rng(0), draws=3)])
     state = optimizer("adam").start(ADAM, np.zeros((1, settings.architecture.parameters)))
     on = {name: torch.tensor(array, device="meta") for name, array in state.items()}
-    device_step(engine, on, 0, 1e-3, 1.0, 10)()
+    device_step(engine, on, 0, (1e-3, 1.0, 0.9, 0.999), 10)()
     with pytest.raises(RuntimeError, match="meta"):
         on["weights"].sum().item()
 

@@ -11,9 +11,11 @@ def migrated(record: Record) -> Record:
 
 
 def _from_format_1(record: Record) -> Record:
-    """It has one network, of the coordinates alone."""
+    """It has one network, of the coordinates alone. Adam had fixed betas."""
     window = {"scaling": record.pop("scaling")}
     problem = {key: value if key == "reference" else _powers_as_read(value) for key, value in record["problem"].items()}
+    for stage in record["settings"]["stages"]:
+        stage |= {"beta1": 0.9, "beta2": 0.999} if stage["method"] == "adam" else {}
     return record | {"format": 2, "windows": [window], "problem": problem}
 
 

@@ -215,33 +215,35 @@ class StageConfig(Strict):
     steps: Annotated[Whole, within(1, 10**9)] | None = None
     lr: Positive | None = None
     final_lr: Positive | None = None
+    beta1: Annotated[Real, Field(ge=0, lt=1)] | None = None
+    beta2: Annotated[Real, Field(ge=0, lt=1)] | None = None
+    batches: Annotated[Whole, within(1, 1000)] | None = None
     tolerance: Annotated[Real, Field(ge=0)] | None = None
     memory: Annotated[Whole, within(1, 1000)] | None = None
     march: bool | None = None
 
     @model_validator(mode="after")
     def _keys_of_the_method(self) -> Self:
-        own = {"adam": {"lr", "final_lr"}, "lbfgs": {"tolerance", "memory"}}.get(self.method, {"tolerance"})
+        keys = {"adam": {"lr", "final_lr", "beta1", "beta2", "batches"}, "lbfgs": {"tolerance", "memory"}}
+        own = keys.get(self.method, {"tolerance"})
         if stray := self.model_fields_set - own - {"method", "steps", "march"}:
             raise ValueError(f"{self.method} has no `{min(stray)}`; it takes steps, march, {', '.join(sorted(own))}")
         return self
 
 
+def _count(value: Any, most: int, otherwise: str) -> int:
+    if not re.fullmatch(r"\d{1,9}(\.0)?", text := str(value).strip()) or not 1 <= float(text) <= most:
+        raise ValueError(f"give a count from 1 to {most}, or {otherwise}")
+    return int(float(text))
+
+
 def seed_count(value: Any) -> int:
     """How many seeds a study's `seeds` stands for."""
-    if isinstance(value, list):
-        return len(value)
-    if isinstance(value, bool) or not re.fullmatch(r"\d+(\.0)?", str(value)) or not 1 <= float(value) <= MAX_SEEDS:
-        raise ValueError(f"give a count from 1 to {MAX_SEEDS}, or a list of seeds")
-    return int(float(value))
+    return len(value) if isinstance(value, list) else _count(value, MAX_SEEDS, "a list of seeds")
 
 
 def _window_count(value: Any) -> int | str:
-    if (text := str(value).strip().lower()) == "auto":
-        return text
-    if not re.fullmatch(r"\d{1,9}(\.0)?", text) or not 1 <= float(text) <= MAX_WINDOWS:
-        raise ValueError(f"give a count from 1 to {MAX_WINDOWS}, or `auto`")
-    return int(float(text))
+    return "auto" if str(value).strip().lower() == "auto" else _count(value, MAX_WINDOWS, "`auto`")
 
 
 class StudyConfig(Strict):

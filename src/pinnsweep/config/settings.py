@@ -49,6 +49,10 @@ class Stage(NamedTuple):
     steps: int
     lr: float = 0.0
     final_lr: float = 0.0
+    beta1: float = 0.0
+    beta2: float = 0.0
+    batches: int = 1
+    """Successive steps of `adam` take successive ones of so many parts of the points."""
     tolerance: float = 0.0
     memory: int = 0
     dimensions: int = 0
@@ -60,10 +64,14 @@ class Stage(NamedTuple):
     """The unknown constants stay at their starts."""
     guided: bool = False
     """It fits a pilot solution, unless the stages before it have solved the problem."""
+    patience: int = 0
+    """If given, it ends once so many rounds on an energy have been taken back."""
     effort: float = 0.0
     """If given, it ends after so many estimated seconds, or once the unseen loss has levelled off,"""
     enough: float = 0.0
     """or has come down to this."""
+    floor: float = 0.0
+    """Under this loss it goes on only while it gains fast."""
 
 
 _BY_NAME = PlainSerializer(lambda value: value._asdict())

@@ -74,10 +74,11 @@ class Engine(Protocol):
     def tiled_rows(self) -> int:
         """In all tiles, which may be filled up with rows of zeros."""
 
-    def loss(self, network: int, weights: np.ndarray) -> float: ...
+    @property
+    def parts(self) -> Sequence["Engine"]:
+        """Whose tiles, one after another, are its own. Threads may work on them at once."""
 
-    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each network's loss and gradient."""
+    def loss(self, network: int, weights: np.ndarray) -> float: ...
 
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         """Past TILE_ENTRIES in all, a tile's matrices may be overwritten by a later tile's."""

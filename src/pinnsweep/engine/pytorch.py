@@ -108,9 +108,9 @@ class TorchEngine:
         matrices = [(rows[0] if len(rows) == 1 else torch.cat(rows, 1)).double() for rows in parts]
         return Tile(matrices[0], matrices[-1], _rows(forward, data))
 
-    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loss, gradient = self.device_gradient(self.tensor(weights))
-        return loss.cpu().numpy(), gradient.cpu().numpy()
+    @property
+    def parts(self) -> Sequence[Self]:
+        return [self]
 
     def loss(self, network: int, weights: np.ndarray) -> float:
         return float(self.alone(network).device_losses(self.tensor(weights[None])))

@@ -23,12 +23,12 @@ def points_changed(state: State) -> None:
 
 
 def advance(engine: Engine, stage: Stage, state: State, until: int) -> None:
-    decay = (stage.final_lr / stage.lr) ** (1 / stage.steps)
+    rule = stage.lr, (stage.final_lr / stage.lr) ** (1 / stage.steps), float(stage.beta1), float(stage.beta2)
     if isinstance(engine, OnKernel):
         from pinnsweep.optimizers.adam_kernel import run_on_kernel
 
-        run_on_kernel(engine, state, until, stage.lr, decay, history_stride(stage))
+        run_on_kernel(engine, state, until, rule, history_stride(stage))
     else:
         from pinnsweep.optimizers.adam_device import run_on_device
 
-        run_on_device(engine, state, until, stage.lr, decay, history_stride(stage))
+        run_on_device(engine, state, until, rule, history_stride(stage))

@@ -7,24 +7,24 @@ import numpy as np
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.engine.kernel.parted import OnKernel
 from pinnsweep.optimizers import adam_rule
-from pinnsweep.optimizers.adam_rule import LEAST_CAUTION, RECOVERY
+from pinnsweep.optimizers.adam_rule import LEAST_CAUTION, RECOVERY, Rule
 from pinnsweep.optimizers.compiled import dot, entry, inner, kernel_loss, set_scaled
 from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
 
 _rates, _update = inner(adam_rule.rates), inner(adam_rule.update)
 
 
-def run_on_kernel(engine: OnKernel, state: State, until: int, lr: float, decay: float, stride: int) -> None:
+def run_on_kernel(engine: OnKernel, state: State, until: int, rule: Rule, stride: int) -> None:
     for i in np.flatnonzero(state["stop"] == RUNNING).tolist():
         arrays = tuple(state[name][i] for name in ("weights", "mean", "square", "best", "history"))
         progress = state["steps"][i], state["best_loss"][i], state["caution"][i]
         if isinstance(engine, KernelEngine):
             source = engine.loss_address, engine.tables_address(i), 0.0, np.empty_like(arrays[0])
-            progress = _run(*source, arrays, *progress, until, lr, decay, stride)
+            progress = _run(*source, arrays, *progress, until, rule, stride)
         else:
             while (step := int(progress[0])) < until and progress[2] >= LEAST_CAUTION:
                 found = engine.loss_and_gradient(i, arrays[0], step)
-                progress = _run(0, 0, *found, arrays, *progress, step + 1, lr, decay, stride)
+                progress = _run(0, 0, *found, arrays, *progress, step + 1, rule, stride)
         state["steps"][i], state["best_loss"][i], state["caution"][i] = progress
     state["stop"][state["caution"] < LEAST_CAUTION] = DIVERGED
 
@@ -32,7 +32,7 @@ def run_on_kernel(engine: OnKernel, state: State, until: int, lr: float, decay: 
 @entry
 def _run(
     kernel: int, tables: int, loss: float, gradient: np.ndarray, arrays: tuple[np.ndarray, ...],
-    step: int, best_loss: float, caution: float, until: int, lr: float, decay: float, stride: int,
+    step: int, best_loss: float, caution: float, until: int, rule: Rule, stride: int,
 ) -> tuple[int, float, float]:  # fmt: skip
     """Without a kernel, it takes one step on the `loss` and `gradient` that it is given."""
     weights, mean, square, best, history = arrays
@@ -45,9 +45,10 @@ def _run(
             if loss < best_loss:
                 best_loss = loss
                 set_scaled(best, 1.0, weights)
-            rate, epsilon = _rates(float(step), lr * caution, decay)
+            rate, epsilon = _rates(float(step), caution, rule)
             for i in range(len(weights)):
-                weights[i], mean[i], square[i] = _update(weights[i], mean[i], square[i], gradient[i], rate, epsilon)
+                moved = _update(weights[i], mean[i], square[i], gradient[i], rate, epsilon, rule)
+                weights[i], mean[i], square[i] = moved
             caution = min(1.0, caution * RECOVERY)
         else:
             set_scaled(weights, 1.0, best)

@@ -46,7 +46,7 @@ class GaussNewton:
         return Tile(left, left if tile.right is tile.left else self.subspace.folded(tile.right), tile.values)
 
     def _joined(self) -> Tile:
-        shape, parts = (self.subspace.size, self.engine.tiled_rows), getattr(self.engine, "parts", [self.engine])
+        shape, parts = (self.subspace.size, self.engine.tiled_rows), self.engine.parts
         left, values = self.algebra.empty(shape), self.algebra.empty(shape[1:])
         right = self.algebra.empty(shape) if self.is_energy else left
 

@@ -6,8 +6,10 @@ from pinnsweep.geometry.window import Window
 from pinnsweep.optimizers.traits import LARGEST_SUBSPACE, TRAITS
 
 ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lbfgs", "lm", "ssbroyden"))
-DECAYING_ADAM = Stage("adam", 20_000, lr=1e-2, final_lr=1e-4)
-SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24)
+BATCHED_ADAM = ADAM._replace(beta1=0.99, beta2=0.99, batches=2)
+SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24, floor=1e-16)
+SOLVE_LINE = SOLVE._replace(floor=1e-12)
+"""In one coordinate `lm` is fast until rounding slows it, and gains little from there on."""
 FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60, guided=True)
 SECOND_TRY = FIRST_TRY._replace(steps=60)
 FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10, dimensions=LARGEST_SUBSPACE)
@@ -18,9 +20,12 @@ MINIMISE = SSBROYDEN._replace(steps=3000, dimensions=LARGEST_SUBSPACE)
 
 PRESETS: dict[str, tuple[Stage, ...]] = {
     "auto": (),
-    "adam": (DECAYING_ADAM,),
+    "adam": (
+        BATCHED_ADAM._replace(steps=11_000, lr=2e-2, final_lr=1e-3),
+        BATCHED_ADAM._replace(steps=1000, lr=1e-3, final_lr=3e-5),
+    ),
     "lbfgs": (LBFGS,),
-    "adam+lbfgs": (DECAYING_ADAM._replace(steps=5000), LBFGS),
+    "adam+lbfgs": (ADAM._replace(steps=5000, lr=1e-2, final_lr=1e-4), LBFGS),
     "lm": (LM,),
     "ssbroyden": (SSBROYDEN,),
 }
@@ -49,16 +54,15 @@ def automatic(
     if not energy:
         if windows != 1:
             return (SOLVE_WINDOW._replace(march=network.inputs > 1, restarts=True),)
-        first = (
-            (FIRST_TRY, GUIDED, SECOND_TRY, GUIDED, SOLVE)
-            if evolves and network.inputs == 1
-            else (SOLVE._replace(march=evolves, restarts=True),)
-        )
-        return *first, FINISH
+        if network.inputs > 1:
+            return SOLVE._replace(march=evolves, restarts=True), FINISH
+        if evolves:
+            return FIRST_TRY, GUIDED, SECOND_TRY, GUIDED, SOLVE_LINE, FINISH
+        return SOLVE_LINE._replace(restarts=True), FINISH
     if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
         last = MINIMISE._replace(dimensions=LARGEST_SUBSPACE // 2) if network.inputs == 1 else LBFGS
-        return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500)
+        return ADAM._replace(steps=500, lr=3e-3), last._replace(steps=1500, patience=7)
     return ADAM._replace(steps=2000, lr=3e-3), MINIMISE
 
 

@@ -17,6 +17,8 @@ ROWS_PER_DIMENSION = 3.0
 FULL_STEPS = 100, 200
 """A stage of `lm` with an effort works no longer than so many of its largest steps take: a sixth of its dimensions,
 within these."""
+LEAST_SECONDS = 0.2
+"""Or so long, if its steps allow. A network that is barely large enough needs the most of them."""
 KEPT_ENTRIES = 2**24
 """A larger Jacobian is computed again for each product."""
 UNFOLDED_ENTRIES = 2**25
@@ -117,7 +119,7 @@ def _line_search_seconds(work: Workload) -> float:
 TRAITS = {
     "adam": Traits(
         module="adam",
-        defaults=Stage("adam", 10_000, lr=1e-3, final_lr=1e-3),
+        defaults=Stage("adam", 10_000, lr=1e-3, final_lr=1e-3, beta1=0.9, beta2=0.999),
         step_seconds=lambda stage, work: work.gradient_seconds,
         state_bytes=lambda stage, work: SAVED_BYTES * work.parameters * 8,
         gpu_wait=1e-4,
@@ -164,4 +166,4 @@ def stage_seconds(stage: Stage, work: Workload) -> float:
     if not stage.effort:
         return stage.steps * step
     full = min(max(work.system / 6, FULL_STEPS[0]), FULL_STEPS[1]) if stage.method == "lm" else stage.steps
-    return min(stage.effort, step * min(stage.steps, full))
+    return min(stage.effort, step * stage.steps, max(step * full, LEAST_SECONDS))

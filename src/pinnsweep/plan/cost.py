@@ -37,9 +37,9 @@ def gradient_seconds(settings: Settings, facts: Facts) -> float:
 
 
 def _points(stage: Stage, settings: Settings, facts: Facts) -> int:
-    if stage.method == "lm" and settings.sampler == "auto":
+    if stage.method == "lm" and (settings.sampler == "auto" or (stage.effort and not facts.measurements)):
         return min(settings.most_points or settings.points, ample_rows(settings.architecture) // facts.rows)
-    return settings.points
+    return -(-settings.points // stage.batches)
 
 
 def _workload(stage: Stage, settings: Settings, facts: Facts) -> Workload:
@@ -55,9 +55,9 @@ def train_seconds(settings: Settings, facts: Facts, stacked: int = 1) -> float:
     """For one network, if no stage stops early. On a GPU, those that are `stacked` share its waiting."""
     runs, seconds, beside_gpu = facts.loads * _chained(settings), 0.0, 0.0
     for stage in settings.stages:
-        # An effort is counted as if no more points were given than a step needs.
-        excess = max(1, facts.rows * settings.points / ample_rows(settings.architecture)) if stage.effort else 1
-        own = stage._replace(effort=stage.effort * (1 if settings.sampler == "auto" else excess))
+        # A fit to data takes all the given points, but counts its effort as if there were no more than a step needs.
+        excess = max(1, facts.rows * _points(stage, settings, facts) / ample_rows(settings.architecture))
+        own = stage._replace(effort=stage.effort * (excess if stage.method == "lm" else 1))
         # On a line, few problems call for the largest steps.
         most = (
             min(settings.most_points, 3 * settings.points)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 from PIL import Image
 
+from pinnsweep.config.settings import Stage
 from pinnsweep.records.codec import read_record
 from pinnsweep.records.figure import SavedFigure, SavedFigures
 from pinnsweep.records.manifest import Manifest
@@ -105,11 +106,13 @@ def _settings(manifest: Manifest, runs: pd.DataFrame) -> dict[str, str]:
         settings[key] = ", ".join(dict.fromkeys(str(getattr(cell.settings, key)) for cell in manifest.cells))
     plans: dict[tuple[str, str], str] = {}
     for cell in manifest.cells:
-        stages = [
-            " ".join(f"{k}={v}" for k, v in stage._asdict().items() if v).removeprefix("method=")
-            for stage in cell.settings.stages
-        ]
+        stages = [_in_words(stage) for stage in cell.settings.stages]
         plans.setdefault((cell.axes.optimizer, ", then ".join(stages)), levels(cell.axes.columns(), ["width"]))
     for (name, plan), first in plans.items():
         settings[f"stages of {name}, from {first}"] = plan
     return settings
+
+
+def _in_words(stage: Stage) -> str:
+    used = (f"{key}={value}" for key, value in stage._asdict().items() if value != stage._field_defaults.get(key))
+    return " ".join(used).removeprefix("method=")

@@ -13,7 +13,7 @@ import numpy as np
 from pinnsweep.config.settings import Stage
 from pinnsweep.objective.loss import Loss
 from pinnsweep.optimizers.state import State
-from pinnsweep.training.pace import LAST_START
+from pinnsweep.training.pace import Pace
 from pinnsweep.training.tightening import UNFITTED
 
 
@@ -59,9 +59,9 @@ def conclude(state: State, own: State, i: int, is_nearer_at_first: bool) -> None
         state["fit"][i], state["misfit"][i] = state["weights"][i], misfit
 
 
-def is_worth_another(stage: Stage, state: State, own: State, i: int) -> bool:
+def is_worth_another(pace: Pace, state: State, own: State, i: int) -> bool:
     made, misfit, work = own["starts"][i] + 1, state["misfit"][i], own["work"][i]
-    if not stage.restarts or max(own["steps"][i] / stage.steps, work / stage.effort) > LAST_START:
+    if not (pace.stage.restarts and pace.has_time_to_start(own, i)):
         return False
     return bool(made < MOST if misfit > DOUBTFUL else made < 2 and misfit > EXACT and work < CHEAP_SECONDS)
 

@@ -16,11 +16,11 @@ TAME = 25
 PATIENCE, GAINS, SLOW_SECONDS = 8, (1.2, 4), 10
 """A stage has levelled off when so many rounds, and a doubling of its work, have not cut the loss by some factor.
 That grows from the first gain to the second as the work nears these seconds."""
-FLOOR, FLOOR_GAIN, FLOOR_STEPS = 1e-16, 3, 12
-"""Under this loss, where rounding slows `lm`, it goes on only while so many steps bring that gain."""
+FLOOR_GAIN, FLOOR_STEPS = (8, 3), (8, 12)
+"""Under a stage's floor, `lm` goes on only while so many steps bring that gain: in one coordinate, and in more."""
 FINISH_ROUNDS = 2
 """The other methods have long rounds, and level off in so many, at any loss."""
-CHEAP_SECONDS = 0.25
+CHEAP_SECONDS = 0.08
 """Neither rule holds before so much work: a loss that is scaled too small may still hide an error."""
 STUCK_STEPS, LAST_START = 30, 0.5
 """A start that is far from solved is stuck after so many steps without a gain, and each later one after twice as many.
@@ -83,12 +83,15 @@ class Pace(NamedTuple):
             horizon = 2 * horizon if unseen <= SOLVED and own["age"][i] <= 2 else horizon + 1 / MARCH_ROUNDS
             own["horizon"][i], own["age"][i] = 1 if horizon > 0.95 else horizon, 0
 
+    def has_time_to_start(self, own: State, i: int) -> bool:
+        return bool(max(own["steps"][i] / self.stage.steps, own["work"][i] / self.stage.effort) <= LAST_START)
+
     def is_stuck(self, own: State, i: int, unseen: float, best: float) -> bool:
         """Whether fresh weights promise more than these. `best` is the loss of all starts."""
         steps, starts, (level, steps_then) = own["steps"][i], own["starts"][i], own["advance"][i]
         if unseen < level / GAINS[0]:
             own["advance"][i] = level, steps_then = unseen, steps
-        if best <= SOLVED or max(steps / self.stage.steps, own["work"][i] / self.stage.effort) > LAST_START:
+        if best <= SOLVED or not self.has_time_to_start(own, i):
             return False
         is_late = self._marches and not starts and best > PROMISING and self._progress(own, i) >= FIRST_SHARE
         is_idle = steps - steps_then >= max(STUCK_STEPS * 2**starts, steps_then - own["began"][i, 0])
@@ -100,8 +103,9 @@ class Pace(NamedTuple):
         gain, idle = GAINS[0] + (GAINS[1] - GAINS[0]) * min(1, work / SLOW_SECONDS), number - round_then
         if self.stage.method != "lm":
             gain, is_level = GAINS[0], idle >= FINISH_ROUNDS and work >= CHEAP_SECONDS
-        elif loss <= FLOOR and work >= CHEAP_SECONDS:
-            gain, is_level = FLOOR_GAIN, idle * self.round_length >= FLOOR_STEPS
+        elif loss <= self.stage.floor and work >= CHEAP_SECONDS:
+            kind = int(self.loss.region.dimensions > 1)
+            gain, is_level = FLOOR_GAIN[kind], idle * self.round_length >= FLOOR_STEPS[kind]
         else:  # One that is far from solved may only rest on a plateau.
             is_level = work > 2 * work_then and idle >= PATIENCE and not has_room and loss <= SOLVED
         if loss < level / gain:

@@ -14,7 +14,7 @@ from pinnsweep.geometry.region import Region
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.parts import Points, Sample
 from pinnsweep.optimizers import forget
-from pinnsweep.optimizers.state import DIVERGED, RUNNING, State
+from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, State
 from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.training.resolution import ResolutionTest
 from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, POINTS_STREAM, JudgedSchedule, Round, running
@@ -47,6 +47,10 @@ class PlannedPoints(JudgedSchedule):
             self._judges = {load_step: make_engine(self.settings, self.loss.forms, self._judged(load_step))}
         return self._judges[load_step]
 
+    def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
+        state["loss"][:] = losses_of(self.judge(load_step), state["weights"])
+        own["taken_back"] = np.zeros(len(self.seeds), np.int64)
+
     def _judged(self, load_step: int) -> list[Sample]:
         if load_step not in self._samples:
             settings, load = self.settings, self.loads[load_step]
@@ -76,10 +80,10 @@ class PlannedPoints(JudgedSchedule):
     def engine(self, at: Round, state: State, own: State) -> Engine:
         stage = self.settings.stages[at.stage]
         marched = min(1, (at.number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
-        if not self.redraws and not self.marches(stage):
+        if not (self.redraws or self.marches(stage) or stage.batches > 1):
             return self.judge(at.load_step)
         samples = self.samples_up_to([marched] * len(self.seeds), at, own, self.marches(stage))
-        return make_engine(self.settings, self.loss.forms, samples)
+        return make_engine(self.settings, self.loss.forms, [self.in_batches(each, stage.batches) for each in samples])
 
     def samples_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> list[Sample]:
         """On each network's share of the time. Adaptive points follow the residuals at the round's start."""
@@ -105,13 +109,16 @@ class PlannedPoints(JudgedSchedule):
         for i, loss in zip(running(own), losses_of(judge, own["weights"], running(own))):
             candidates = [(loss, own["weights"][i])]
             if "best" in own and not self.redraws and not marching:
-                candidates.append((own["best_loss"][i], own["best"][i]))
+                candidates.append((judge.loss(i, own["best"][i]), own["best"][i]))
             for value, weights in candidates:
                 if np.isfinite(value) and not value >= state["loss"][i] and self._judge_resolves(load_step, i, weights):
                     state["loss"][i], state["weights"][i] = value, weights
             if energy and self.redraws and TRAITS[stage.method].descends and state["loss"][i] != loss:
                 # The round only cheated its rule. Take it back, with the curvature that it learnt.
                 forget(stage, own, i, state["weights"][i])
+                own["taken_back"][i] += 1
+                if own["taken_back"][i] == stage.patience:
+                    own["stop"][i] = CONVERGED
 
     def _residuals(self, weights: np.ndarray) -> Callable[[Points], np.ndarray]:
         def residuals(points: Points) -> np.ndarray:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.loss import Loss
+from pinnsweep.objective.parts import Sample
 from pinnsweep.optimizers.state import State
+from pinnsweep.training.batches import dealt
 
-WEIGHTS_STREAM, POINTS_STREAM, JUDGE_STREAM = range(3)
+WEIGHTS_STREAM, POINTS_STREAM, JUDGE_STREAM, THINNING_STREAM = range(4)
 """A seed's random streams are separate, so that its points do not depend on its first weights."""
 MARCH_ROUNDS = 10
 
@@ -61,5 +62,5 @@ class JudgedSchedule(Schedule):
         """On fixed points."""
         raise NotImplementedError
 
-    def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
-        state["loss"][:] = losses_of(self.judge(load_step), state["weights"])
+    def in_batches(self, sample: Sample, count: int) -> Sample:
+        return dealt(self.loss.forms, sample, count, self.settings.architecture.inputs)

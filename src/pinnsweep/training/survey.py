@@ -37,15 +37,17 @@ def _survey(
 ) -> Survey:
     sizes = drawn.per_summand([np.square(each).sum(axis=0) for each in found])
     shares = drawn.per_summand([points.weights[0] for points in drawn.sample])
-    scores = [[share * np.sqrt(size)] for share, size in zip(shares, sizes)]
-    if moved:
-        moves = [np.square(a - b).sum(axis=0) for a, b in zip(moved, found)]
-        for each, share, move in zip(scores, shares, drawn.per_summand(moves)):
-            each.append(share * move)
+    moves = drawn.per_summand([np.square(a - b).sum(axis=0) for a, b in zip(moved or found, found)])
+    scored = map(scores, shares, sizes, moves)
     unseen, data = 0.0, []
     for term, share, size, values in zip(loss.terms, shares, sizes, drawn.per_summand([each[0] for each in found])):
         if term.role == "data":
             data.append(share @ size)
         else:
             unseen += (share @ values) ** 2 if term.role == "constraint" else share @ size
-    return Survey(float(unseen), np.array(data), list(map(refocused, focus, drawn.quantiles, scores)))
+    return Survey(float(unseen), np.array(data), list(map(refocused, focus, drawn.quantiles, scored)))
+
+
+def scores(shares: np.ndarray, sizes: np.ndarray, moves: np.ndarray) -> list[np.ndarray]:
+    """What points gather by, from their weights, their squared residuals, and the squared moves of those by a doubt."""
+    return [shares * np.sqrt(sizes), shares * moves]

@@ -28,18 +28,20 @@ from pinnsweep.optimizers.traits import (
     workload,
 )
 from pinnsweep.training import attempts, tightening
+from pinnsweep.training.batches import thinned
 from pinnsweep.training.pace import Pace
 from pinnsweep.training.planned import PlannedPoints
 from pinnsweep.training.schedule import (
     JUDGE_STREAM,
     MARCH_ROUNDS,
     POINTS_STREAM,
+    THINNING_STREAM,
     WEIGHTS_STREAM,
     JudgedSchedule,
     Round,
     running,
 )
-from pinnsweep.training.survey import Survey, surveys
+from pinnsweep.training.survey import Survey, scores, surveys
 
 SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
 """A survey has so many times a round's points, or the nearest count within these."""
@@ -89,6 +91,8 @@ class WatchedPoints(JudgedSchedule):
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
         found = self._pace(stage).start() | {"work": 0.0} | self._setting_out(load_step, stage, 0)
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
+        if self._planned:  # A pause within a round changes the optimizer's own.
+            own["last_doubt"] = np.zeros_like(own["weights"])
         if self.loss.series:
             attempts.start(state)
             state["units"][:, : self.settings.architecture.unknowns] = attempts.manner(self.loss, stage, 0).unit
@@ -102,7 +106,7 @@ class WatchedPoints(JudgedSchedule):
 
     def _first_points(self, load_step: int, stage: Stage) -> int:
         count = self.settings.points
-        if stage.method != "lm" or self._planned:
+        if stage.method != "lm" or (self._planned and (self.loss.series or not stage.effort)):
             return count
         return min(count, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
 
@@ -126,7 +130,7 @@ class WatchedPoints(JudgedSchedule):
         if own["stop"][i] != RUNNING or attempts.is_beaten(state, own, i):
             judge, own["stop"][i] = self.judge(at.load_step), CONVERGED
             attempts.conclude(state, own, i, judge.loss(i, state["weights"][i]) < judge.loss(i, state["fit"][i]))
-            if attempts.is_worth_another(stage, state, own, i):
+            if attempts.is_worth_another(pace, state, own, i):
                 self._start_afresh(at, state, own, i)
                 state["weights"][i], state["loss"][i] = own["weights"][i], np.inf
                 unit = attempts.manner(self.loss, stage, own["starts"][i]).unit
@@ -146,14 +150,27 @@ class WatchedPoints(JudgedSchedule):
     def _emphasised(self, sample: Sample, own: State, network: int) -> Sample:
         return self.loss.emphasised(sample, tightening.factors(own, network)) if self.loss.series else sample
 
+    def _thinned(self, sample: Sample, at: Round, own: State, network: int) -> Sample:
+        """Of the given points inside, as many as the sampler `auto` would draw, and gathered like those."""
+        points, count, settings = sample[0], int(own["points"][network]), self.settings
+        if count >= settings.points or not own["running"][network]:
+            return sample
+        engine, weights = make_engine(settings, self.loss.forms[:1], [[points]]), own["anchor"][network]
+        found, moved = (engine.values(0, each) for each in (weights, weights + own["last_doubt"][network]))
+        with np.errstate(all="ignore"):
+            scored = scores(points.weights[0], np.square(found).sum(axis=0), np.square(moved - found).sum(axis=0))
+        random = np.random.default_rng([self.seeds[network], THINNING_STREAM, *at])
+        return [thinned(points, scored, count, settings.architecture.inputs, random), *sample[1:]]
+
     def engine(self, at: Round, state: State, own: State) -> Engine:
         if self._planned:
             samples = self._planned.samples_up_to(own["horizon"].tolist(), at, own, renewed=False)
-            samples = [self._emphasised(sample, own, i) for i, sample in enumerate(samples)]
+            samples = [self._emphasised(self._thinned(each, at, own, i), own, i) for i, each in enumerate(samples)]
         else:
             drawn = {i: self._drawn(at, state, own, i, POINTS_STREAM).sample for i in running(own)}
             samples = [drawn.get(i, drawn[min(drawn)]) for i in range(len(self.seeds))]  # Any do for one that is done.
-        return make_engine(self.settings, self.loss.forms, samples)
+        batches = self.settings.stages[at.stage].batches
+        return make_engine(self.settings, self.loss.forms, [self.in_batches(each, batches) for each in samples])
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         stage = self.settings.stages[at.stage]
@@ -161,6 +178,8 @@ class WatchedPoints(JudgedSchedule):
         weights, networks = own["best" if "best" in own else "weights"], running(own)  # Adam's last may be no best.
         with np.errstate(all="ignore"):
             found = zip(networks, self._surveys(at, state, own, weights), losses_of(engine, weights, networks))
+        if self._planned and "doubt" in own:
+            own["last_doubt"][:] = own["doubt"]
         for i, (unseen, data, _), seen in found:
             is_fitted = not unseen <= FITTED * (float(seen) - (1 - ROUNDING) * float(data.sum()))
             if own["stop"][i] == DIVERGED or last:
@@ -170,7 +189,7 @@ class WatchedPoints(JudgedSchedule):
                 stage, self._workload(min(count, most))
             )
             is_cramped = "used" in own and own["used"][i] > CRAMPED and self._subspace(count) < self._subspace(most)
-            if (is_fitted or is_cramped) and count < most and not self._planned:
+            if (is_fitted or is_cramped) and count < most:
                 own["points"][i], own["stop"][i] = min(math.ceil(GROWTH * count), most), RUNNING
             if own["horizon"][i] < 1:
                 own["stop"][i] = RUNNING

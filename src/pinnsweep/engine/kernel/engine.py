@@ -79,6 +79,10 @@ class KernelEngine:
     def tiled_rows(self) -> int:
         return sum(form.rows(data.shape[1] * self.target.lanes) for form, data in zip(self.forms, self._data[0]))
 
+    @property
+    def parts(self) -> Sequence["KernelEngine"]:
+        return [self]
+
     def tables_address(self, network: int) -> int:
         """The first argument of the function at `loss_address`, for loops that are compiled too."""
         if network not in self._tables:
@@ -93,10 +97,6 @@ class KernelEngine:
         """On that step's draw of points."""
         weights, gradient = np.ascontiguousarray(weights, float), np.empty(len(weights))
         return self._loss(self.tables_address(network), weights.ctypes.data, gradient.ctypes.data, step), gradient
-
-    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        losses, gradients = zip(*(self.loss_and_gradient(i, own) for i, own in enumerate(weights)))
-        return np.array(losses), np.array(gradients)
 
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         for factors in self._tile_passes(network):
@@ -154,9 +154,10 @@ class KernelEngine:
     def _packed(self, points: Points) -> np.ndarray:
         """[draws, vectors, fields, lanes]. The last point fills the last vector, with no weight."""
         (draws, count), lanes = points.weights.shape, self.target.lanes
-        fields = np.concatenate([points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]], 1)
-        fields = np.concatenate([fields, np.repeat(fields[..., -1:], -count % lanes, axis=2)], axis=2)
-        fields[:, -1, count:] = 0
+        given = [points.inputs.reshape(draws, -1, count), points.columns, points.weights[:, None]]
+        fields = np.empty((draws, sum(each.shape[1] for each in given), count + -count % lanes))
+        np.concatenate(given, axis=1, out=fields[..., :count])
+        fields[..., count:], fields[:, -1, count:] = fields[..., count - 1 : count], 0
         packed = aligned((draws, fields.shape[2] // lanes, fields.shape[1], lanes), self.target.precision)
         with np.errstate(over="ignore"):
             packed[:] = fields.reshape(draws, fields.shape[1], -1, lanes).swapaxes(1, 2)

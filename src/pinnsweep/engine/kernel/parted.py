@@ -71,10 +71,6 @@ class PartedEngine:
                 gradient += each
         return sum(losses), gradient
 
-    def gradient(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        losses, gradients = zip(*spread(lambda part: part.gradient(weights), self.parts))
-        return np.sum(losses, axis=0), np.sum(gradients, axis=0)
-
     def tiles(self, network: int, weights: np.ndarray) -> Iterator[Tile]:
         for part in self.parts:
             yield from part.tiles(network, weights)
