@@ -22,8 +22,8 @@ from pinnsweep.problem.evaluate import evaluate
 
 _POINTER, _INT = ctypes.c_void_p, ctypes.c_int64
 _LOSS = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _POINTER, _POINTER, _INT)
-TILE = 13
-"""The most vectors of points in a tile. Speed is level from 8 to 16."""
+TILE_BYTES = 832
+"""The most that one number takes for all of a tile's points: 13 vectors of AVX-512, or 26 of AVX2."""
 
 
 class _Call:
@@ -166,7 +166,7 @@ class KernelEngine:
     def _table(self, form: Form, data: np.ndarray, result: str, out: np.ndarray | None = None) -> np.ndarray:
         net, target, jacobian = self.architecture, self.target, result == "jacobian"
         shape = Pass.of(net, form, result)
-        tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] / TILE))
+        tile = math.ceil(data.shape[1] / math.ceil(data.shape[1] * target.vector_bytes / TILE_BYTES))
         mixture = np.array(form.mixture, target.precision)
         work = self._work(shape.work_size(net.width, net.depth) * tile * target.lanes)
         gradient = np.zeros(len(self._weights) + 1, target.precision) if form.pool else self._buffers[0]

@@ -224,15 +224,21 @@ class _Writer:
         with code.loop(self.width) as j:
             bias, derivatives = self.weights[layer.bias + j].splat(), self._derivatives(site, layer, j)
             incoming, outgoing = self._incoming(j), self._outgoing(j)
-            with code.loop(self.count) as v:
+
+            def activated(v: Value) -> list[Value]:
                 if layer.first:
                     value = sum((w * jets[0] for w, jets in zip(incoming, self._inputs(site, v))), bias)
                 else:
                     value = self._at(layer.sums, j, v)[0] + bias
-                states = self.rule.states(value, Elementary(code))
+                return self.rule.states(value, Elementary(code))
+
+            if not self.forward_only:  # In a loop of their own, more of the activation's long chains overlap.
+                with code.loop(self.count) as v:
+                    for i, state in enumerate(activated(v)):
+                        self._states_at(layer, j, v)[i] = state
+            with code.loop(self.count) as v:
+                states = activated(v) if self.forward_only else self._states(layer, j, v)
                 outputs = self.rule.forward(states, derivatives(v), self.mixture)
-                for i, state in enumerate(() if self.forward_only else states):
-                    self._states_at(layer, j, v)[i] = state
                 if layer.last:
                     for i, slot in self._slots_at(site):
                         self.slots[v * len(self.shape.slots) + i] += outgoing[slot.output] * outputs[slot.channel]
