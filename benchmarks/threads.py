@@ -13,7 +13,7 @@ from benchmarks.timing import row, table
 from pinnsweep.threads import MOST_THREADS
 
 CASES = {
-    "burgers 2 x 28, auto": ("burgers", {"width": 28}),
+    "burgers 2 x 32, auto": ("burgers", {"width": 32}),
     "burgers 2 x 90, 2,500 points, 1,000 steps of adam": (
         "burgers",
         {"width": 90, "points": 2500, "optimizer": {"method": "adam", "steps": 1000}},
@@ -22,7 +22,6 @@ CASES = {
         "burgers",
         {"width": 50, "depth": 4, "points": 10_000, "optimizer": {"method": "lbfgs", "steps": 100}},
     ),
-    "regression 2 x 30, auto": ("regression", {"width": 30}),
 }
 
 

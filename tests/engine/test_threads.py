@@ -28,13 +28,14 @@ def test_blocked_algebra_is_numpys_on_any_count_of_threads(size):
     right, square = left * random.uniform(1, 2, 700), left @ left.T
     for threads in (1, 3):
         with on_threads(threads):
-            reflected = algebra.extended(np.eye(size).T, left)
+            part, rest = algebra.split(left, np.arange(0, size, 9), overwrite=False)
+            assert abs(rest[::9]).max() < 1e-13
             found.append(
                 [
                     algebra.product(left, right, algebra.product(left, left)),
                     algebra.factor(algebra.product(left, left), 2.0),
-                    reflected.copy(),
-                    algebra.damped(reflected, 3.0),
+                    algebra.extended(np.eye(size).T, [left]),
+                    algebra.extended(algebra.factor(algebra.product(rest, rest), 4.0), [part[:, :5], part[:, 5:]]),
                     np.diag(algebra.times(left, values) + algebra.diagonal(left, right)),
                 ]
             )

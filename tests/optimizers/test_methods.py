@@ -92,7 +92,10 @@ def gauss_newton(bench, width, size=None, engine="kernel"):
 def test_the_damped_step_is_the_singular_value_decompositions(decay, monkeypatch, engine, size, kept):
     """Down to a damping that the normal equations would lose in rounding."""
     monkeypatch.setattr("pinnsweep.optimizers.gauss_newton.KEPT_ENTRIES", kept)
-    for dampings in ([1e-4], [1e-17, 1e-15]):
+    monkeypatch.setattr("pinnsweep.optimizers.gauss_newton.FIRST_RANK", 2)
+    for module in ("kernel.engine", "pytorch"):
+        monkeypatch.setattr(f"pinnsweep.engine.{module}.TILE_ENTRIES", 200)
+    for dampings in ([1e-4], [1e-17, 1e-15], [1e-22]):
         model = gauss_newton(decay, 6, size, engine)
         tiles = [
             [model.algebra.to_numpy(each).copy() for each in tile] for tile in model.engine.tiles(0, model.weights)

@@ -39,11 +39,11 @@ class Algebra(Protocol):
     def factor(self, matrix: Any, damping: float) -> Any:
         """The upper triangular R with R^T R = matrix + damping I, or None where that is not positive definite."""
 
-    def extended(self, factor: Any, left: Any) -> Any:
-        """The factor of R^T R + left @ left.T, by reflections, which square no rounding error. It may overwrite R."""
+    def split(self, left: Any, chosen: np.ndarray, overwrite: bool) -> tuple[Any, Any]:
+        """Each row's coordinates in the span of the chosen rows, and its rest. The squares add up to `left`'s."""
 
-    def damped(self, factor: Any, damping: float) -> Any:
-        """Likewise, of R^T R + damping I."""
+    def extended(self, factor: Any, parts: list[Any]) -> Any:
+        """The factor of R^T R + each part @ part.T, by reflections, which square no rounding. It may overwrite R."""
 
     def solve(self, factor: Any, vector: Any) -> Any: ...
 

@@ -12,7 +12,9 @@ from pinnsweep.optimizers.traits import KEPT_ENTRIES
 from pinnsweep.threads import spread
 
 CHOLESKY_FLOOR = 2e-14
-"""Relative to H's largest entry. Less damping would be lost in its rounding, so J itself is factored."""
+"""Relative to H's largest entry. Less damping would be lost in its rounding, so J's largest part is never squared."""
+FIRST_RANK = 32
+"""Of that part. It doubles until the rest is small enough."""
 
 
 def is_squared(is_energy: bool, damping: float, size: float) -> bool:
@@ -36,7 +38,8 @@ class GaussNewton:
         self.gradient, self.size = self.algebra.to_numpy(gradient), float(abs(self.algebra.to_numpy(diagonal)).max())
         self._matrix: Any = None
         self.upper: Any = None
-        self._factored = 0.0
+        self._unsquared: list[Any] = []
+        """H is `_matrix` plus the square of each of these."""
 
     def _tiles(self) -> Iterable[Tile]:
         return self.kept or map(self._folded, self.engine.tiles(self.network, self.weights))
@@ -64,20 +67,31 @@ class GaussNewton:
     def factor(self, damping: float) -> bool:
         """Prepare to solve with H + damping I. False where that is not positive definite. Damping may only rise."""
         algebra = self.algebra
-        if is_squared(self.is_energy, damping, self.size) and not self._factored:
-            if self._matrix is None:
-                for tile in self._tiles():
-                    self._matrix = algebra.product(tile.left, tile.right, self._matrix)
-            self.upper = algebra.factor(self._matrix, damping)
-            return self.upper is not None
-        if self._factored:
-            self.upper = algebra.damped(self.upper, damping - self._factored)
-        else:
-            self.upper = algebra.from_numpy(np.sqrt(damping) * np.eye(self.subspace.size).T)
-            for tile in self._tiles():
-                self.upper = algebra.extended(self.upper, tile.left)
-        self._factored = damping
-        return True
+        if self._matrix is None:
+            for left, right, values in self._tiles():
+                if not is_squared(self.is_energy, damping, self.size):
+                    left = right = self._rest(left, damping * len(values) / self.engine.tiled_rows)
+                self._matrix = algebra.product(left, right, self._matrix)
+        self.upper = algebra.factor(self._matrix, damping)
+        if self.upper is not None and self._unsquared:
+            self.upper = algebra.extended(self.upper, self._unsquared)
+        return self.upper is not None
+
+    def _rest(self, left: Any, damping: float) -> Any:
+        """Sets aside a tile's largest part, which a few of its rows span if they are drawn by their size."""
+        rest, rank = left, FIRST_RANK
+        for _ in range(len(left).bit_length()):
+            sizes = self.algebra.to_numpy(self.algebra.diagonal(rest, rest))
+            if is_squared(False, damping, sizes.max()):
+                break
+            chosen = np.unique(np.searchsorted(np.cumsum(sizes), (np.arange(rank) + 0.5) * sizes.sum() / rank))
+            part, rest = self.algebra.split(rest, chosen, overwrite=rest is not left)
+            self._unsquared.append(part)
+            rank *= 2
+        if sum(part.shape[1] for part in self._unsquared) > 2 * (size := len(left)):  # So memory does not grow with J.
+            empty = self.algebra.from_numpy(np.zeros((size, size)).T)
+            self._unsquared = [self.algebra.extended(empty, self._unsquared).T]
+        return rest
 
     def descent(self, gradient: np.ndarray) -> np.ndarray:
         return -self.algebra.to_numpy(self.algebra.solve(self.upper, self.algebra.from_numpy(gradient)))

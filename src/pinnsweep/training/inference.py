@@ -53,7 +53,7 @@ def inferred(loss: Loss, net: Architecture, weights: np.ndarray, focus: np.ndarr
     with np.errstate(all="ignore"):
         factor = np.asfortranarray(RIDGE * np.eye(subspace.size))
         for tile in slopes(engine):
-            factor = engine.algebra.extended(factor, tile)
+            factor = engine.algebra.extended(factor, [tile])
         if not np.isfinite(factor).all():
             return {name: Estimate(value, np.nan) for name, value in values.items()}
         moves = np.vstack([-solve_triangular(factor[:-count, :-count], factor[:-count, -count:]), np.eye(count)])

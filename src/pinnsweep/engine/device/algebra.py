@@ -59,11 +59,13 @@ class TorchAlgebra:
         factor, failed = damped_factors(matrix, matrix.new_tensor(damping))
         return None if failed else factor
 
-    def extended(self, factor: Tensor, left: Tensor) -> Tensor:
-        return torch.linalg.qr(torch.cat([factor, left.T]), mode="r").R
+    def split(self, left: Tensor, chosen: np.ndarray, overwrite: bool) -> tuple[Tensor, Tensor]:
+        basis = torch.linalg.qr(left[self.from_numpy(chosen)].T).Q
+        part = left @ basis
+        return part, (left.addmm_ if overwrite else left.addmm)(part, basis.T, alpha=-1)
 
-    def damped(self, factor: Tensor, damping: float) -> Tensor:
-        return self.extended(factor, torch.diag(torch.full_like(factor[0], damping**0.5)))
+    def extended(self, factor: Tensor, parts: list[Tensor]) -> Tensor:
+        return torch.linalg.qr(torch.cat([factor, *(each.T for each in parts)]), mode="r").R
 
     def solve(self, factor: Tensor, vector: Tensor) -> Tensor:
         return solved(factor, vector)

@@ -50,20 +50,25 @@ class LapackAlgebra:
         factor, failed = self.lapack.dpotrf(damped, clean=False, overwrite_a=True)
         return None if failed else factor
 
-    def extended(self, factor: np.ndarray, left: np.ndarray) -> np.ndarray:
-        if len(factor) >= BLOCKED:
-            rows = np.empty(left.shape)
-            spread(lambda some: np.copyto(rows[some], left[some]), blocked.blocks(len(left)))
-            blocked.reflect(factor := np.asfortranarray(factor), rows.T)
-            return factor
-        return self.lapack.dtpqrt(0, min(REFLECTED, len(factor)), factor, left.T, overwrite_a=True)[0]
+    def split(self, left: np.ndarray, chosen: np.ndarray, overwrite: bool) -> tuple[np.ndarray, np.ndarray]:
+        columns = left[chosen[: left.shape[1]]].T
+        reflections, triangle, _ = self.lapack.dgeqrt(columns.shape[1], columns, overwrite_a=True)
+        basis = self.lapack.dgemqrt(reflections, triangle, np.eye(*columns.T.shape).T, overwrite_c=True)[0]
+        rest = left if overwrite else np.empty(left.shape)
 
-    def damped(self, factor: np.ndarray, damping: float) -> np.ndarray:
-        rows = np.sqrt(damping) * np.eye(size := len(factor)).T
-        if size >= BLOCKED:
-            blocked.reflect(factor := np.asfortranarray(factor), rows, is_triangular=True)
+        def work(some: slice) -> np.ndarray:
+            rest[some], part = left[some], left[some] @ basis
+            blocked.subtract_product(basis, part.T, rest[some].T)
+            return part
+
+        return _by_rows(len(left), work), rest
+
+    def extended(self, factor: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+        rows = np.asfortranarray(np.hstack(parts).T)
+        if len(factor) >= BLOCKED:
+            blocked.reflect(factor, rows)
             return factor
-        return self.lapack.dtpqrt(size, min(REFLECTED, size), factor, rows, True, True)[0]
+        return self.lapack.dtpqrt(0, min(REFLECTED, len(factor)), factor, rows, True, True)[0]
 
     def solve(self, factor: np.ndarray, vector: np.ndarray) -> np.ndarray:
         return self.blas.dtrsv(factor, self.blas.dtrsv(factor, vector, trans=1))

@@ -76,6 +76,10 @@ def add_product(left: np.ndarray, right: np.ndarray, total: np.ndarray) -> None:
     spread(work, blocks(len(total))[::-1])  # The longest first.
 
 
+def subtract_product(left: np.ndarray, right: np.ndarray, total: np.ndarray) -> None:
+    _call("dgemm", b"N", b"N", *total.shape, len(right), -1.0, left, right, 1.0, total)
+
+
 def cholesky(matrix: np.ndarray) -> bool:
     """In place, on the upper triangle. False where it is not positive definite."""
     failures = np.zeros(len(matrix), np.intc)
@@ -94,21 +98,18 @@ def cholesky(matrix: np.ndarray) -> bool:
     return not failures.any()
 
 
-def reflect(factor: np.ndarray, rows: np.ndarray, is_triangular: bool = False) -> None:
+def reflect(factor: np.ndarray, rows: np.ndarray) -> None:
     """Makes `factor` the triangle of the QR factorisation of itself on top of `rows`, which are overwritten."""
     triangles, status = np.empty((REFLECTED, len(factor)), order="F"), np.zeros(1, np.intc)
 
-    def height(own: slice) -> int:
-        return own.stop if is_triangular else len(rows)
-
     def update(own: slice, earlier: slice) -> None:
         block = factor[earlier, own]
-        sizes = height(earlier), block.shape[1], len(block), 0, REFLECTED
+        sizes = len(rows), block.shape[1], len(block), 0, REFLECTED
         reflections = rows[:, earlier], triangles[:, earlier]
         _call("dtpmqrt", b"L", b"T", *sizes, *reflections, block, rows[:, own], np.empty(REFLECTED * COLUMNS), status)
 
     def finish(own: slice) -> None:
-        sizes, work = (height(own), own.stop - own.start, 0, REFLECTED), np.empty(REFLECTED * COLUMNS)
+        sizes, work = (len(rows), own.stop - own.start, 0, REFLECTED), np.empty(REFLECTED * COLUMNS)
         _call("dtpqrt", *sizes, factor[own, own], rows[:, own], triangles[:, own], work, status)
 
     _in_turn(len(factor), update, finish)
