@@ -7,8 +7,9 @@ from importlib import import_module
 
 PARTS = (
     "adam", "iterations", "accuracy", "suite", "seeds", "inverse", "presets", "shapes", "features", "references",
-    "deploy", "threads", "pipeline", "planning", "gpu",
+    "deploy", "threads", "pipeline", "release", "planning", "gpu",
 )  # fmt: skip
+ON_ALL_CORES = "deploy", "threads", "pipeline", "release", "planning", "gpu"
 # Where these are set they hold OpenBLAS to an older CPU's code, which handicaps the peers.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
@@ -30,7 +31,7 @@ def main():
     print(", ".join(f"{name} {value}" for name, value in provenance("torch", "cpu").items()))
     cores = os.sched_getaffinity(0)
     for part in parts:
-        os.sched_setaffinity(0, cores if part in ("deploy", "threads", "pipeline", "planning", "gpu") else {max(cores)})
+        os.sched_setaffinity(0, cores if part in ON_ALL_CORES else {max(cores)})
         if part == "gpu" and len(parts) > 1:  # JAX is tied to the CPU in this process.
             sys.stdout.flush()
             environment = {k: v for k, v in os.environ.items() if k not in ("JAX_PLATFORMS", "XLA_FLAGS")}

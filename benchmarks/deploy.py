@@ -13,8 +13,9 @@ import onnxruntime
 
 import pinnsweep
 from benchmarks.timing import row, table
+from benchmarks.workflow import RELEASE, ROOT, released_tree
 
-ROOT, RELEASE, POINTS = Path(__file__).parents[1], "5b1db94", 10**6
+POINTS = 10**6
 CASES = [
     ("burgers", 2, 10, "u", False),
     ("burgers", 2, 10, "u", True),
@@ -94,8 +95,7 @@ def _exported(folder):
 
 
 def _evaluated(folder):
-    archive = subprocess.check_output(["git", "archive", RELEASE, "src", "benchmarks"], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    released_tree(folder)
     cores = len(os.sched_getaffinity(0))
 
     def printed(code, tree, *arguments, threads=1):

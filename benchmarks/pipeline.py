@@ -24,5 +24,5 @@ def main():
             "largest process, MB",
             "second run, s",
         )
-        table("snakemake --cores 8 on config.yaml", *columns)
+        table("config.yaml on all cores", *columns)
         row(len(checkpoints), wall, cpu, training, f"{1 - training / cpu:.0%}", megabytes, snakemake(folder)[0])

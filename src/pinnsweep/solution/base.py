@@ -1,6 +1,6 @@
 """A solution, right or not: a network, a chain of them, or a reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import sympy as sp
@@ -18,8 +18,15 @@ class Solution:
 
     def evaluate(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> np.ndarray:
         """[expressions, n] at points [n, coordinates]."""
-        jets = {jet.symbol: self.jet(jet, points_at(jet.place, points, load), load) for jet in jets_in(*expressions)}
-        return on_points(expressions, points, load, jets | self._given(expressions, points, load))
+        found, wanted = self._given(expressions, points, load), jets_in(*expressions)
+        for place in {jet.place for jet in wanted}:
+            jets = [jet for jet in wanted if jet.place == place]
+            found |= zip((jet.symbol for jet in jets), self.jets(jets, points_at(place, points, load), load))
+        return on_points(expressions, points, load, found)
+
+    def jets(self, jets: Sequence[Jet], points: np.ndarray, load: float) -> Iterable[np.ndarray]:
+        """`jet` for each."""
+        return [self.jet(jet, points, load) for jet in jets]
 
     def _given(self, expressions: Sequence[sp.Expr], points: np.ndarray, load: float) -> dict[sp.Symbol, np.ndarray]:
         """The unknown constants, and the integrals."""

@@ -1,6 +1,7 @@
 """The ansatz, with Legendre series on the domain's box in the network's place."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,14 +76,17 @@ class Polynomial(Reference):
         return Basis(self.problem.domain, int(self.arrays["degree"][0]), self.is_total)
 
     def jet(self, jet: Jet, points: np.ndarray, load: float) -> np.ndarray:
+        return self.jets([jet], points, load)[0]
+
+    def jets(self, jets: Sequence[Jet], points: np.ndarray, load: float) -> np.ndarray:
+        """They share their samples of the basis, which take most of the time."""
         if len(points) > _CHUNK:
-            return np.concatenate([self.jet(jet, points[some], load) for some in chunks(len(points), _CHUNK)])
+            return np.hstack([self.jets(jets, points[some], load) for some in chunks(len(points), _CHUNK)])
         coefficients = self.arrays["coefficients"][self.problem.loads.index(load)]
-        formula = differentiate(self.problem.ansatz[jet.component], jet.orders)
+        formulas = [differentiate(self.problem.ansatz[jet.component], jet.orders) for jet in jets]
+        sampled = cache(lambda place, orders: self.basis.at(points_at(place, points, load), orders))
         outputs = {
-            each.symbol: self.basis.at(points_at(each.place, points, load), each.orders).series(
-                coefficients[each.component]
-            )
-            for each in jets_in(formula)
+            each.symbol: sampled(each.place, each.orders).series(coefficients[each.component])
+            for each in jets_in(*formulas)
         }
-        return on_points([formula], points, load, outputs | self._given([formula], points, load))[0]
+        return on_points(formulas, points, load, outputs | self._given(formulas, points, load))
