@@ -1,50 +1,52 @@
-# A short tour: both questions, on all seven built-in problems. docs/config.md lists every key, and
-# examples/ has the papers' full protocols and more equations.
+# A short tour. docs/config.md lists every key, and examples/ has more equations and the papers' full protocols.
+problems:
+  pipe:                          # a shape: heat flows from a hot core that lies off centre
+    domain: {x: [-1, 1], y: [-1, 1]}
+    shapes:
+      wall: {centre: {x: 0, y: 0}, radius: 1}
+      core: {centre: {x: 0.4, y: 0}, radius: 0.4}
+    region: wall - core
+    fields: [T]
+    equations: T_xx + T_yy = 0
+    conditions: ["T = 400 on core", "dn(T) + 3*(T - 300) = 0 on wall"]
+    quantities:
+      heat_lost: -dn(T) on wall
+  outbreak:                      # an inverse problem: two rates, from fourteen counts
+    domain: {t: [0, 14]}
+    fields: [S, I]
+    unknowns: {beta: 1, gamma: {start: 0.5, min: 0}}
+    equations:
+      - S' = -beta*S*I/763
+      - I' = beta*S*I/763 - gamma*I
+    conditions: ["S(0) = 762", "I(0) = 1"]
+    data:
+      - {file: examples/influenza.csv, columns: {t: day, I: in_bed}}
+
 studies:
-  # How small can the network be?
-  poisson-size:
-    problem: poisson
-    width: [2, 4, 8, 16, 24]
-    optimizer: [adam, auto]
-    seeds: 10
+  # How small can the network be? The first three problems are built in.
   burgers-size:
     problem: burgers
     width: [3, 5, 10, 20]
     optimizer: [adam, auto]
-    metric: rel_l1
     literature: 8576
-  regression-size:
-    problem: regression
-    width: [5, 10, 20, 30]
-    optimizer: [adam, auto]
-    seeds: 10
-    tolerance: 1e-2
-  fracture-size:
-    problem: fracture
-    width: [2, 3, 5, 10, 20]
-    seeds: 10
-    tolerance: 0.1
-    literature: 7850
-  neohookean-size:
-    problem: neohookean
-    width: [2, 4, 8]
-    points: 1000
-    metric: curve_error
-    literature: 8480
   oscillator-size:
     problem: oscillator
     width: auto
-    seeds: 20
+    seeds: 10
     tolerance: 1e-4
+  fracture-size:
+    problem: fracture
+    width: [2, 3, 5, 10]
+    tolerance: 0.1
+    literature: 7850
+  pipe-size:
+    problem: pipe
+    width: [2, 4, 8]
+  outbreak-rates:
+    problem: outbreak
+    width: [3, 4, 6, 8]
 
   # How far outside its training domain can it be trusted?
-  poisson-reach:
-    problem: poisson
-    train_on: {x: [-pi, -pi/3]}
-    depth: 1
-    width: [10, 20, 50]
-    seeds: 20
-    epsilons: [1e-2, 1e-3, 1e-4]
   pendulum-reach:
     problem: pendulum
     train_on: {t: [0, 3]}
@@ -55,6 +57,5 @@ studies:
     problem: burgers
     train_on: {t: [0, 1]}
     width: 16
-    seeds: 10
     tolerance: 1e-2
     epsilons: [1e-1, 1e-2]

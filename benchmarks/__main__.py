@@ -7,9 +7,9 @@ from importlib import import_module
 
 PARTS = (
     "adam", "iterations", "accuracy", "suite", "seeds", "inverse", "presets", "shapes", "features", "references",
-    "deploy", "threads", "pipeline", "release", "planning", "gpu",
+    "deploy", "threads", "pipeline", "release", "interfaces", "planning", "gpu",
 )  # fmt: skip
-ON_ALL_CORES = "deploy", "threads", "pipeline", "release", "planning", "gpu"
+ON_ALL_CORES = "deploy", "threads", "pipeline", "release", "interfaces", "planning", "gpu"
 # Where these are set they hold OpenBLAS to an older CPU's code, which handicaps the peers.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 

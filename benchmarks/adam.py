@@ -3,7 +3,7 @@
 from benchmarks import deepxde_peer, jax_peer
 from benchmarks.cases import FIVE, OTHERS
 from benchmarks.peak import case_flops, peak_flops
-from benchmarks.timing import per_step, row, summary, table
+from benchmarks.timing import in_turn, per_step, row, summary, table
 
 SEEDS = 8
 """That JAX trains at once."""
@@ -16,9 +16,10 @@ def main():
         columns = ("pinnsweep", "share of peak", "JAX", "its best form", "JAX / ours", "DeepXDE", "DeepXDE / ours")
         table(f"Adam, {precision}, microseconds per step; the peak is {peak / 1e9:.0f} GFLOP/s", "Case", *columns)
         for case in FIVE + OTHERS:
-            ours = per_step(case.stepper(precision=precision))
-            steppers = jax_peer.adam_steppers(case, precision, SEEDS)
-            peer, form = min((per_step(run, repeats=2) / SEEDS, name) for name, run in steppers)
+            steppers = dict(jax_peer.adam_steppers(case, precision, SEEDS))
+            form = min(steppers, key=lambda name: per_step(steppers[name], repeats=2))
+            ours, peer = in_turn(case.stepper(precision=precision), steppers[form])
+            peer /= SEEDS
             ratios["JAX, all"].append(peer / ours)
             other = []
             if case in FIVE and precision == "float64":

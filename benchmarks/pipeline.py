@@ -12,6 +12,7 @@ from pinnsweep.checkpoint.store import read_checkpoint
 def main():
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(ROOT / "config.yaml", folder)
+        shutil.copytree(ROOT / "examples", Path(folder) / "examples")
         wall, cpu, megabytes = snakemake(folder)
         checkpoints = list(Path(folder).glob("results/checkpoints/*/*.safetensors"))
         training = sum(read_checkpoint(path).seconds for path in checkpoints)

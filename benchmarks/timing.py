@@ -20,6 +20,11 @@ def per_step(run, budget=0.1, repeats=3):
     return min(seconds(lambda: run(steps)) for _ in range(repeats)) / steps
 
 
+def in_turn(*runs, rounds=5):
+    """`per_step` of each. Taking turns, they meet the same load on a shared machine."""
+    return [min(each) for each in zip(*([per_step(run, 0.03, 2) for run in runs] for _ in range(rounds)))]
+
+
 def figure(value):
     if isinstance(value, float):
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -7,7 +7,7 @@ optimizers:
   regression-adam: {method: adam, steps: 50000, lr: 5e-3}
 
 studies:
-  fracture: &fracture
+  fracture:
     <<: &protocol {depth: 2, output_bias: false, scale: false, init: pytorch, seeds: 5}
     problem: fracture
     width: [2, 3, 5, 10, 20, 40, 60, 86]
@@ -17,7 +17,7 @@ studies:
     tolerance: 0.15
     against_largest: true
     literature: 7850
-  burgers: &burgers
+  burgers:
     <<: *protocol
     problem: burgers
     width: [2, 3, 5, 10, 20, 40, 60, 90]
@@ -27,7 +27,7 @@ studies:
     tolerance: 0.05
     against_largest: true
     literature: 8576
-  neohookean: &neohookean
+  neohookean:
     <<: *protocol
     problem: neohookean
     width: [2, 3, 5, 10, 20, 40, 60, 88]
@@ -37,7 +37,7 @@ studies:
     tolerance: 0.01
     against_largest: true
     literature: 8480
-  regression: &regression
+  regression:
     <<: *protocol
     problem: regression
     width: [5, 10, 20, 40, 80]
@@ -46,16 +46,6 @@ studies:
     sampler: grid
     metric: rel_l2
     tolerance: 0.05
-
-  # Past the paper: the same networks, points and first weights under the default optimizer.
-  fracture-auto:
-    {<<: *fracture, optimizer: [fracture-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
-  burgers-auto:
-    {<<: *burgers, optimizer: [burgers-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
-  neohookean-auto:
-    {<<: *neohookean, optimizer: [cube-adam, auto], width: [2, 3, 5, 10, 20], against_largest: false}
-  regression-auto:
-    {<<: *regression, optimizer: [regression-adam, auto], width: [5, 10, 20]}
 
 # A claim is reproduced when all of its criteria hold, and partly when some do. `trend` is the rank
 # correlation of the medians with the width.
@@ -96,23 +86,3 @@ claims:
       loss: {study: regression, table: quantities, column: value, take: trend}
       time: {study: regression, table: runs, column: train_seconds, take: trend}
     criteria: [loss <= -0.9, time >= 0.9]
-  - claim: "Past the paper: Burgers' plateau is Adam's, not the network's"
-    measure:
-      adam: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: burgers-adam, width: [10, 20]}}
-      auto: {study: burgers-auto, table: runs, column: rel_l1, where: {optimizer: auto, width: [10, 20]}}
-    criteria: [auto < adam/3]
-  - claim: "Past the paper: fracture's plateau is Adam's"
-    measure:
-      adam: {study: fracture-auto, table: runs, column: curve_error, where: {optimizer: fracture-adam, width: [10, 20]}}
-      auto: {study: fracture-auto, table: runs, column: curve_error, where: {optimizer: auto, width: [10, 20]}}
-    criteria: [auto < adam/3]
-  - claim: "Past the paper: the cube's plateau is Adam's"
-    measure:
-      adam: {study: neohookean-auto, table: runs, column: curve_error, where: {optimizer: cube-adam, width: [10, 20]}}
-      auto: {study: neohookean-auto, table: runs, column: curve_error, where: {optimizer: auto, width: [10, 20]}}
-    criteria: [auto < adam/3]
-  - claim: "Past the paper: the regression's need for size is Adam's"
-    measure:
-      adam_80: {study: regression, table: runs, column: rel_l2, where: {width: 80}}
-      auto_20: {study: regression-auto, table: runs, column: rel_l2, where: {optimizer: auto, width: 20}}
-    criteria: [auto_20 <= adam_80]

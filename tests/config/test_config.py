@@ -170,10 +170,11 @@ def test_density_sets_points_in_proportion():
     assert [cell.settings.points for cell in grid.cells] == [50, 25]
 
 
-def test_the_default_config_is_valid_and_covers_every_built_in(capsys):
+def test_the_default_config_is_valid_and_has_a_shape_and_an_inverse_problem(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert main(["check", str(ROOT / "config.yaml")]) == 0
     output = capsys.readouterr().out
-    for name in ("poisson", "oscillator", "pendulum", "burgers", "fracture", "neohookean", "regression"):
+    for name in ("oscillator", "pendulum", "burgers", "fracture", "pipe", "outbreak"):
         assert f"problem    {name}" in output
 
 

@@ -11,6 +11,7 @@ from pinnsweep.config.load import validated
 from pinnsweep.plan.grid import checked_grids
 
 OWN = ["logistic", "cosine", "swing", "wave", "kovasznay", "advection"]
+PAPERS, QUESTIONS = ["small-networks", "generalization"], ["fourier-features", "plateaus", "reach"]
 
 
 def test_every_example_is_tested():
@@ -20,8 +21,8 @@ def test_every_example_is_tested():
         "shapes",
         "treacherous",
         "inverse",
-        "small-networks",
-        "generalization",
+        *PAPERS,
+        *QUESTIONS,
     }
 
 
@@ -67,24 +68,23 @@ def test_shapes_reach_the_report(project):
     assert re.search(r"on\sbore", (project.folder / "results/report.html").read_text())
 
 
-@pytest.mark.parametrize("name", ["small-networks", "generalization"])
-def test_the_papers_protocols_are_valid(name):
+@pytest.mark.parametrize("name", PAPERS + QUESTIONS)
+def test_the_published_studies_are_valid(name):
     assert all(grid.cells for grid in checked_grids(validated(example(name)), None).values())
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["small-networks", "generalization"])
+@pytest.mark.parametrize("name", PAPERS)
 def test_the_papers_protocols_cut_down(folder, name):
     config = example(name)
     for stages in config["optimizers"].values():
         for stage in stages if isinstance(stages, list) else [stages]:
             stage["steps"] = 3
-    config["optimizers"]["auto"] = {"method": "lm", "steps": 1}
     for study in config["studies"].values():
         study |= {"seeds": 2 if name == "generalization" else 1, "fit_effort": 0}
     checked_grids(validated(config), None)
     # Those left out repeat the others' protocols.
-    repeats = ("oscillator", "pendulum", "burgers-auto", "neohookean-auto", "regression-auto")
+    repeats = ("oscillator", "pendulum")
     config["studies"] = {key: study for key, study in config["studies"].items() if not key.startswith(repeats)}
     config["claims"] = [
         claim

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -68,15 +69,19 @@ def test_a_run_killed_at_random_moments_gives_the_tables_of_an_undisturbed_one(f
     folder.tables(write_mixed_config(folder))
     project, moments, finished = Project(tmp_path / "killed"), random.Random(0), {}
     project.environment, config = {"PINNSWEEP_SAVE_SECONDS": "0.05"}, write_mixed_config(project)
-    for _ in range(3):
+    resumed = set()
+    while len(finished) < 8:
         process = project.start()
-        wait_for(lambda finished=finished: len(project.checkpoints()) > min(len(finished), 7))
+        wait_for(lambda finished=finished: len(project.checkpoints()) > len(finished))
         time.sleep(moments.uniform(0, 0.5))
         kill(process)
         assert finished.items() <= project.checkpoints().items(), "a finished network was trained again"
         finished = project.checkpoints()
         shutil.rmtree(project.folder / ".snakemake/locks")
+        for log in project.folder.glob("results/logs/train/*"):
+            resumed.update(re.findall(r"INFO (\w+) .* resuming at step", log.read_text()))
     project.tables(config)
+    assert resumed == {"disc", "decay"}, "a kill fell within a network of each"
     assert all(project.untimed(name) == folder.untimed(name) for name in config["studies"])
 
 
