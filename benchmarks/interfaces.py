@@ -58,7 +58,12 @@ def table_rows(count, folder):
 def measurements(count, folder):
     x = np.linspace(0, 1, count)
     data = _saved(folder, x=x, u=1 / (1 + 9 * np.exp(-5 * x)) + np.random.default_rng(0).normal(0, 0.01, count))
-    return LINE | {"unknowns": {"r": 2}, "equations": "u' = r*u*(1 - u)", "conditions": "u(0) = 0.1", "data": [data]}, {}
+    return LINE | {
+        "unknowns": {"r": 2},
+        "equations": "u' = r*u*(1 - u)",
+        "conditions": "u(0) = 0.1",
+        "data": [data],
+    }, {}
 
 
 def reference_rows(count, folder):

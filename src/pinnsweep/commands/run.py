@@ -82,7 +82,7 @@ def _passing_on_ctrl_c(terminal: Terminal) -> Iterator[None]:
         terminal.interrupted = True
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                if str(LAUNCHER) in child.cmdline():
+                if any(Path(word).parent == LAUNCHER.parent for word in child.cmdline()):
                     child.send_signal(signal.SIGINT)
         raise KeyboardInterrupt
 

@@ -22,6 +22,7 @@ from snakemake.shell import shell
 from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
+from pinnsweep.jobs import forks
 from pinnsweep.plan import cost
 from pinnsweep.plan.bar import plain_lines
 from pinnsweep.plan.devices import local_gpus
@@ -274,10 +275,17 @@ class Plan:
     def _in_conda(self) -> bool:
         return any(method.name == "CONDA" for method in self.workflow.deployment_settings.deployment_method)
 
+    @cached_property
+    def _job_command(self) -> list[str]:
+        workflow = self.workflow
+        is_here = workflow.is_main_process and workflow.executor_plugin.name == "local"
+        if is_here and sys.platform == "linux" and not workflow.deployment_settings.deployment_method:
+            return forks.start()
+        return ["python" if self._in_conda else sys.executable, "-P", str(LAUNCHER)]
+
     def _define_job_command(self) -> None:
         """The rules' `job`. This waits until all Snakefiles are read, as any of them may set the shell's prefix."""
-        command = shlex.join(["python" if self._in_conda else sys.executable, "-P", str(LAUNCHER)])
-        definition = f'job() {{ exec {command} "$@"; }}; '
+        definition = f'job() {{ exec {shlex.join(self._job_command)} "$@"; }}; '
         if not (prefix := shell._get_process_prefix()).startswith(definition):
             shell._process_prefix = definition + prefix
 
