@@ -18,6 +18,8 @@ from pinnsweep.engine.pytorch import TorchEngine
 from pinnsweep.errors import InputError
 from pinnsweep.jobs import train
 from pinnsweep.objective.loss import Loss
+from pinnsweep.optimizers.presets import ADAM, SOLVE
+from pinnsweep.optimizers.traits import TRAITS
 from pinnsweep.plan.cost import device_bytes
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import read_spec
@@ -63,10 +65,9 @@ def peak_bytes(run):
     return torch.cuda.max_memory_allocated() - before
 
 
-def estimate_over_peak(source, device, method, seeds, **study):
-    stage = {"method": method, "steps": 1 if method == "lm" or device == "cpu" else 5}
-    (cell,) = grid_of(source, optimizer=stage, **{"depth": 2, "points": 2000} | study).cells
-    problem, settings = problem_of(source), replace(cell.settings, engine="torch", device=device)
+def estimate_over_peak(source, device, stage, seeds, **study):
+    (cell,) = grid_of(source, **{"depth": 2, "points": 2000} | study).cells
+    problem, settings = problem_of(source), replace(cell.settings, engine="torch", device=device, stages=(stage,))
     run = training(problem, Loss.of(problem, settings), settings, range(seeds))
     return device_bytes(settings, cell.facts, seeds) / peak_bytes(run)
 
@@ -79,8 +80,20 @@ def dearest_factors(monkeypatch):
 
 @pytest.mark.parametrize("method", ["adam", "lbfgs", "ssbroyden", "lm"])
 def test_the_estimate_covers_the_tensors_that_are_held(method, dearest_factors):
-    print(ratio := estimate_over_peak(HEAT, "cpu", method, 3, width=16, points=400))
+    print(ratio := estimate_over_peak(HEAT, "cpu", TRAITS[method].defaults._replace(steps=1), 3, width=16, points=400))
     assert 1 <= ratio < 2
+
+
+@pytest.mark.parametrize(
+    ("stage", "study"),
+    [
+        (ADAM._replace(steps=1, batches=8), {"points": 400, "sampler": "auto"}),
+        (SOLVE._replace(steps=1), {"points": 20_000, "width": 6}),
+    ],
+    ids=["batches", "thinned"],
+)
+def test_the_estimate_covers_the_points_that_a_step_leaves_out(stage, study):
+    assert 1 <= estimate_over_peak(HEAT, "cpu", stage, 3, **{"width": 16} | study) < 2.5
 
 
 @NEEDS_GPU
@@ -88,7 +101,8 @@ def test_the_estimate_covers_the_tensors_that_are_held(method, dearest_factors):
 @pytest.mark.parametrize("name", LARGE)
 def test_the_estimate_covers_what_a_gpu_allocates(name, method, dearest_factors):
     source, study = LARGE[name]
-    print(ratio := estimate_over_peak(source, "cuda", method, 24, **study))
+    stage = TRAITS[method].defaults._replace(steps=1 if method == "lm" else 5)
+    print(ratio := estimate_over_peak(source, "cuda", stage, 24, **study))
     assert 1 <= ratio < 2.5
 
 

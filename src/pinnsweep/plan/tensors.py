@@ -17,9 +17,11 @@ def tensor_bytes(stage: Stage, settings: Settings, facts: Facts, points: int, wo
     is_fused = settings.device == "cuda" and net.width <= WIDEST_FUSED
     # Each hidden layer but the last keeps its jets and the next one's sums. The way back adds two adjoints.
     layers = (2 * net.depth if net.depth > 1 else 0) + (0 if is_fused else TEMPORARIES)
-    jets = net.width * max(points * facts.sites * facts.channels, facts.measurements)
+    # A step may take a batch or a thinned part, but all the points are held and judged.
+    drawn = points * stage.batches if settings.sampler == "auto" else settings.points
+    jets, all_jets = (net.width * max(n * facts.sites * facts.channels, facts.measurements) for n in (points, drawn))
     factor = JUDGED.get(settings.sampler, 1)
-    judged = min(seeds * factor * jets, max(JET_ENTRIES / net.depth, factor * jets))
+    judged = min(seeds * factor * all_jets, max(JET_ENTRIES / net.depth, factor * all_jets))
     # Each block of threads sums its own share of a gradient, but for the hidden matrices.
     blocks = min(seeds * points * facts.sites, BLOCKS + seeds) if is_fused else seeds
     sums = blocks * (net.parameters - (net.depth - 1) * net.width**2) * (1 if real == 8 else 3)
@@ -30,7 +32,7 @@ def tensor_bytes(stage: Stage, settings: Settings, facts: Facts, points: int, wo
     draws = 16 if stage.method == "adam" and settings.sampler == "shifted" else 1
     given = facts.sites * (net.inputs + net.features * facts.channels) + 3 * facts.channels
     found = facts.sites * net.outputs * facts.channels + 2 * facts.rows
-    data = real * ((draws + factor + 1) * given + factor * found) * rows / facts.rows
+    data = real * ((draws + factor + 1) * given + factor * found) * (rows / facts.rows + drawn - points)
     vectors = 8.0 * (12 + facts.channels) * net.parameters
     return seeds * (data + vectors) + _with_curvature(stage, work, round(rows), seeds, passes, settings.device)
 
