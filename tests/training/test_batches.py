@@ -2,16 +2,20 @@
 
 import numpy as np
 import pytest
-from helpers import HEAT, Bench, grid_of, ode, plain_loss, problem_of, refusal
+from helpers import HEAT, Bench, csv, grid_of, ode, plain_loss, problem_of, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pinnsweep.config.settings import Architecture
 from pinnsweep.engine.kernel.engine import KernelEngine
+from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.parts import Points
+from pinnsweep.plan.cost import train_seconds
 from pinnsweep.training.batches import dealt, thinned
+from pinnsweep.training.run import Run
 
 NET = Architecture(2, 1, 4, 2)
+HALVES = {"method": "adam", "lr": 0.02, "batches": 2}
 PINNED = HEAT | {"conditions": [*HEAT["conditions"], "u(0.5, 0.5) = 0.1"]}
 
 
@@ -68,3 +72,20 @@ def test_many_given_points_solve_a_layer_and_resume_to_the_same_bits():
 def test_adams_keys_are_checked(key, value):
     assert key in refusal(HEAT, optimizer={"method": "adam", key: value})
     assert f"lm has no `{key}`" in refusal(HEAT, optimizer={"method": "lm", key: 2 if key == "batches" else 0.5})
+
+
+def test_noise_that_differs_between_batches_adds_no_points(tmp_path):
+    x, found = np.linspace(0, 1, 64), []
+    for flip in (0, 1):  # One of the two batches has all the noise.
+        noise = np.resize([0, 1, 0, -1], 65)[flip : 64 + flip]
+        source = ode("u'' = 0", "u(0) = 0", data=[{"file": csv(tmp_path / "u.csv", x=x, u=x + noise)}])
+        problem, own = problem_of(source), grid_of(source, width=3, optimizer=HALVES | {"steps": 100}).cells[0].settings
+        run = Run(Loss.of(problem, own), problem.loads, own, [0])
+        found.append(max(run.state["optimizer.points"][0] for _ in run.slices()))
+    assert found == [own.points] * 2
+
+
+def test_the_share_done_follows_the_steps_of_a_stage_in_batches():
+    (cell,) = grid_of(HEAT, width=16, optimizer=HALVES | {"steps": 200}).cells
+    run, seconds = Bench(HEAT).run(cell.settings), [train_seconds(cell.settings, cell.facts)]
+    assert all(run.share(seconds) == pytest.approx(run.state["position"][1] / 200) for _ in run.slices())

@@ -28,6 +28,7 @@ from pinnsweep.reference import read_reference
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import TrainBlock, TrainSpec
 from pinnsweep.training.chain import training
+from pinnsweep.training.losses import shared_losses
 from pinnsweep.training.run import some_seeds
 
 log = logging.getLogger("pinnsweep")
@@ -39,14 +40,7 @@ def run(spec: TrainSpec, job: str) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: stopping.append(received))
     reference = cache(lambda: read_reference(spec.reference, problem))
-
-    losses: dict[object, Loss] = {}
-
-    def loss(settings: Settings) -> Loss:
-        if (key := (settings.box, settings.scale, settings.features)) not in losses:
-            losses[key] = Loss.of(problem, settings, lambda *arguments: reference().jet(*arguments))
-        return losses[key]
-
+    loss = shared_losses(problem, lambda *arguments: reference().jet(*arguments))
     with ExitStack() as stack:
         if spec.resources.gpu:
             stack.enter_context(_one_gpu(spec.gpus))

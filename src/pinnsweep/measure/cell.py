@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pinnsweep.checkpoint.store import Checkpoint
-from pinnsweep.config.settings import Settings
 from pinnsweep.engine.kernel.engine import KernelEngine
 from pinnsweep.geometry.reach import NO_REACH, ReachGrid
 from pinnsweep.geometry.region import Region
@@ -22,6 +21,7 @@ from pinnsweep.reference.base import Reference
 from pinnsweep.reference.wrapped import upright
 from pinnsweep.solution.network import Predictor
 from pinnsweep.solution.norms import norm
+from pinnsweep.training.losses import shared_losses
 from pinnsweep.training.windows import window_losses
 
 ENERGY_GAP = 0.02
@@ -40,14 +40,8 @@ class Truths:
         self.reference, self.problem = reference, reference.problem
         self.comparison = _kept(lambda *arguments: Comparison(reference, *arguments))
         self.curves = cache(lambda training: Curves(reference, training))
-        self._losses: dict[object, Loss] = {}
-        self.unseen = _kept(Loss.unseen)
+        self.loss, self.unseen = shared_losses(self.problem, reference.jet), _kept(Loss.unseen)
         self.reach_grid, self.outside = cache(self._reach_grid), _kept(self._outside)
-
-    def loss(self, settings: Settings) -> Loss:
-        if (key := (settings.box, settings.scale, settings.features)) not in self._losses:
-            self._losses[key] = Loss.of(self.problem, settings, self.reference.jet)
-        return self._losses[key]
 
     def _reach_grid(self, training: Region, region: Region) -> tuple[ReachGrid, np.ndarray, np.ndarray | None, Any]:
         """The grid; the points at which errors are taken, and a file's values there; the point for each node."""

@@ -28,7 +28,6 @@ class PlannedPoints(JudgedSchedule):
     def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
         super().__init__(loss, loads, settings, seeds)
         self.redraws = settings.sampler in ("shifted", "adaptive")
-        self._judges: dict[int, Engine] = {}
         self._samples: dict[int, list[Sample]] = {}
         self._tested: tuple[Region, float | None] | None = None
         self._tests: list[ResolutionTest] = []
@@ -41,17 +40,12 @@ class PlannedPoints(JudgedSchedule):
         traits = TRAITS[stage.method]
         return traits.energy_round_steps if self.loss.energy else traits.round_steps
 
-    def judge(self, load_step: int) -> Engine:
-        """Its loss picks the best weights. Where points are redrawn, it has finer ones of its own."""
-        if load_step not in self._judges:
-            self._judges = {load_step: make_engine(self.settings, self.loss.forms, self._judged(load_step))}
-        return self._judges[load_step]
-
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
         state["loss"][:] = losses_of(self.judge(load_step), state["weights"])
         own["taken_back"] = np.zeros(len(self.seeds), np.int64)
 
-    def _judged(self, load_step: int) -> list[Sample]:
+    def judged(self, load_step: int) -> list[Sample]:
+        """Their loss picks the best weights. Where points are redrawn, these are finer ones of their own."""
         if load_step not in self._samples:
             settings, load = self.settings, self.loads[load_step]
             stream, factor = (JUDGE_STREAM, JUDGE_FACTOR) if self.redraws else (POINTS_STREAM, 1)
@@ -82,22 +76,18 @@ class PlannedPoints(JudgedSchedule):
         marched = min(1, (at.number + 1) * self.round_length(stage) / stage.steps) if self.marches(stage) else 1
         if not (self.redraws or self.marches(stage) or stage.batches > 1):
             return self.judge(at.load_step)
-        samples = self.samples_up_to([marched] * len(self.seeds), at, own, self.marches(stage))
-        return make_engine(self.settings, self.loss.forms, [self.in_batches(each, stage.batches) for each in samples])
+        samples = [self.sample_up_to(marched, at, own, i, self.marches(stage)) for i in range(len(self.seeds))]
+        return self.engine_on(samples, stage.batches)
 
-    def samples_up_to(self, shares: Sequence[float], at: Round, own: State, renewed: bool) -> list[Sample]:
-        """On each network's share of the time. Adaptive points follow the residuals at the round's start."""
-        settings, stage, samples = self.settings, self.settings.stages[at.stage], []
+    def sample_up_to(self, share: float, at: Round, own: State, network: int, renewed: bool) -> Sample:
+        """On this share of the time. Adaptive points follow the residuals at the round's start."""
+        if not self.redraws and not renewed and share == 1:
+            return self.judged(at.load_step)[network]
+        settings, stage, load = self.settings, self.settings.stages[at.stage], self.loads[at.load_step]
         draws = ADAM_DRAWS if not TRAITS[stage.method].descends and settings.sampler == "shifted" else 1
-        load = self.loads[at.load_step]
-        for i, (seed, anchor, share) in enumerate(zip(self.seeds, own["anchor"], shares)):
-            if not self.redraws and not renewed and share == 1:
-                samples.append(self._judged(at.load_step)[i])
-                continue
-            random = np.random.default_rng([seed, POINTS_STREAM, *at])
-            residuals = self._residuals(anchor) if settings.sampler == "adaptive" else None
-            samples.append(self.loss.sample(settings.sampler, settings.points, load, random, draws, residuals, share))
-        return samples
+        random = np.random.default_rng([self.seeds[network], POINTS_STREAM, *at])
+        residuals = self._residuals(own["anchor"][network]) if settings.sampler == "adaptive" else None
+        return self.loss.sample(settings.sampler, settings.points, load, random, draws, residuals, share)
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         load_step, stage, energy = at.load_step, self.settings.stages[at.stage], self.loss.energy

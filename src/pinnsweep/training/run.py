@@ -91,8 +91,8 @@ class Run:
         """Of the work that is done, given the most `seconds` that each stage may take."""
         finished, steps = self._state["position"].tolist()
         load_step, index = divmod(finished, len(seconds))
-        worked = min(self._state.get("optimizer.work", [0])) * len(self.loads) / seconds[index]
-        within = min(1, max(steps / self.settings.stages[index].steps, worked))
+        stage, work = self.settings.stages[index], min(self._state.get("optimizer.work", [0]))
+        within = min(1, max(steps / stage.steps, work * len(self.loads) / seconds[index] if stage.effort else 0))
         return (load_step + (sum(seconds[:index]) + within * seconds[index]) / sum(seconds)) / len(self.loads)
 
     def warm_up(self) -> None:

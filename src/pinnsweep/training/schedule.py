@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
+from pinnsweep.engine import make_engine
 from pinnsweep.engine.interface import Engine
 from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.parts import Sample
@@ -58,9 +59,17 @@ class Schedule:
 class JudgedSchedule(Schedule):
     """One that trains on the problem's own loss."""
 
-    def judge(self, load_step: int) -> Engine:
-        """On fixed points."""
+    _judge: tuple[int, Engine] | None = None
+
+    def judged(self, load_step: int) -> list[Sample]:
+        """Each network's fixed points."""
         raise NotImplementedError
 
-    def in_batches(self, sample: Sample, count: int) -> Sample:
-        return dealt(self.loss.forms, sample, count, self.settings.architecture.inputs)
+    def judge(self, load_step: int) -> Engine:
+        if not self._judge or self._judge[0] != load_step:
+            self._judge = load_step, self.engine_on(self.judged(load_step))
+        return self._judge[1]
+
+    def engine_on(self, samples: Sequence[Sample], batches: int = 1) -> Engine:
+        forms, coordinates = self.loss.forms, self.settings.architecture.inputs
+        return make_engine(self.settings, forms, [dealt(forms, each, batches, coordinates) for each in samples])

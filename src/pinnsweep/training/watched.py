@@ -10,59 +10,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from pinnsweep.config.settings import Settings, Stage
-from pinnsweep.engine import losses_of, make_engine
+from pinnsweep.engine import losses_of
 from pinnsweep.engine.interface import Engine
 from pinnsweep.geometry.focus import unfocused
-from pinnsweep.objective.loss import Drawn, Loss
+from pinnsweep.objective.loss import Loss
 from pinnsweep.objective.network import initial_weights
 from pinnsweep.objective.parts import Sample
 from pinnsweep.optimizers import forget
 from pinnsweep.optimizers.state import CONVERGED, DIVERGED, RUNNING, State
-from pinnsweep.optimizers.traits import (
-    SMALLEST_SUBSPACE,
-    TRAITS,
-    Workload,
-    ample_rows,
-    stage_seconds,
-    subspace_size,
-    workload,
-)
+from pinnsweep.optimizers.traits import SMALLEST_SUBSPACE, TRAITS, stage_seconds, subspace_size
 from pinnsweep.training import attempts, tightening
-from pinnsweep.training.batches import thinned
+from pinnsweep.training.draws import FIRST_ROWS, Draws
 from pinnsweep.training.pace import Pace
-from pinnsweep.training.planned import PlannedPoints
-from pinnsweep.training.schedule import (
-    JUDGE_STREAM,
-    MARCH_ROUNDS,
-    POINTS_STREAM,
-    THINNING_STREAM,
-    WEIGHTS_STREAM,
-    JudgedSchedule,
-    Round,
-    running,
-)
-from pinnsweep.training.survey import Survey, scores, surveys
+from pinnsweep.training.schedule import JUDGE_STREAM, MARCH_ROUNDS, WEIGHTS_STREAM, JudgedSchedule, Round, running
+from pinnsweep.training.survey import Survey, surveys
 
-SURVEY_FACTOR, SURVEYED = 3, (128, 8192)
-"""A survey has so many times a round's points, or the nearest count within these."""
 FITTED, GROWTH = 3, 1.3
 """Where the unseen loss is so many times that on a round's own points, the points grow by this factor."""
 ROUNDING = 1e-13
 """Of the data's part of a loss, which may hide the rest."""
-FIRST_ROWS = 256
-"""Of the Jacobian of `lm`."""
 CRAMPED = 0.5
-"""They grow too where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
+"""The points grow too where a step of `lm` uses more than this share of its subspace, which grows with the rows."""
 
 
 class WatchedPoints(JudgedSchedule):
     def __init__(self, loss: Loss, loads: Sequence[float], settings: Settings, seeds: Sequence[int]) -> None:
         super().__init__(loss, loads, settings, seeds)
-        self._judges: dict[int, Engine] = {}
         self._paces: dict[Stage, Pace] = {}
-        # Under another sampler only the surveys are this one's.
-        self._planned = None if settings.sampler == "auto" else PlannedPoints(loss, loads, settings, seeds)
-        self._rows_per_point = len(loss.forms[0].values)
+        self._draws = Draws(loss, loads, settings, seeds)
         largest = subspace_size(settings.architecture.parameters)
         # A draw and a survey cost as much as several steps of a small network.
         self._lm_round = 6 if largest <= SMALLEST_SUBSPACE else 4 if largest <= 2 * SMALLEST_SUBSPACE else 2
@@ -73,13 +48,10 @@ class WatchedPoints(JudgedSchedule):
             return self._lm_round
         return tenth if self.marches(stage) or not TRAITS[stage.method].descends else TRAITS[stage.method].round_steps
 
-    def judge(self, load_step: int) -> Engine:
-        if load_step not in self._judges:
-            streams = (np.random.default_rng([seed, JUDGE_STREAM]) for seed in self.seeds)
-            count, focus = min(self.settings.points, 4 * FIRST_ROWS), [unfocused()] * self.loss.summands
-            samples = [self.loss.draw(focus, count, self.loads[load_step], random).sample for random in streams]
-            self._judges = {load_step: make_engine(self.settings, self.loss.forms, samples)}
-        return self._judges[load_step]
+    def judged(self, load_step: int) -> list[Sample]:
+        streams = (np.random.default_rng([seed, JUDGE_STREAM]) for seed in self.seeds)
+        count, focus = min(self.settings.points, 4 * FIRST_ROWS), [unfocused()] * self.loss.summands
+        return [self.loss.draw(focus, count, self.loads[load_step], random).sample for random in streams]
 
     def start(self, load_step: int, stage: Stage, state: State, own: State) -> None:
         # A survey in an earlier stage knows the loss better than the judge does.
@@ -91,24 +63,18 @@ class WatchedPoints(JudgedSchedule):
         state.setdefault("focus", np.array([[unfocused()] * self.loss.summands] * len(self.seeds)))
         found = self._pace(stage).start() | {"work": 0.0} | self._setting_out(load_step, stage, 0)
         own |= {name: np.array([value] * len(self.seeds)) for name, value in found.items()}
-        if self._planned:  # A pause within a round changes the optimizer's own.
+        if self._draws.planned:  # A pause within a round changes the optimizer's own.
             own["last_doubt"] = np.zeros_like(own["weights"])
         if self.loss.series:
             attempts.start(state)
             state["units"][:, : self.settings.architecture.unknowns] = attempts.manner(self.loss, stage, 0).unit
 
     def _setting_out(self, load_step: int, stage: Stage, starts: int) -> dict[str, float | list[float]]:
-        found: dict[str, float | list[float]] = {"points": self._first_points(load_step, stage)}
+        found: dict[str, float | list[float]] = {"points": self._draws.first_count(load_step, stage)}
         if self.loss.series:
             slack = attempts.manner(self.loss, stage, starts).slack
             found |= tightening.first_state(self.loss, self.settings.architecture.parameters, slack)
         return found
-
-    def _first_points(self, load_step: int, stage: Stage) -> int:
-        count = self.settings.points
-        if stage.method != "lm" or (self._planned and (self.loss.series or not stage.effort)):
-            return count
-        return min(count, max(FIRST_ROWS // self._rows_per_point, self.loss.fewest_points(self.loads[load_step])))
 
     def _start_afresh(self, at: Round, state: State, own: State, i: int) -> None:
         settings, stage, starts = self.settings, self.settings.stages[at.stage], int(own["starts"][i]) + 1
@@ -140,55 +106,27 @@ class WatchedPoints(JudgedSchedule):
         if stage.effort and own["work"][i] >= stage.effort:
             own["stop"][i] = CONVERGED
 
-    def _drawn(self, at: Round, state: State, own: State, network: int, stream: int, factor: int = 1) -> Drawn:
-        random = np.random.default_rng([self.seeds[network], stream, *at])
-        focus, count, horizon = state["focus"][network], own["points"][network], own["horizon"][network]
-        count = count if factor == 1 else np.clip(count, *SURVEYED)
-        drawn = self.loss.draw(focus, int(count), self.loads[at.load_step], random, float(horizon), factor)
-        return drawn._replace(sample=self._emphasised(drawn.sample, own, network))
-
-    def _emphasised(self, sample: Sample, own: State, network: int) -> Sample:
-        return self.loss.emphasised(sample, tightening.factors(own, network)) if self.loss.series else sample
-
-    def _thinned(self, sample: Sample, at: Round, own: State, network: int) -> Sample:
-        """Of the given points inside, as many as the sampler `auto` would draw, and gathered like those."""
-        points, count, settings = sample[0], int(own["points"][network]), self.settings
-        if count >= settings.points or not own["running"][network]:
-            return sample
-        engine, weights = make_engine(settings, self.loss.forms[:1], [[points]]), own["anchor"][network]
-        found, moved = (engine.values(0, each) for each in (weights, weights + own["last_doubt"][network]))
-        with np.errstate(all="ignore"):
-            scored = scores(points.weights[0], np.square(found).sum(axis=0), np.square(moved - found).sum(axis=0))
-        random = np.random.default_rng([self.seeds[network], THINNING_STREAM, *at])
-        return [thinned(points, scored, count, settings.architecture.inputs, random), *sample[1:]]
-
     def engine(self, at: Round, state: State, own: State) -> Engine:
-        if self._planned:
-            samples = self._planned.samples_up_to(own["horizon"].tolist(), at, own, renewed=False)
-            samples = [self._emphasised(self._thinned(each, at, own, i), own, i) for i, each in enumerate(samples)]
-        else:
-            drawn = {i: self._drawn(at, state, own, i, POINTS_STREAM).sample for i in running(own)}
-            samples = [drawn.get(i, drawn[min(drawn)]) for i in range(len(self.seeds))]  # Any do for one that is done.
-        batches = self.settings.stages[at.stage].batches
-        return make_engine(self.settings, self.loss.forms, [self.in_batches(each, batches) for each in samples])
+        return self.engine_on(self._draws.to_train(at, state, own), self.settings.stages[at.stage].batches)
 
     def end_round(self, at: Round, engine: Engine, state: State, own: State, last: bool) -> None:
         stage = self.settings.stages[at.stage]
-        pace, most = self._pace(stage), self._most_points(stage)
+        pace, most = self._pace(stage), self._draws.most(stage)
         weights, networks = own["best" if "best" in own else "weights"], running(own)  # Adam's last may be no best.
+        if self.loss.series and stage.batches > 1:  # The data's part of a batch's loss is not that of the survey.
+            engine = self.engine_on(self._draws.to_train(at, state, own))
         with np.errstate(all="ignore"):
             found = zip(networks, self._surveys(at, state, own, weights), losses_of(engine, weights, networks))
-        if self._planned and "doubt" in own:
+        if self._draws.planned and "doubt" in own:
             own["last_doubt"][:] = own["doubt"]
         for i, (unseen, data, _), seen in found:
             is_fitted = not unseen <= FITTED * (float(seen) - (1 - ROUNDING) * float(data.sum()))
             if own["stop"][i] == DIVERGED or last:
                 continue
             count = int(own["points"][i])
-            own["work"][i] += pace.round_length * TRAITS[stage.method].step_seconds(
-                stage, self._workload(min(count, most))
-            )
-            is_cramped = "used" in own and own["used"][i] > CRAMPED and self._subspace(count) < self._subspace(most)
+            work = self._draws.workload(min(count, most))
+            own["work"][i] += pace.round_length * TRAITS[stage.method].step_seconds(stage, work)
+            is_cramped = "used" in own and own["used"][i] > CRAMPED and work.system < self._draws.workload(most).system
             if (is_fitted or is_cramped) and count < most:
                 own["points"][i], own["stop"][i] = min(math.ceil(GROWTH * count), most), RUNNING
             if own["horizon"][i] < 1:
@@ -204,16 +142,16 @@ class WatchedPoints(JudgedSchedule):
     def end_stage(self, load_step: int, state: State) -> None:
         if self.loss.series:
             attempts.end(state)
-        if self._planned and not self._planned.redraws:  # Fixed points have a loss of their own, which shows a fit.
-            state["loss"][:] = losses_of(self._planned.judge(load_step), state["weights"])
+        if (planned := self._draws.planned) and not planned.redraws:  # The loss on fixed points shows a fit.
+            state["loss"][:] = losses_of(planned.judge(load_step), state["weights"])
         elif self.loss.series:  # With the data at their first weight.
             state["loss"][:] = losses_of(self.judge(load_step), state["weights"])
 
     def _surveys(self, at: Round, state: State, own: State, weights: np.ndarray) -> list[Survey]:
         """Of the round's networks. Keeps their `weights` where those are the best so far, and moves their foci."""
         networks = running(own)
-        drawn = [self._drawn(at, state, own, i, JUDGE_STREAM, SURVEY_FACTOR) for i in networks]
-        engine = make_engine(self.settings, self.loss.forms, [each.sample for each in drawn])
+        drawn = [self._draws.to_survey(at, state, own, i) for i in networks]
+        engine = self.engine_on([each.sample for each in drawn])
         doubts = own["doubt"][networks] if "doubt" in own else None
         found = surveys(self.loss, engine, drawn, state["focus"][networks], weights[networks], doubts)
         state["focus"][networks] = [each.focus for each in found]
@@ -225,20 +163,8 @@ class WatchedPoints(JudgedSchedule):
                 state["loss"][i], state["weights"][i] = total, weights[i]
         return found
 
-    def _most_points(self, stage: Stage) -> int:
-        most = self.settings.most_points or self.settings.points
-        ample = ample_rows(self.settings.architecture) // self._rows_per_point
-        return min(most, ample) if stage.method == "lm" else most
-
-    def _workload(self, points: int) -> Workload:
-        channels, measured = self.loss.forms[0].channels.size, sum(len(each.values) for each in self.loss.series)
-        return workload(self.settings.architecture, points, channels, self._rows_per_point, measured)
-
-    def _subspace(self, points: int) -> int:
-        return self._workload(points).system
-
     def _pace(self, stage: Stage) -> Pace:
         if stage not in self._paces:
-            budget = stage_seconds(stage, self._workload(self._most_points(stage)))
+            budget = stage_seconds(stage, self._draws.workload(self._draws.most(stage)))
             self._paces[stage] = Pace(stage, self.round_length(stage), budget, self.loss)
         return self._paces[stage]
