@@ -27,12 +27,12 @@ class ExtrapolationWarning(UserWarning):
 
 
 @contextmanager
-def under(key: str) -> Iterator[None]:
-    """Name the config key in any InputError raised inside."""
+def under(key: str, joint: str = ": ") -> Iterator[None]:
+    """Name the config key in any InputError raised inside. The `joint` is a dot where those start with a key."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{key}: {error}") from None
+        raise InputError(f"{key}{joint}{error}") from None
 
 
 def require_torch(needed_by: str) -> None:

@@ -41,9 +41,7 @@ def require_unchanged(path: Path, content: str | None) -> None:
 def source_digest(*packages: str) -> str:
     """A name for the code of these subpackages, for caches that must not outlive it."""
     root = Path(__file__).parent
-    paths = sorted(
-        path for package in packages for path in (root / package).rglob("*") if path.suffix in (".py", ".html")
-    )
+    paths = sorted(path for package in packages for path in (root / package).rglob("*.py"))
     return digest([path.read_text(encoding="utf-8") for path in paths])
 
 
@@ -68,10 +66,6 @@ def write_bytes(path: Path, data: bytes, *, durable: bool = False) -> None:
         if durable:
             file.flush()
             os.fsync(file.fileno())
-
-
-def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, json.dumps(value).encode())
 
 
 def read_json(path: Path) -> Any:

@@ -19,7 +19,8 @@ def test_files_weigh_by_their_seconds_and_an_old_one_counts_once_it_is_replaced(
     progress.expect({cheap: 1})
     os.utime(old, (1, 1))
     assert progress.share() == pytest.approx(0.3)
-    progress.unplanned["search"] = 7
+    for marker in "ab":
+        progress.guess_rounds("search", tmp_path / marker, 1.4)  # Five of the usual seven are left.
     costly.touch()
     assert progress.share() == pytest.approx(0.65)
 

@@ -63,4 +63,5 @@ def run(config: Path) -> None:
         f"{config} is valid: {len(costs):,} distinct networks, "
         f"about {duration(sum(costs.values()))} of training on one core"
         + ("." if all(grid.study.width for grid in grids.values()) else ", and the searches.")
+        + "\nThe times are for a core with AVX-512; one with only AVX2 may take two to three times as long."
     )

@@ -26,7 +26,7 @@ def width_against_constants(manifest: Manifest, sizes: pd.DataFrame) -> Iterator
         def label(size: pd.Series, name: str = name) -> str:
             own = variants[size["problem"]]
             held = [f"{other} = {own.constants[other]:.3g}" for other in names if other != name]
-            return ", ".join(filter(None, [own.problem * is_mixed, *held, levels(size, factors)]))
+            return ", ".join(filter(None, [own.problem if is_mixed else "", *held, levels(size, factors)]))
 
         table = sizes.assign(x=[variants[each].constants[name] for each in sizes["problem"]]).sort_values("x")
         groups = list(table.groupby(table.apply(label, axis=1), sort=False))[:MOST_CELLS]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pinnsweep.figures.study import Study
-from pinnsweep.figures.style import REFERENCE_LINE, Drawn, legend, panels, with_spread
+from pinnsweep.figures.style import PALETTE, REFERENCE_LINE, Drawn, legend, panels, with_spread
 from pinnsweep.problem.evaluate import on_points
 
 
@@ -36,12 +36,11 @@ def loading_curves(study: Study) -> Iterator[Drawn]:
                 with_spread(axes, own["load"], shown(own["value"]), colour, i, study.label(cell))
             if np.isfinite(truth).any():
                 axes.plot(loads, shown(truth), label="reference", **REFERENCE_LINE)
+                # A wild seed must not flatten the rest.
                 if not relative and np.ptp(axes.get_ylim()) > 3 * (span := np.ptp([0, *truth])) > 0:
-                    axes.set(
-                        ylim=(truth.min() - span / 2, truth.max() + span)
-                    )  # A wild seed must not flatten the rest.
+                    axes.set(ylim=(truth.min() - span / 2, truth.max() + span))
             if published is not None:
-                axes.plot(loads, shown(published), color="#d55e00", linestyle=":", linewidth=1.8, label="published")
+                axes.plot(loads, shown(published), color=PALETTE[3], linestyle=":", linewidth=1.8, label="published")
             axes.set(ylabel=f"{name}, % off the reference" if relative else name)
             axes.set(xlabel=f"load {problem.load_name}")
     legend(figure, grid[0])

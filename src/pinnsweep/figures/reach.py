@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from pinnsweep.figures.study import Study
 from pinnsweep.figures.style import (
     MARKERS,
+    PALETTE,
     REFERENCE_LINE,
     STAR,
     TRUSTED,
@@ -24,6 +25,7 @@ from pinnsweep.figures.style import (
 from pinnsweep.verdict.wording import faces, levels, rounded_down, stated
 
 MOST_BARS, MOST_PANELS = 16, 6
+RELATIVE = " \u03b5 is a share of each field's range in the training domain."
 
 
 def distances(study: Study) -> Iterator[Drawn]:
@@ -52,7 +54,7 @@ def distances(study: Study) -> Iterator[Drawn]:
         "bar ends at the least of them: it is the trusted range that the verdict gives, with the same number."
     )
     if table["relative"].any():
-        caption += " \u03b5 is a share of each field's range in the training domain."
+        caption += RELATIVE
     if table["cell"].nunique() > MOST_BARS:
         caption += f" Only the {MOST_BARS} cells that reach furthest are drawn."
     yield Drawn("reach", caption, figure)
@@ -106,7 +108,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
             axes.set(ylabel=title)
     reach = study.tables["reach"]
     spreads = [reach.loc[(reach["cell"] == cell) & (reach["epsilon"] == epsilon), "reach"].dropna() for cell in cells]
-    row[-2].boxplot(spreads, positions=range(len(cells)), whis=(0, 100), medianprops={"color": "#0173b2"})
+    row[-2].boxplot(spreads, positions=range(len(cells)), whis=(0, 100), medianprops={"color": PALETTE[0]})
     row[-2].set(ylabel=f"g_l of each seed, \u03b5 = {stated(epsilon)}")
     times = by_epsilon[0][1]
     row[-1].errorbar(
@@ -137,8 +139,7 @@ def generalization(study: Study) -> Iterator[Drawn]:
     yield Drawn(
         "generalization",
         "The generalization level G_l at each \u03b5; the quartiles and range of the seeds' reach g_l; "
-        "and the mean training time with its standard deviation."
-        + (" \u03b5 is a share of each field's range in the training domain." if table["relative"].any() else ""),
+        "and the mean training time with its standard deviation." + (RELATIVE if table["relative"].any() else ""),
         figure,
     )
 

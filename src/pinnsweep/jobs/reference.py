@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from pinnsweep.errors import InputError
+from pinnsweep.errors import under
 from pinnsweep.files import require_unchanged
 from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, write_reference
@@ -14,10 +14,8 @@ log = logging.getLogger("pinnsweep")
 
 def run(spec: ReferenceSpec, job: str) -> None:
     problem = parse_problem(spec.problem)
-    try:
+    with under(f"problems.{spec.name}", "."):
         kind, reference = build_reference(problem, spec.goal)
-    except InputError as error:
-        raise InputError(f"problems.{spec.name}.{error}") from None
     if file := spec.problem.data_file:
         require_unchanged(Path(file), spec.content)
     write_reference(spec.reference, kind, reference)

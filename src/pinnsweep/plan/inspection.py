@@ -39,19 +39,15 @@ def inspect(
     name: str, source: ProblemConfig, content: str | None, train_on: Sequence[tuple[str, dict[str, list[str]]]]
 ) -> tuple[list[Facts], Reference | None]:
     """Facts for each study's `train_on` and, where the reference is a data file, what was read from it."""
-    try:
+    with under(f"problems.{name}", "."):
         problem = checked_problem(source)
-    except InputError as error:
-        raise InputError(f"problems.{name}.{error}") from None
     regions = []
     for study, intervals in train_on:
         with under(f"studies.{study}.train_on"):
             regions.append(problem.narrowed(intervals))
-    try:
+    with under(f"problems.{name}", "."):
         kind = checked_kind(problem, regions)
         data = reference_class(kind).solve(problem) if kind == "data" else None
-    except InputError as error:
-        raise InputError(f"problems.{name}.{error}") from None
     for (study, _), region in zip(train_on, regions):
         with under(f"studies.{study}.train_on"):
             if region != problem.domain and (problem.constraints or problem.carried_integrals):

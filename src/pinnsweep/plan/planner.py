@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError
@@ -16,7 +16,7 @@ from pinnsweep.records.manifest import Manifest, ManifestCell, SearchOutcome
 from pinnsweep.records.measurement import Measurement
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
-from pinnsweep.store.specs import FiguresSpec, ReportSpec, SearchSpec, TablesSpec
+from pinnsweep.store.specs import FiguresSpec, ProblemSpec, ReportSpec, SearchSpec, TablesSpec, read_spec
 
 
 def replay(grid: Grid) -> list[tuple[Combination, Search]]:
@@ -86,6 +86,15 @@ class Planner:
         if study not in self._rounds or ((marker := self._rounds[study]) and marker.exists()):
             self._rounds[study] = self._next_round(self.grids[study])
         return self._rounds[study]
+
+    def round_seconds(self, study: str, marker: Path) -> float:
+        """Estimated, of the jobs that train and measure in the round that `marker` ends."""
+
+        def needs(job: Path) -> list[Path]:
+            return cast(ProblemSpec | SearchSpec, read_spec(STORE.spec(job.stem))).needs
+
+        jobs = {path for need in needs(marker) for path in (need, *needs(need))} - {*self.references(study)}
+        return sum(sum(self.schedule.estimates.get(job.stem, {}).values()) for job in jobs)
 
     def _next_round(self, grid: Grid) -> Path | None:
         searches = replay(grid)

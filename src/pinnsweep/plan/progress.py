@@ -11,6 +11,10 @@ from pinnsweep.plan.schedule import modified
 
 PAUSE = 0.25
 """The least seconds between two looks."""
+SECONDS = {"tables": 3, "figures": 5, "report": 3}
+"""Of the jobs that have no cost model."""
+USUAL_ROUNDS = 7
+"""Of a search."""
 
 
 def duration(seconds: float) -> str:
@@ -28,7 +32,8 @@ class Progress:
         self._awaited: dict[Path, dict[str, tuple[float, int | None]]] = defaultdict(dict)
         """By folder and name: the estimated seconds, and the time of the file that is to be replaced."""
         self._left = 1.0
-        self.unplanned: dict[str, float] = {}
+        self._rounds: dict[str, set[Path | None]] = defaultdict(set)
+        self._unplanned: dict[str, float] = {}
         """By study, a guess at the seconds of the rounds that its search has yet to plan."""
 
     def expect(self, seconds: Mapping[Path, float]) -> None:
@@ -40,9 +45,15 @@ class Progress:
                 self._awaited[path.parent][path.name] = seconds[path], present[path.parent].get(path.name)
             self._known |= new
 
+    def guess_rounds(self, study: str, marker: Path | None, seconds: float) -> None:
+        """That a search goes on for its usual count of rounds, and for one more at least, each like this one."""
+        with self._lock:
+            self._rounds[study].add(marker)
+            self._unplanned[study] = seconds * max(1, USUAL_ROUNDS - len(self._rounds[study]))
+
     def share(self) -> float:
         with self._lock:
-            done, waiting = 0.0, sum(self.unplanned.copy().values())
+            done, waiting = 0.0, sum(self._unplanned.values())
             for folder, files in self._awaited.items():
                 present = modified(folder) if files else {}
                 for name, (seconds, before) in list(files.items()):

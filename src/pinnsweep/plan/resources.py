@@ -1,11 +1,15 @@
-"""The resources of the jobs that a cluster may run."""
+"""The rules' resources."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any
 
 from snakemake.resources import Resource
 
+from pinnsweep.plan import cost
+from pinnsweep.plan.grid import Grid
+from pinnsweep.records.facts import Facts
 from pinnsweep.store.specs import Request
 
 
@@ -31,3 +35,16 @@ def job_resources(request_of: Callable[[str], Request], defaults: Mapping[str, R
         return value
 
     return {each.name: resource(each.name) for each in fields(Request) if each.name != "max_minutes"}
+
+
+def study_resources(grids: Mapping[str, Grid]) -> dict[str, object]:
+    """For the jobs that hold a whole study's results, and its references."""
+
+    def for_data(estimate: Callable[[Facts], float], wildcards: Any) -> float:
+        return sum(estimate(facts[0]) for facts in grids[wildcards.study].facts.values())
+
+    return {
+        "runtime": lambda wildcards: 30 + cost.minutes_to_request(for_data(cost.data_seconds, wildcards)),
+        "mem_mb": lambda wildcards: 1000 + math.ceil(for_data(cost.data_bytes, wildcards) / 1e6),
+        "gpu": 0,
+    }

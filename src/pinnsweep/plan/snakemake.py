@@ -1,13 +1,11 @@
 """What the workflow's files ask, so that they hold no logic of their own."""
 
 import json
-import math
 import os
 import shlex
 import shutil
 import subprocess
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
@@ -23,17 +21,15 @@ from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
 from pinnsweep.jobs import forks
-from pinnsweep.plan import cost
 from pinnsweep.plan.bar import plain_lines
 from pinnsweep.plan.devices import local_gpus
 from pinnsweep.plan.failures import cause_in, partial_report
 from pinnsweep.plan.folder import hold_folder
 from pinnsweep.plan.grid import Grid, checked_grids
 from pinnsweep.plan.planner import Planner
-from pinnsweep.plan.progress import Progress
-from pinnsweep.plan.resources import job_resources
+from pinnsweep.plan.progress import SECONDS, Progress
+from pinnsweep.plan.resources import job_resources, study_resources
 from pinnsweep.records.codec import read_record
-from pinnsweep.records.facts import Facts
 from pinnsweep.records.summary import Summary
 from pinnsweep.store import STORE
 from pinnsweep.store.outputs import Outputs
@@ -43,10 +39,6 @@ LAUNCHER = Path(__file__).parents[1] / "jobs" / "launch.py"
 """Named by its path, so that it runs in a conda environment with only the dependencies."""
 Inputs = dict[str, str | list[str]]
 RULES = ("reference", "train", "measure", "fit", "tables", "figures", "report")
-SECONDS = {"tables": 3, "figures": 5, "report": 3}
-"""For the progress, of the jobs that have no cost model."""
-USUAL_ROUNDS = 7
-"""Of a search."""
 
 
 def _in_main_process(inputs: Callable[["Plan", Any], Inputs]) -> Callable[["Plan", Any], Inputs]:
@@ -78,7 +70,6 @@ class Plan:
         self.grids: dict[str, Grid] = {}
         self._outdated: list[Outputs] = []
         self.progress, self._watching = Progress(), ExitStack()
-        self._rounds: dict[str, set[Path]] = defaultdict(set)
         nodes, cores = workflow.resource_settings.nodes, workflow.resource_settings.cores
         # The executor is not known yet. Snakemake keeps a count of nodes for clusters, and for --cores with --jobs.
         self.cluster = nodes is not None and (cores is None or shutil.which("sbatch") is not None)
@@ -165,7 +156,7 @@ class Plan:
         except (InputError, OSError) as error:
             logger.error(f"pinnsweep: {error}")  # Once jobs run, Snakemake drops the message of an exit.
             sys.exit(1)
-        self._guess_rounds(study, marker)
+        self.progress.guess_rounds(study, marker, self.planner.round_seconds(study, marker) if marker else 0)
         if marker:
             # This raises, and Snakemake calls again when the round is over.
             self.modifier.globals["checkpoints"].search.get(job=marker.stem)
@@ -176,16 +167,6 @@ class Plan:
         _ = self.planner
         if outputs in self._outdated:
             self.progress.expect({path: SECONDS[rule]})
-
-    def _guess_rounds(self, study: str, marker: Path | None) -> None:
-        """That a search goes on for its usual count of rounds, and for one more at least, each like this one."""
-        self.progress.unplanned[study] = 0
-        if marker:
-            self._rounds[study].add(marker)
-            jobs = {path.stem for need in _spec(marker.stem).needs for path in (need, *_spec(need.stem).needs)}
-            jobs -= {path.stem for path in self.planner.references(study)}
-            seconds = sum(sum(self.planner.schedule.estimates.get(job, {}).values()) for job in jobs)
-            self.progress.unplanned[study] = seconds * max(1, USUAL_ROUNDS - len(self._rounds[study]))
 
     @_in_main_process
     def recommended_inputs(self, wildcards: Any) -> Inputs:
@@ -219,16 +200,7 @@ class Plan:
         return wildcards.study
 
     def study_resources(self) -> dict[str, object]:
-        """For the jobs that hold a whole study's results, and its references."""
-
-        def for_data(estimate: Callable[[Facts], float], wildcards: Any) -> float:
-            return sum(estimate(facts[0]) for facts in self.grids[wildcards.study].facts.values())
-
-        return {
-            "runtime": lambda wildcards: 30 + cost.minutes_to_request(for_data(cost.data_seconds, wildcards)),
-            "mem_mb": lambda wildcards: 1000 + math.ceil(for_data(cost.data_bytes, wildcards) / 1e6),
-            "gpu": 0,
-        }
+        return study_resources(self.grids)
 
     def category(self, wildcards: Any) -> str:
         """Only `snakemake --report` asks, and it would show whatever files there are."""

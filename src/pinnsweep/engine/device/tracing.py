@@ -50,7 +50,6 @@ class Traced:
     __truediv__, __rtruediv__ = _operator("{0} / {1}"), _operator("{1} / {0}")
     __lt__, __gt__, __eq__ = _operator("{} < {}"), _operator("{} > {}"), _operator("{} == {}")
     __and__, __invert__ = _operator("{} & {}"), _operator("~{}")
-    __rpow__ = _operator("libdevice.pow({1}, {0})")
 
     def __pow__(self, exponent: Any) -> "Traced":
         is_root = isinstance(exponent, float) and exponent == 0.5
