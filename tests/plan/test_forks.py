@@ -11,7 +11,7 @@ import pytest
 from helpers import DECAY, wait_for
 from in_process import planned
 
-from pinnsweep.jobs import forks
+from pinnsweep.plan import forks
 from pinnsweep.store import STORE
 from pinnsweep.store.specs import read_spec
 

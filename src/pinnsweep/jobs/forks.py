@@ -3,15 +3,12 @@
 Snakemake runs `forks.py ask NAME RULE SPEC LOG`, which stands in for the fork and passes on signals and status.
 """
 
-import atexit
 import gc
 import multiprocessing
 import os
-import secrets
 import signal
 import socket
 import struct
-import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -24,18 +21,6 @@ LATER_IMPORTS = {
     "figures": ("matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"),
 }
 """By rule, the slow ones that most of its jobs come to."""
-
-
-def start() -> list[str]:
-    """Returns the command of a job, up to its rule. The forking process ends with this one."""
-    name, program = secrets.token_hex(16), [sys.executable, "-P", __file__]
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind("\0" + name)  # In Linux's abstract namespace, so no file is left behind.
-        listener.listen(socket.SOMAXCONN)
-        number = listener.fileno()
-        process = subprocess.Popen([*program, "serve", str(number)], stdin=subprocess.PIPE, pass_fds=[number])
-    atexit.register(process.communicate)
-    return [*program, "ask", name]
 
 
 def ask(name: str, *job: str) -> int:

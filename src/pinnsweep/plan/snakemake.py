@@ -20,7 +20,7 @@ from snakemake.shell import shell
 from pinnsweep.config.load import DEFAULT_CONFIG, load_config
 from pinnsweep.config.schema import Config
 from pinnsweep.errors import InputError, suggestion
-from pinnsweep.jobs import forks
+from pinnsweep.plan import forks
 from pinnsweep.plan.bar import plain_lines
 from pinnsweep.plan.devices import local_gpus
 from pinnsweep.plan.failures import cause_in, partial_report
