@@ -1,4 +1,4 @@
-"""Each kind of problem, small and ten times as large or more, through Python and through the pipeline.
+"""Each kind of problem, small and about ten times as large, or more, through Python and through the pipeline.
 
 A network makes ten steps, so the time is that of all the rest: checks, compiling, the reference, errors and figures.
 """
@@ -100,7 +100,7 @@ SIZES = {
     table_rows: (20, 2000),
     measurements: (500, 50_000),
     reference_rows: (10_000, 1_000_000),
-    fields: (2, 20),
+    fields: (2, 16),
     integrals: (1, 10),
     windows: (5, 50),
     loads: (5, 50),

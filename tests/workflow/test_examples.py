@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, example
+from helpers import ROOT, example, ode
 
 from pinnsweep.config.load import validated
 from pinnsweep.plan.grid import checked_grids
@@ -100,3 +100,13 @@ def test_the_papers_protocols_cut_down(folder, name):
         .str.contains("no such rows")
         .any()
     )
+
+
+def test_a_wall_of_many_layers_reaches_the_report(folder):
+    layers = "".join(f"{1 + 4 * (i % 2)} if x < {(i + 1) / 8} else " for i in range(7)) + "5"
+    wall = ode("diff(k*u_x, x) = 0", "u(0) = 0", "u(1) = 1", definitions={"k": layers})
+    wall["quantities"] = {"conductance": "k*u_x"}
+    folder.report({"problems": {"wall": wall}, "studies": {"s": {"problem": "wall", "width": 2, "seeds": 1}}})
+    assert folder.table("s")["reference_kind"].item() == "spectral_elements"
+    assert folder.table("s", "quantities")["reference"].item() == pytest.approx(5 / 3, rel=1e-8)
+    assert (folder.folder / "results/studies/s/figures/solution.png").exists()

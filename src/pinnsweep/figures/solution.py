@@ -1,6 +1,7 @@
 """Networks against the reference: the recommended one, and all the seeds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +20,8 @@ def solution(study: Study) -> Iterator[Drawn]:
         return
     other, cell = study.counterpart(), study.cells[chosen.cell]
     figure = draw_fields(
-        read_result(chosen.trust["checkpoint"]).solution,
+        # A checkpoint's own problem has no equations, and so no breakpoints.
+        replace(read_result(chosen.trust["checkpoint"]).solution, problem=study.problem),
         study.training(chosen.cell),
         study.reference,
         trust=chosen.trust,

@@ -24,6 +24,7 @@ log = logging.getLogger("pinnsweep")
 _GENERAL = ("exact", "data", "none", "network", "least_squares")
 GOOD_ENOUGH = 1e-3
 """With a larger error, the next solver is tried too."""
+MOST_PIECES = 6
 
 
 def _stated_kind(problem: Problem) -> str | None:
@@ -48,7 +49,9 @@ def _by_structure(problem: Problem) -> list[str]:
     if not problem.is_classical:
         return ["least_squares"]
     if problem.dimensions == 1:
-        return ["scipy", "spectral_elements", "least_squares"]
+        # SciPy solves a boundary value problem's pieces side by side, at a cost that grows as their cube.
+        is_slow = not time and problem.pieces_of(problem.domain, problem.loads[-1]).pieces > MOST_PIECES
+        return [*["scipy", "spectral_elements"][:: -1 if is_slow else 1], "least_squares"]
     kinds = ["method_of_lines" if time else "spectral_elements", "finite_elements"]
     if _wants_a_mesh(problem):
         kinds.reverse()

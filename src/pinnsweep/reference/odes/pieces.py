@@ -18,7 +18,7 @@ from pinnsweep.reference.odes.first_order import FirstOrder
 MOST_EVALUATIONS = 2_000_000
 STUCK_AFTER = 20_000
 """Evaluations within a millionth of the domain, as where a switch chatters."""
-MOST_UNKNOWNS = 64
+MOST_UNKNOWNS = 200
 """Of a boundary value problem: the state's entries, times the pieces."""
 Misses = Callable[[np.ndarray], np.ndarray]
 Mesh = tuple[np.ndarray, np.ndarray]
