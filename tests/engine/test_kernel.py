@@ -62,6 +62,7 @@ def result(process):
     return float(output)
 
 
+@pytest.mark.slow
 def test_the_cache_is_safe_to_share(tmp_path):
     def kernels():
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "kernels").iterdir()}

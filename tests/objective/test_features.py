@@ -123,7 +123,7 @@ def test_a_jump_in_a_held_value_gets_its_angle_and_less_weight():
         assert sorted(corner.point for corner, _ in singularities(problem, problem.domain)) == [(x, 1) for x in places]
     np.testing.assert_allclose(taper(problem, problem.domain)(np.array([[0.25, 1], [0.75, 1]])), [0, 0.5])
     bench = Bench(SQUARE | {"conditions": ["u(x, 1) = 1", *sides], "reference": "none"})
-    network = bench.train(grid_of(bench.source, width=4, optimizer={"method": "lm", "steps": 40}).cells[0].settings)
+    network = bench.train(grid_of(bench.source, width=6, optimizer={"method": "lm", "steps": 40}).cells[0].settings)
     assert network.solution.fields(np.array([[0.5, 0.5]]), 0) == pytest.approx(0.25, abs=1e-4)  # By symmetry.
 
 

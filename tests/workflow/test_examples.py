@@ -41,6 +41,7 @@ def test_own_equations(folder):
     assert "No width up to 4 suffices" in folder.verdict("advection")
 
 
+@pytest.mark.slow
 def test_textbook_problems(folder):
     config = example("textbook")
     config["studies"]["textbook"] |= {"seeds": 1, "width": 12, "fit_effort": 0}

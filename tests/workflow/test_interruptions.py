@@ -85,6 +85,7 @@ def test_a_run_killed_at_random_moments_gives_the_tables_of_an_undisturbed_one(f
     assert all(project.untimed(name) == folder.untimed(name) for name in config["studies"])
 
 
+@pytest.mark.slow
 def test_local_jobs_take_a_gpu_each_and_never_fall_back_to_the_cpu(project):
     """With stand-in names: the jobs claim them, and then find that PyTorch has no such GPU."""
     project.environment = {"CUDA_VISIBLE_DEVICES": "GPU-none-1,GPU-none-2"}

@@ -182,6 +182,7 @@ def test_a_bad_config_stops_everything_with_one_line(project):
     assert not project.checkpoints()
 
 
+@pytest.mark.slow
 def test_lint_and_a_working_folder_elsewhere(project):
     config = base_config()
     config["studies"]["search"] = config["studies"]["s"] | {"width": "auto"}
