@@ -9,7 +9,7 @@ ADAM, LBFGS, LM, SSBROYDEN = (TRAITS[method].defaults for method in ("adam", "lb
 BATCHED_ADAM = ADAM._replace(beta1=0.99, beta2=0.99, batches=2)
 SOLVE = LM._replace(steps=400, effort=70.0, enough=1e-24, floor=1e-16)
 SOLVE_LINE = SOLVE._replace(floor=1e-12)
-"""In one coordinate `lm` is fast until rounding slows it, and gains little from there on."""
+"""Between two ends, `lm` gains little once rounding slows it. From initial values, errors grow far beyond the loss."""
 FIRST_TRY, GUIDED = SOLVE._replace(steps=20, enough=1e-8), LM._replace(steps=60, guided=True)
 SECOND_TRY = FIRST_TRY._replace(steps=60)
 FINISH = SSBROYDEN._replace(steps=4000, effort=5.0, enough=1e-10, dimensions=LARGEST_SUBSPACE)
@@ -57,7 +57,7 @@ def automatic(
         if network.inputs > 1:
             return SOLVE._replace(march=evolves, restarts=True), FINISH
         if evolves:
-            return FIRST_TRY, GUIDED, SECOND_TRY, GUIDED, SOLVE_LINE, FINISH
+            return FIRST_TRY, GUIDED, SECOND_TRY, GUIDED, SOLVE, FINISH
         return SOLVE_LINE._replace(restarts=True), FINISH
     if loads > 1:
         # In more coordinates a rule is coarse along each, and Broyden learns to cheat it within a round.
