@@ -22,7 +22,12 @@ def test_lm_solves_poisson_in_nine_seeds_of_ten():
 
 
 @pytest.mark.parametrize(
-    ("width", "optimizer"), [(5, "auto"), (12, "auto"), pytest.param(40, "auto", marks=pytest.mark.slow), (10, "lbfgs")]
+    ("width", "optimizer"),
+    [
+        (5, "auto"),
+        (12, "auto"),
+        *(pytest.param(*each, marks=pytest.mark.slow) for each in [(40, "auto"), (10, "lbfgs")]),
+    ],
 )
 def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):
     (measured,) = Bench("fracture").measured(width=width, optimizer=optimizer)
