@@ -207,13 +207,7 @@ class Project:
         (self.folder / name).write_text(config if isinstance(config, str) else json.dumps(config))
 
     def command(self, *arguments):
-        return [
-            BIN / "snakemake",
-            *arguments,
-            "-s",
-            ROOT / "Snakefile",
-            *([] if "--cores" in arguments else ["--cores", "2"]),
-        ]
+        return [BIN / "snakemake", "--cores", "2", *arguments, "-s", ROOT / "Snakefile"]
 
     def start(self, *arguments):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}

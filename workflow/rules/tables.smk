@@ -8,7 +8,7 @@ checkpoint search:
     log:
         STORE.log("search", "{job}"),
     threads: 1
-    priority: 2
+    priority: PLAN.SEARCH_PRIORITY
     resources:
         runtime=1,
         mem_mb=100,

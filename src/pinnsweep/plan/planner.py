@@ -67,6 +67,7 @@ class Planner:
         self.schedule.add([request for grid in grids.values() if grid.study.width for request in requests(grid)])
         self._rounds: dict[str, Path | None] = {}
         self.searching: set[str] = set()
+        self._round_jobs: dict[Path, set[str]] = {}
         """The jobs that some round waits for."""
         self._tables: dict[str, TablesJob] = {}
         self.figure_jobs = {study: FiguresSpec(study).save() for study in grids}
@@ -89,12 +90,12 @@ class Planner:
             self._rounds[study] = self._next_round(self.grids[study])
         return self._rounds[study]
 
-    def round_seconds(self, study: str, marker: Path) -> float:
+    def round_seconds(self, marker: Path) -> float:
         """Estimated, of the round that `marker` ends."""
-        return sum(sum(self.schedule.estimates.get(job, {}).values()) for job in self._round_jobs(study, marker))
+        return sum(sum(self.schedule.estimates.get(job, {}).values()) for job in self._round_jobs[marker])
 
-    def _round_jobs(self, study: str, marker: Path) -> set[str]:
-        """Those that train and measure."""
+    def _jobs_before(self, study: str, marker: Path) -> set[str]:
+        """Those that train and measure in its round."""
 
         def needs(job: Path) -> list[Path]:
             return cast(ProblemSpec | SearchSpec, read_spec(STORE.spec(job.stem))).needs
@@ -111,7 +112,8 @@ class Planner:
         unfinished = [marker for marker in self.schedule.markers(wanted) if not marker.exists()]
         if unfinished:
             marker = new_marker(SearchSpec(unfinished))
-            self.searching |= self._round_jobs(grid.name, marker)
+            self._round_jobs[marker] = self._jobs_before(grid.name, marker)
+            self.searching |= self._round_jobs[marker]
             return marker
         if not any(found.wanted for _, found in searches):
             return None

@@ -52,6 +52,9 @@ class Plan:
     Only then does it show whether the run is a real one, and what is forced; and it has listed no folder yet.
     """
 
+    SEARCH_PRIORITY = 2
+    """A search's rounds follow each other, so left for last they would keep all cores but one idle."""
+
     @classmethod
     def of(cls, workflow: Any) -> "Plan":
         """As a module, the Snakefile is read again for each `use rule`."""
@@ -138,8 +141,7 @@ class Plan:
         return _untimed(_spec(wildcards.job).needs)
 
     def priority(self, usual: int) -> Callable[[Any], int]:
-        """A search's rounds follow each other, so left for last they would keep all cores but one idle."""
-        return lambda wildcards: 2 if self.config and wildcards.job in self.planner.searching else usual
+        return lambda given: self.SEARCH_PRIORITY if self.config and given.job in self.planner.searching else usual
 
     def train_threads(self, wildcards: Any) -> int:
         return _spec(wildcards.job).threads
@@ -161,7 +163,7 @@ class Plan:
         except (InputError, OSError) as error:
             logger.error(f"pinnsweep: {error}")  # Once jobs run, Snakemake drops the message of an exit.
             sys.exit(1)
-        self.progress.guess_rounds(study, marker, self.planner.round_seconds(study, marker) if marker else 0)
+        self.progress.guess_rounds(study, marker, self.planner.round_seconds(marker) if marker else 0)
         if marker:
             # This raises, and Snakemake calls again when the round is over.
             self.modifier.globals["checkpoints"].search.get(job=marker.stem)
