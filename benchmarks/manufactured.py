@@ -245,6 +245,14 @@ def l_shape(draw):
     return _problem(domain, "u", constants, ["u_xx + u_yy = 0"], conditions, "w", definitions=definitions, **more)
 
 
+def l_prism(draw):
+    flat, growth = l_shape(draw), "(1 + b*z/L)"
+    definitions = flat["definitions"] | {"w": f"U0 + {growth}*({flat['definitions']['w']} - U0)"}
+    constants = flat["constants"] | {"b": draw.between(-0.8, 0.8)}
+    more = {"domain": flat["domain"] | _span("z"), "equations": ["u_xx + u_yy + u_zz = 0"]}
+    return flat | more | {"definitions": definitions, "constants": constants}
+
+
 def inclusion(draw):
     constants = draw.units(a=(0.2, 0.7)) | {"ratio": draw.decades(-2, 2)}
     far = "U0 + A*x/L*(1 - (ratio - 1)/(ratio + 1)*(a*L)^2/(x^2 + y^2))"
@@ -328,6 +336,14 @@ def shock(draw):
     return _riemann(draw, draw.between(0.3, 0.5), draw.between(0, 0.2), exact)
 
 
+def oblique_shock(draw):
+    constants = draw.units(offset=False, b=(0.3, 0.8), c=(0.35, 0.5), left=(0.3, 0.5), right=(0, 0.2))
+    equation = "u_t + L/(A*D)*(diff(u^2/2, x) + b*diff(u^2/2, y)) = 0"
+    w = "A*(left if (x + b*y)/L < c + (1 + b^2)*(left + right)/2*t/D else right)"
+    conditions = ["u(x, y, 0) = w", "u(0, y, t) = w", "u(x, 0, t) = w"]
+    return _problem(_span("x", "y", "t"), "u", constants, [equation], conditions, "w", definitions={"w": w})
+
+
 def rarefaction(draw):
     exact = "A*min(max((x/L - c)/(t/D + 1e-300), left), right)"
     return _riemann(draw, draw.between(0.02, 0.15), draw.between(0.3, 0.45), exact)
@@ -347,9 +363,11 @@ FAMILIES = (
     *(anisotropic_box, nonlinear_disc, polygon, plate_with_hole, l_shape, inclusion, elasticity, stokes, kovasznay),
     *(membrane_energy, clamped_plate, three_dimensions, shock, rarefaction, many_coordinates),
 )
+ROUGHEST = l_prism, shock, oblique_shock
+"""Those on which the solvers converge slowest."""
 
 
-def manufactured(seed):
+def manufactured(seed, families=FAMILIES):
     """The family's name, and an entry for `problems` with its `exact`."""
-    family = FAMILIES[seed % len(FAMILIES)]
+    family = families[seed % len(families)]
     return family.__name__, family(Draw(seed))

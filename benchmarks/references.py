@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from benchmarks.manufactured import FAMILIES, manufactured
+from benchmarks.manufactured import FAMILIES, ROUGHEST, manufactured
 from benchmarks.published import PUBLISHED, VARIABLE, with_data
 from benchmarks.timing import row, table
 from pinnsweep.config.schema import ProblemConfig
@@ -14,7 +14,7 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, reference_class
 from pinnsweep.solution.norms import norm, relative_norms
 
-SEEDS = range(100)
+SEEDS, ROUGH_SEEDS = range(100), range(3 * len(ROUGHEST))
 ROUNDING = 1e-15
 """Of the closed form itself."""
 
@@ -41,12 +41,12 @@ def true_errors(reference, source):
     return [float(relative_norms(errors, each, weights).max()) for each in (truth, truth - (truth @ weights)[:, None])]
 
 
-def _manufactured(seeds, solver):
+def _manufactured(title, families, seeds, solver):
     columns = "Seed", "family", "kind", "error", "estimate", "ratio", "error over variation", "CPU seconds"
-    table("Manufactured problems", *columns)
+    table(title, *columns)
     honest = []
     for seed in seeds:
-        family, source = manufactured(seed)
+        family, source = manufactured(seed, families)
         try:
             kind, reference, seconds = _solved(source, solver)
         except InputError as error:
@@ -95,21 +95,24 @@ def _published(names, solver):
         )
 
 
-def main(seeds=SEEDS, published=PUBLISHED, solver=None):
+def main(seeds=SEEDS, rough_seeds=ROUGH_SEEDS, published=PUBLISHED, solver=None):
     if seeds:
-        _manufactured(seeds, solver)
+        _manufactured("Manufactured problems", FAMILIES, seeds, solver)
+    if rough_seeds:
+        _manufactured("The roughest", ROUGHEST, rough_seeds, solver)
     if published:
         _published(published, solver)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.references")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="a seed, a family or a published problem")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a seed, a family, a published problem, or roughest")
     parser.add_argument("--solver", help="this one alone, with no fallback")
     arguments = parser.parse_args()
     families = {each.__name__: SEEDS[i :: len(FAMILIES)] for i, each in enumerate(FAMILIES)}
-    cases = arguments.cases or [*map(str, SEEDS), *PUBLISHED]
-    if unknown := [case for case in cases if not (case.isdigit() or case in families or case in PUBLISHED)]:
-        parser.error(f"unknown case {unknown[0]}; the names are {', '.join([*families, *PUBLISHED])}")
+    cases, names = arguments.cases or [*map(str, SEEDS), "roughest", *PUBLISHED], [*families, "roughest", *PUBLISHED]
+    if unknown := [case for case in cases if not (case.isdigit() or case in names)]:
+        parser.error(f"unknown case {unknown[0]}; the names are {', '.join(names)}")
     chosen = [seed for case in cases for seed in ([int(case)] if case.isdigit() else families.get(case, []))]
-    main(chosen, [case for case in cases if case in PUBLISHED], arguments.solver)
+    published = [case for case in cases if case in PUBLISHED]
+    main(chosen, ROUGH_SEEDS if "roughest" in cases else (), published, arguments.solver)

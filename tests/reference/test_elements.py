@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 from helpers import example, problem_of, solved_without_exact
 
+from benchmarks.manufactured import l_prism, manufactured
 from pinnsweep.reference import build_reference, write_reference
+from pinnsweep.reference.elements.grid import MeshGrid
+from pinnsweep.reference.elements.solver import Elements
+from pinnsweep.reference.refinement import Budget
 
 pytestmark = pytest.mark.usefixtures("no_needless_refining")
 SHAPES = example("shapes")["problems"]
@@ -143,6 +147,24 @@ CLOSED_FORMS = {
 @pytest.mark.parametrize("name", CLOSED_FORMS)
 def test_closed_forms(name):
     solved_without_exact(CLOSED_FORMS[name], 1e-4, "finite_elements")
+
+
+def test_tetrahedra_of_the_highest_degree_hold_a_polynomial():
+    problem = problem_of(
+        {"domain": {name: [0, 1] for name in "xyz"}, "fields": ["u"]}
+        | {"equations": "u_xx + u_yy + u_zz = 1", "conditions": "u = 0 on boundary"}
+    )
+    first = Elements.first_grid(Elements.unknowns(problem), budget := Budget(np.inf))
+    grid = MeshGrid(first.statement, first.outline, first.spots, first.mesh, 8, budget)
+    modes = grid.modes(0, grid.fitted(0, lambda points: np.prod(points ** [3, 4, 1], axis=1))[:, None], np.ones(1))
+    points = np.random.default_rng(0).uniform(size=(200, 3))
+    found = Elements(problem, grid.arrays).design(points, (0, 0, 0)) @ modes[:, 0]
+    np.testing.assert_allclose(found, np.prod(points ** [3, 4, 1], axis=1), atol=1e-8)
+
+
+@pytest.mark.slow
+def test_an_edge_in_three_coordinates_is_refined():
+    solved_without_exact(manufactured(3, [l_prism])[1], 1e-4, "finite_elements")
 
 
 def test_the_cavity_has_the_published_least_velocity():

@@ -102,7 +102,11 @@ class MeshGrid:
         """From coefficients to values at the rule's points, times the weights."""
         values, field = self._rule[0], next(i for i in self.spaces if (i in self.unknowns.pressures) == is_pressure)
         integrand = self.spaces[field].TrialFunction() * values.TestFunction()
-        return assembled(ng.BilinearForm(integrand * ng.dx(intrules=values.GetIntegrationRules())))
+        form = ng.BilinearForm(trialspace=self.spaces[field], testspace=values)
+        rule = values.GetIntegrationRules()[ng.TET if self.mesh.dim == 3 else ng.TRIG]
+        # With SIMD, NGSolve gets this matrix wrong on tetrahedra from degree 6 on.
+        form += ng.SymbolicBFI(integrand, intrule=rule, simd_evaluate=self.mesh.dim == 2)
+        return assembled(form)
 
     @cached_property
     def _fits(self) -> tuple[np.ndarray, np.ndarray]:

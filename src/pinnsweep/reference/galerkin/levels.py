@@ -80,11 +80,12 @@ def solutions(kind: type[Kind], problem: Problem, budget: Budget) -> Iterator[Ki
             last.description, last.notes, last.replaced = grid.description, grid.notes, grid.replaced
             last.notes += (NOT_CONVEX,) if other_wells(problem) else ()
             yield last
+        work = budget.spent - before
         grid, roughness = grid.finer(tolerance if marcher else 1e-14), grid.roughness
         tolerance = max(np.clip(roughness / 100, tolerance / 100, tolerance / 10), 1e-13)
         # Nothing can stop a factorisation once it has begun.
         growth = (sum(grid.counts) / size) ** _COST_POWER[len(unknowns.space)]
-        if budget.spent + (budget.spent - before - 0.1) * growth > budget.seconds:
+        if budget.spent + (work - 0.1) * growth > budget.seconds:
             if failures and last is None:
                 raise _explained(unknowns, failures)
             return
