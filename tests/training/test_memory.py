@@ -3,6 +3,7 @@
 import gc
 import weakref
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,12 +53,12 @@ class Held(TorchDispatchMode):
         return result
 
 
-def peak_bytes(run):
-    if run.settings.device == "cpu":
+def peak_bytes(new_run):
+    if (run := new_run()).settings.device == "cpu":
         with Held() as held:
             run.finish()
         return held.peak
-    run.warm_up()
+    new_run().finish()  # cuBLAS keeps a workspace for each stream, whatever the stack's size.
     gc.collect()
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
@@ -68,8 +69,8 @@ def peak_bytes(run):
 def estimate_over_peak(source, device, stage, seeds, **study):
     (cell,) = grid_of(source, **{"depth": 2, "points": 2000} | study).cells
     problem, settings = problem_of(source), replace(cell.settings, engine="torch", device=device, stages=(stage,))
-    run = training(problem, Loss.of(problem, settings), settings, range(seeds))
-    return device_bytes(settings, cell.facts, seeds) / peak_bytes(run)
+    new_run = partial(training, problem, Loss.of(problem, settings), settings, range(seeds))
+    return device_bytes(settings, cell.facts, seeds) / peak_bytes(new_run)
 
 
 @pytest.fixture
