@@ -67,8 +67,8 @@ class Planner:
         self.schedule.add([request for grid in grids.values() if grid.study.width for request in requests(grid)])
         self._rounds: dict[str, Path | None] = {}
         self.searching: set[str] = set()
-        self._round_jobs: dict[Path, set[str]] = {}
         """The jobs that some round waits for."""
+        self._round_jobs: dict[Path, set[str]] = {}
         self._tables: dict[str, TablesJob] = {}
         self.figure_jobs = {study: FiguresSpec(study).save() for study in grids}
         self.report = ReportSpec(list(grids), config.claims)
