@@ -12,6 +12,7 @@ from pinnsweep.optimizers.presets import ADAM, LBFGS, LM, SSBROYDEN
 from pinnsweep.solution.network import Network
 from pinnsweep.training import rounds
 from pinnsweep.training.chain import training
+from pinnsweep.training.watched import WatchedPoints
 
 SHAPES, INVERSE = (example(name)["problems"] for name in ("shapes", "inverse"))
 COUNTS = {"file": str(ROOT / "examples/influenza.csv"), "columns": {"t": "day", "I": "in_bed"}}
@@ -67,18 +68,32 @@ def test_the_defaults_solve_a_problem_on_cuda(precision, error):
         assert np.abs(network.fields(x[:, None], 0)[0] - np.sin(3 * x)).max() < error
 
 
-@DEVICES
-def test_a_seed_does_not_depend_on_those_beside_it(device):
+def assert_each_seed_trains_as_alone(device, steps):
+    """Returns the stack's counts of points after each slice."""
     first = grid_of(HEAT, width=12).cells[0].settings.stages[0]
-    run, counts = runs(HEAT, (first._replace(steps=16),), width=12), set()
+    run = runs(HEAT, (first._replace(steps=steps),), width=12)
     stack = run(device, [0, 1, 2])
-    for _ in stack.slices():
-        counts.add(tuple(stack.state["optimizer.points"]))
-    assert any(len(set(each)) > 1 for each in counts), "all had the same count of points"
-    # A GPU rounds by the stack's size from the first step on, and each new draw of points magnifies that.
-    steps = slice(None if device == "cpu" else 6)
+    counts = [tuple(stack.state["optimizer.points"]) for _ in stack.slices()]
     for seed, trained in enumerate(stack.finish()):
-        np.testing.assert_allclose(trained.history[steps], run(device, [seed]).finish()[0].history[steps], rtol=1e-4)
+        np.testing.assert_allclose(trained.history, run(device, [seed]).finish()[0].history, rtol=1e-4)
+    return counts
+
+
+def test_each_seed_of_a_stack_keeps_its_own_pace():
+    assert any(len(set(each)) > 1 for each in assert_each_seed_trains_as_alone("cpu", 16))
+
+
+@DEVICES
+def test_a_seed_does_not_depend_on_the_points_of_those_beside_it(device, monkeypatch):
+    """Within one round: a GPU rounds by the stack's size, and each new draw of points magnifies that."""
+    start = WatchedPoints.start
+
+    def start_unequal(self, load_step, stage, state, own):
+        start(self, load_step, stage, state, own)
+        own["points"] += 40 * np.array(self.seeds)
+
+    monkeypatch.setattr(WatchedPoints, "start", start_unequal)
+    assert len(set(assert_each_seed_trains_as_alone(device, 4)[0])) == 3
 
 
 @DEVICES
