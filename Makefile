@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+REQUIREMENTS := pyproject.toml envs/requirements.txt envs/test-requirements.txt
 INSTALL := $(BIN)/pip install --constraint envs/requirements.txt --constraint envs/test-requirements.txt --editable
 
 .PHONY: run install torch test test-all mypy pytest benchmark
@@ -12,15 +13,16 @@ install: .venv/installed
 
 torch: .venv/with-torch
 
-.venv/installed: pyproject.toml envs/requirements.txt envs/test-requirements.txt
+.venv/installed: $(REQUIREMENTS)
 	$(PYTHON) -m venv .venv
 	$(INSTALL) .
 	touch $@
 
 # An extra of pyproject.toml.
-.venv/with-%: .venv/installed
+.venv/with-%: $(REQUIREMENTS)
+	$(PYTHON) -m venv .venv
 	$(INSTALL) '.[$*]'
-	touch $@
+	touch $@ .venv/installed
 
 test: MARKS = not slow
 test test-all: .venv/with-test

@@ -12,6 +12,9 @@ from in_process import Folder
 from pinnsweep.config.schema import REFINABLE
 from pinnsweep.reference import reference_class
 
+# A shell starts a background command with Ctrl-C ignored, and the tests that press it would train on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

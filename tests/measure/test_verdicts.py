@@ -78,7 +78,7 @@ def in_units(kind, length, size, offset):
 POWERS = st.floats(-9, 9).map(lambda power: 10**power)
 
 
-@pytest.mark.parametrize("kind", ["initial", "robin", "energy"])
+@pytest.mark.parametrize("kind", [pytest.param("initial", marks=pytest.mark.slow), "robin", "energy"])
 def test_units_and_offsets_change_no_error_and_no_verdict(kind):
     def outcome(*units):
         bench = Bench(in_units(kind, *units))

@@ -36,6 +36,7 @@ def test_a_solver_is_refused_for_another_equation():
         grid_of(source)
 
 
+@pytest.mark.slow
 def test_the_cube_has_the_checked_values(tmp_path):
     problem = problem_of("neohookean")
     write_reference(tmp_path / "r", *build_reference(problem))

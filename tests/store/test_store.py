@@ -279,7 +279,8 @@ def edited(config, choose):
     return config
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
 def test_random_edits_and_targets_end_in_a_fresh_runs_results(folder, tmp_path, seed):
     draw = random.Random(seed)
     problem = DEFINED | {"constants": {"k": 2, "rate": 1}, "equations": ["y' = -rate*y"], "exact": "exp(-rate*t)"}

@@ -79,6 +79,7 @@ def assert_each_seed_trains_as_alone(device, steps):
     return counts
 
 
+@pytest.mark.slow
 def test_each_seed_of_a_stack_keeps_its_own_pace():
     assert any(len(set(each)) > 1 for each in assert_each_seed_trains_as_alone("cpu", 16))
 

@@ -76,6 +76,7 @@ def test_a_square_inclusion_conducts_as_obnosov_found():
     assert flux == pytest.approx((31 / 13) ** 0.5, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_end_of_a_held_edge_needs_its_features():
     assert median_error(SLIT, **QUICK) < 1e-4 < median_error(SLIT, **QUICK, features="none")
 

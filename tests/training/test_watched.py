@@ -94,17 +94,17 @@ def test_a_network_far_larger_than_its_steps_is_no_worse():
     assert wide["parameters"] > 10_000 and wide["error"] < max(narrow["error"], 1e-9) < 1e-5
 
 
-@pytest.mark.parametrize(("name", "width"), [("flame", 8), ("kinetics", 8), ("outbreak", 8), ("quench", 3)])
+@pytest.mark.parametrize(
+    ("name", "width"),
+    [
+        ("flame", 8),
+        ("outbreak", 8),
+        *(pytest.param(*each, marks=pytest.mark.slow) for each in [("kinetics", 8), ("quench", 3)]),
+    ],
+)
 def test_treacherous_problems_are_solved_by_small_networks(name, width):
-    assert (
-        max(
-            run["error"]
-            for run in Bench(example("treacherous")["problems"][name]).runs(
-                range(1 if name in ("kinetics", "quench") else 2), width=width
-            )
-        )
-        < 1e-3
-    )
+    runs = Bench(example("treacherous")["problems"][name]).runs(range(2), width=width)
+    assert max(run["error"] for run in runs) < 1e-3
 
 
 def test_the_pilot_leads_past_a_false_minimum_on_pytorch_too():

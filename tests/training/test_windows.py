@@ -132,6 +132,7 @@ def test_what_cannot_be_chained_is_refused(source, study, cause):
     assert "studies.s.windows" in message and cause in message
 
 
+@pytest.mark.slow
 def test_windows_are_an_axis_through_to_the_report(folder):
     study = {
         "problem": "p",

@@ -9,6 +9,7 @@ def curve(measured, name):
     return {round(row["load"], 2): row["value"] for row in measured["quantities"] if row["quantity"] == name}
 
 
+@pytest.mark.slow
 def test_lm_solves_poisson_in_nine_seeds_of_ten():
     results = Bench("poisson").measured(
         range(40),
@@ -24,9 +25,8 @@ def test_lm_solves_poisson_in_nine_seeds_of_ten():
 @pytest.mark.parametrize(
     ("width", "optimizer"),
     [
-        (5, "auto"),
         (12, "auto"),
-        *(pytest.param(*each, marks=pytest.mark.slow) for each in [(40, "auto"), (10, "lbfgs")]),
+        *(pytest.param(*each, marks=pytest.mark.slow) for each in [(5, "auto"), (40, "auto"), (10, "lbfgs")]),
     ],
 )
 def test_the_bar_breaks_where_it_should_and_hides_no_crack(width, optimizer):

@@ -103,6 +103,7 @@ def test_the_papers_protocols_cut_down(folder, name):
     )
 
 
+@pytest.mark.slow
 def test_a_wall_of_many_layers_reaches_the_report(folder):
     layers = "".join(f"{1 + 4 * (i % 2)} if x < {(i + 1) / 8} else " for i in range(7)) + "5"
     wall = ode("diff(k*u_x, x) = 0", "u(0) = 0", "u(1) = 1", definitions={"k": layers})

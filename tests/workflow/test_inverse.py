@@ -13,6 +13,7 @@ X = np.linspace(0, 2, 20)
 NOISY = 2 * np.exp(-1.5 * X) + 0.02 * np.random.default_rng(0).normal(size=len(X))
 
 
+@pytest.mark.slow
 def test_influenza_gives_the_rates_of_least_squares(folder):
     shutil.copy(ROOT / "examples/influenza.csv", folder.folder)
     config = example("inverse")
@@ -68,6 +69,7 @@ def test_the_reference_fits_missing_initial_values_and_takes_true_ones(tmp_path)
     assert known.evaluate("k*u", x=1) == pytest.approx(3 * np.exp(-1.5)) and known.std_errors == {"k": 0}
 
 
+@pytest.mark.slow
 def test_a_constant_as_an_axis(folder):
     waves = ode("u' = epsilon*cos(epsilon*x)", "u(0) = c", constants={"epsilon": 1, "c": 0}, exact="c + sin(epsilon*x)")
     study = {

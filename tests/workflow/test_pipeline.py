@@ -205,6 +205,7 @@ def test_lint_and_a_working_folder_elsewhere(project):
     assert (project.folder / "results/work/specs").is_dir()
 
 
+@pytest.mark.slow
 def test_a_module_plans_the_given_config_and_refuses_a_prefix(project):
     def dry_run(text):
         (project.folder / "Snakefile").write_text(text)
