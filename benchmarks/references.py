@@ -14,7 +14,8 @@ from pinnsweep.problem.build import parse_problem
 from pinnsweep.reference import build_reference, reference_class
 from pinnsweep.solution.norms import norm, relative_norms
 
-SEEDS, ROUGH_SEEDS = range(100), range(3 * len(ROUGHEST))
+GROUPS = {"manufactured": (FAMILIES, range(100)), "roughest": (ROUGHEST, range(3 * len(ROUGHEST)))}
+"""Their families and seeds."""
 ROUNDING = 1e-15
 """Of the closed form itself."""
 
@@ -41,12 +42,12 @@ def true_errors(reference, source):
     return [float(relative_norms(errors, each, weights).max()) for each in (truth, truth - (truth @ weights)[:, None])]
 
 
-def _manufactured(title, families, seeds, solver):
+def _manufactured(group, seeds, solver):
     columns = "Seed", "family", "kind", "error", "estimate", "ratio", "error over variation", "CPU seconds"
-    table(title, *columns)
+    table(f"The {group} problems", *columns)
     honest = []
     for seed in seeds:
-        family, source = manufactured(seed, families)
+        family, source = manufactured(seed, GROUPS[group][0])
         try:
             kind, reference, seconds = _solved(source, solver)
         except InputError as error:
@@ -95,24 +96,26 @@ def _published(names, solver):
         )
 
 
-def main(seeds=SEEDS, rough_seeds=ROUGH_SEEDS, published=PUBLISHED, solver=None):
-    if seeds:
-        _manufactured("Manufactured problems", FAMILIES, seeds, solver)
-    if rough_seeds:
-        _manufactured("The roughest", ROUGHEST, rough_seeds, solver)
-    if published:
+def _seeds(group, cases):
+    families, seeds = GROUPS[group]
+    return [seed for seed in seeds if {group, families[seed % len(families)].__name__} & {*cases}]
+
+
+def main(cases=(*GROUPS, *PUBLISHED), solver=None):
+    for group in GROUPS:
+        numbered = [int(case) for case in cases if case.isdigit() and group == "manufactured"]
+        if seeds := numbered + _seeds(group, cases):
+            _manufactured(group, seeds, solver)
+    if published := [case for case in cases if case in PUBLISHED]:
         _published(published, solver)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.references")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="a seed, a family, a published problem, or roughest")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="a group, a family, a seed, or a published problem")
     parser.add_argument("--solver", help="this one alone, with no fallback")
     arguments = parser.parse_args()
-    families = {each.__name__: SEEDS[i :: len(FAMILIES)] for i, each in enumerate(FAMILIES)}
-    cases, names = arguments.cases or [*map(str, SEEDS), "roughest", *PUBLISHED], [*families, "roughest", *PUBLISHED]
-    if unknown := [case for case in cases if not (case.isdigit() or case in names)]:
+    names = dict.fromkeys([*GROUPS, *(each.__name__ for each in (*FAMILIES, *ROUGHEST)), *PUBLISHED])
+    if unknown := [case for case in arguments.cases if not (case.isdigit() or case in names)]:
         parser.error(f"unknown case {unknown[0]}; the names are {', '.join(names)}")
-    chosen = [seed for case in cases for seed in ([int(case)] if case.isdigit() else families.get(case, []))]
-    published = [case for case in cases if case in PUBLISHED]
-    main(chosen, ROUGH_SEEDS if "roughest" in cases else (), published, arguments.solver)
+    main(arguments.cases or (*GROUPS, *PUBLISHED), arguments.solver)

@@ -35,7 +35,8 @@ def studies_of(case, searches):
     given = {"problem": name} | case["network"]
     yield name, given | {"tolerance": min(case["target"], case["published"])}
     if searches:
-        yield f"{name}-smallest", given | {"width": "auto", "max_width": MOST_WIDTH, "tolerance": case["published"]}
+        search = {"width": "auto", "max_width": case.get("max_width", MOST_WIDTH), "tolerance": case["published"]}
+        yield f"{name}-smallest", given | search
 
 
 def stacked_errors(results, study):

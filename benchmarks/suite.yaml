@@ -67,9 +67,15 @@ cases:
   Kuramoto-Sivashinsky:
     problem: kuramoto-sivashinsky
     network: {width: 20, depth: 4, windows: auto}
+    max_width: 20
     published: 3.5e-2
     target: 1e-2
     file: true
     changes: {domain: {x: [0, 2*pi], t: [0, 1]}}
   Long-time heat:
-    {problem: long-time-heat, network: {width: 11, depth: 3, windows: 95}, published: 0.999, target: 0.1, file: true}
+    problem: long-time-heat
+    network: {width: 11, depth: 3, windows: 95}
+    max_width: 11
+    published: 0.999
+    target: 0.1
+    file: true
