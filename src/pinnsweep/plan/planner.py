@@ -66,8 +66,6 @@ class Planner:
         # Together, so that studies share jobs as they share checkpoints.
         self.schedule.add([request for grid in grids.values() if grid.study.width for request in requests(grid)])
         self._rounds: dict[str, Path | None] = {}
-        self.searching: set[str] = set()
-        """The jobs that some round waits for."""
         self._round_jobs: dict[Path, set[str]] = {}
         self._tables: dict[str, TablesJob] = {}
         self.figure_jobs = {study: FiguresSpec(study).save() for study in grids}
@@ -94,6 +92,9 @@ class Planner:
         """Estimated, of the round that `marker` ends."""
         return sum(sum(self.schedule.estimates.get(job, {}).values()) for job in self._round_jobs[marker])
 
+    def holds_up_a_search(self, job: str) -> bool:
+        return any(job in jobs for jobs in self._round_jobs.values())
+
     def _jobs_before(self, study: str, marker: Path) -> set[str]:
         """Those that train and measure in its round."""
 
@@ -113,7 +114,6 @@ class Planner:
         if unfinished:
             marker = new_marker(SearchSpec(unfinished))
             self._round_jobs[marker] = self._jobs_before(grid.name, marker)
-            self.searching |= self._round_jobs[marker]
             return marker
         if not any(found.wanted for _, found in searches):
             return None

@@ -141,7 +141,10 @@ class Plan:
         return _untimed(_spec(wildcards.job).needs)
 
     def priority(self, usual: int) -> Callable[[Any], int]:
-        return lambda given: self.SEARCH_PRIORITY if self.config and given.job in self.planner.searching else usual
+        def of(wildcards: Any) -> int:
+            return self.SEARCH_PRIORITY if self.config and self.planner.holds_up_a_search(wildcards.job) else usual
+
+        return of
 
     def train_threads(self, wildcards: Any) -> int:
         return _spec(wildcards.job).threads
