@@ -54,6 +54,7 @@ def test_a_short_coordinate_beside_a_long_one_has_its_range_watched():
     assert torch.func.vmap(torch.func.jacrev(model.to_torch()))(torch.zeros(3, 2)).shape == (3, 1, 2)
 
 
+@pytest.mark.slow
 def test_a_model_and_its_module_pickle_for_another_process():
     model = model_of("burgers")
     module, expected = model.to_torch(), model.evaluate("u", x=0.3, t=0.5)

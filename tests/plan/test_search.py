@@ -48,6 +48,7 @@ def test_it_asks_for_what_is_not_measured():
     [("poisson", {"train_on": {"x": ["-pi", "-pi/3"]}}, 1e-3), ("oscillator", {}, 1e-2), (DECAY, {}, 1e-6)],
     ids=["poisson", "oscillator", "decay"],
 )
+@pytest.mark.slow
 def test_it_lands_near_the_exhaustive_grid_with_a_third_of_its_networks(source, study, tolerance):
     bench, largest = Bench(source), 32
 

@@ -167,6 +167,7 @@ def test_an_edge_in_three_coordinates_is_refined():
     solved_without_exact(manufactured(3, [l_prism])[1], 1e-4, "finite_elements")
 
 
+@pytest.mark.slow
 def test_the_cavity_has_the_published_least_velocity():
     conditions = ["u(x, 1) = 1", "u(x, 0) = 0", "u(0, y) = u(1, y) = 0", "v = 0 on boundary", "p(0, 0) = 0"]
     kind, reference = build_reference(problem_of(SQUARE | FLOW | {"conditions": conditions}), 0.03)

@@ -96,6 +96,7 @@ def test_constants_that_the_data_do_not_decide_get_no_error(decay):
     ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_spring_from_starts_of_one(tmp_path):
     x, rate = np.linspace(0, 1, 40), 396**0.5
     data = csv(tmp_path / "d.csv", x=x, u=np.exp(-2 * x) * (np.cos(rate * x) + 2 / rate * np.sin(rate * x)))
@@ -155,6 +156,7 @@ def test_two_layers_that_start_alike_still_have_an_interface(tmp_path):
     assert_as_scipy(model, exact, X, values, [1, 1], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_field_of_fewer_coordinates(tmp_path):
     x, t = np.random.default_rng(0).random((2, 200))
     source = {

@@ -46,7 +46,8 @@ def test_every_import_is_a_declared_dependency():
         assert declared & set(map(canonicalize_name, providers[PARTS_OF.get(module, module)])), module
 
 
-@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
 def test_init_and_run(tmp_path, source):
     copy, environment, work = tmp_path / "copy", tmp_path / "environment", tmp_path / "my work"
     copy.mkdir()
